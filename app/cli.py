@@ -1,0 +1,68 @@
+"""The `radquorum` command. A subcommand's module is imported only when it runs."""
+
+from importlib import import_module
+
+import click
+
+# name: (module:attribute, summary). The summary is here so that --help imports nothing.
+COMMANDS = {
+    "demo": ("app.demo.commands:demo", "Run a populated sample in a folder of its own."),
+    "serve": ("app.server:serve", "Run the web server and a local worker."),
+    "worker": ("app.server:worker", "Run background jobs."),
+    "user": ("app.accounts.commands:user", "Invite people and issue API tokens."),
+    "project": ("app.projects.commands:project", "Make projects, add members, change settings."),
+    "import": ("app.cases.commands:import_", "Import DICOM folders, zips and NIfTI files."),
+    "import-reads": ("app.scoring.commands:import_reads", "Import earlier reads from a table."),
+    "cases": ("app.cases.commands:cases", "List a project's cases."),
+    "images": ("app.cases.commands:images", "Write each case's primary series as NIfTI."),
+    "consensus": ("app.scoring.commands:consensus", "Refit a project's consensus."),
+    "export": ("app.releases.commands:export", "Write a release's labels to a folder."),
+    "aggregate": ("consensus.commands:aggregate", "Turn a table of votes into scores."),
+    "fuse": ("consensus.masks.commands:fuse", "Fuse several readers' masks into one."),
+    "evaluate": ("evaluation.commands:evaluate", "Analyse readers, models, lesions and studies."),
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module, attribute = COMMANDS[cmd_name][0].split(":")
+        command: click.Command = getattr(import_module(module), attribute)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> object:
+        from tabular.errors import InputError
+
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise click.ClickException(str(error)) from error
+        except OSError as error:
+            if error.filename is None:
+                raise
+            raise click.ClickException(f"{error.filename}: {error.strerror}.") from error
+
+
+def _load_platform() -> object:
+    from app.factory import create_app
+
+    return create_app()
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="radquorum")
+@click.pass_context
+def main(ctx: click.Context) -> None:
+    """Label CT studies with a crowd of radiologists.
+
+    Data lives in the folder that RADQUORUM_HOME names, by default your user data directory.
+    """
+    ctx.obj = ctx.obj or _load_platform
