@@ -1,0 +1,7 @@
+"""What can be wrong with images."""
+
+from tabular.errors import InputError
+
+
+class ImageError(InputError):
+    """A file or a series cannot be used. The message never quotes a header's identity fields."""
