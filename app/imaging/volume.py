@@ -37,3 +37,24 @@ class Volume:
         values *= np.array(self.slopes, dtype=np.float32)[chosen, None, None]
         values += np.array(self.intercepts, dtype=np.float32)[chosen, None, None]
         return values
+
+    @property
+    def whole_valued(self) -> bool:
+        """Whether every rescaled value is a whole number that int16 can hold."""
+        scales = np.array([self.slopes, self.intercepts])
+        if self.pixels.dtype.kind == "f" or (scales % 1).any():
+            return False
+        ends = np.array([self.pixels.min(axis=(1, 2)), self.pixels.max(axis=(1, 2))])
+        ends = ends * scales[0] + scales[1]
+        return bool(ends.min() >= -(2**15) and ends.max() < 2**15)
+
+
+def storable(pixels: NDArray[Any]) -> NDArray[Any]:
+    """The same values as int16 or uint16 where they fit, and otherwise as float32."""
+    if pixels.dtype.name in ("int16", "uint16"):
+        return pixels.astype(pixels.dtype.name, copy=False)
+    if pixels.min() >= -(2**15) and pixels.max() < 2**15:
+        narrow = pixels.astype(np.int16)
+        if pixels.dtype.kind != "f" or (narrow == pixels).all():
+            return narrow
+    return pixels.astype(np.float32, copy=False)

@@ -1,0 +1,221 @@
+"""The second pass of an import: read one study's files into whole series, ready to be stored."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from app.imaging import dicom, limits
+from app.imaging.dicom import Frame
+from app.imaging.errors import ImageError, NotAnImageError
+from app.imaging.geometry import Geometry
+from app.imaging.headers import SeriesHeader, StudyHeader, text
+from app.imaging.notices import Notice
+from app.imaging.sources import Opener, Source
+from app.imaging.stacks import Stack, find_gap, sort_into_stacks
+from app.imaging.stored import SeriesIndex, decode_slice, encode_series, offsets_of
+from app.imaging.survey import StudyFiles
+from app.imaging.volume import Volume
+
+# Any CT holds air or fat, so values that never go below this are not HU.
+HIGHEST_MINIMUM_HU = -50
+
+
+@dataclass
+class SeriesImages:
+    header: SeriesHeader
+    index: SeriesIndex
+    data: bytes
+    name: str
+    """Its first file."""
+    part: int = 0
+    """Which stack it is, of a DICOM series that holds several."""
+    instances: tuple[tuple[str, int], ...] = ()
+    """Each slice's SOP instance UID, and its frame in that file, from 0."""
+    hounsfield: bool = True
+    value_range: tuple[float, float] = (0.0, 1.0)
+    """The span of the middle slice's values, without the extremes."""
+
+    def __post_init__(self) -> None:
+        middle = len(self.index.slopes) // 2
+        pixels = decode_slice(self.data[slice(*self.index.byte_range(middle))], self.index)
+        values = pixels[::2, ::2] * self.index.slopes[middle] + self.index.intercepts[middle]
+        low, high = np.percentile(values, [0.5, 99.5]).tolist()
+        self.value_range = low, max(high, low + 1e-6)
+        self.hounsfield = self.hounsfield and self.header.modality == "CT"
+
+
+@dataclass
+class StudyImages:
+    header: StudyHeader = field(default_factory=StudyHeader)
+    series: list[SeriesImages] = field(default_factory=list)
+    refused: list[tuple[SeriesHeader, Geometry]] = field(default_factory=list)
+    """The series that were not whole."""
+    notices: list[Notice] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    """One file of each folder that the study came from."""
+
+
+def read_study(files: StudyFiles, opener: Opener) -> StudyImages:
+    if files.nifti:
+        return _read_nifti(next(files.sources()), opener)
+    reader = _DicomStudy(files)
+    for source in files.sources():
+        reader.read(source, opener)
+    return reader.finish()
+
+
+def from_volume(volume: Volume, header: SeriesHeader, name: str) -> SeriesImages:
+    data, index = encode_series(volume)
+    lowest = float(volume.pixels.min()) * volume.slopes[0] + volume.intercepts[0]
+    hounsfield = lowest < HIGHEST_MINIMUM_HU
+    return SeriesImages(header, index, data, name, hounsfield=hounsfield)
+
+
+def _read_nifti(source: Source, opener: Opener) -> StudyImages:
+    from app.imaging.nifti import parse_nifti  # nibabel is slow to load, and DICOM can do without.
+
+    study = StudyImages(names=[source.name])
+    try:
+        with opener.open(source) as stream:
+            volume = parse_nifti(stream, compressed=source.name.lower().endswith(".gz"))
+    except ImageError as error:
+        study.notices.append(Notice("failed", source.name, str(error)))
+        return study
+    study.series.append(series := from_volume(volume, SeriesHeader(), source.name))
+    if not series.hounsfield:
+        message = "Its values are not HU (none is as low as fat), so CT windows do not apply."
+        study.notices.append(Notice("note", source.name, message))
+    return study
+
+
+class _DicomStudy:
+    def __init__(self, files: StudyFiles) -> None:
+        self.files = files
+        self.study = StudyImages()
+        self.headers: dict[str, SeriesHeader] = {}
+        self.frames: dict[str, list[Frame]] = defaultdict(list)
+        #: By series UID: a file that gave no frames, and whether the UID may be cut short.
+        self.unplaced: dict[str, tuple[str, bool]] = {}
+        self.file_counts: Counter[str] = Counter()
+        self.damaged = dict(files.damaged)
+        self.folders: dict[tuple[str, ...], str] = {}
+
+    def read(self, source: Source, opener: Opener) -> None:
+        series_uid, cut = "", True
+        self.folders.setdefault(source.folder, source.name)
+        try:
+            with opener.open(source) as stream:
+                dataset = dicom.read_dataset(stream.read())
+            with dicom.reading_header():
+                series_uid = text(dataset, "SeriesInstanceUID")
+                cut = "Rows" not in dataset
+                self.file_counts[series_uid] += 1
+                modality = dicom.screen(dataset)
+                if series_uid not in self.headers:
+                    if not self.headers:
+                        self.study.header = StudyHeader.read(dataset)
+                    self.study.header.note_identifiers(dataset)
+                    self.headers[series_uid] = SeriesHeader.read(dataset, modality)
+                frames = dicom.read_frames(dataset, source.name)
+        except NotAnImageError as error:
+            self.study.notices.append(Notice("left_out", source.name, str(error)))
+        except ImageError as error:
+            self.study.notices.append(Notice("failed", source.name, str(error)))
+            self.unplaced[series_uid] = source.name, cut
+        else:
+            self.frames[series_uid] += frames
+            if fault := frames[0].fault:
+                burned = fault == dicom.BURNED_IN
+                self.study.notices.append(
+                    Notice("left_out" if burned else "failed", source.name, fault)
+                )
+
+    def finish(self) -> StudyImages:
+        study = self.study
+        study.names = list(self.folders.values())
+        for series_uid, frames in self.frames.items():
+            stacks, repeats = sort_into_stacks(frames)
+            study.notices += [
+                Notice("left_out", name, "A repeat of a slice that is already there.")
+                for name in dict.fromkeys(frame.name for frame in repeats if not frame.fault)
+            ]
+            stacks.sort(key=lambda stack: (-len(stack), stack[0].acquisition or 0))
+            for part, stack in enumerate(stacks):
+                lone = len(stack) == 1 and (len(stacks[0]) > 1 or self._is_stray())
+                if all(not frame.data for frame in stack):
+                    self._refuse(self.headers[series_uid], stack)
+                elif lone:
+                    message = "A stray slice, with no series of its own in this folder."
+                    study.notices.append(Notice("left_out", stack[0].name, message))
+                else:
+                    self._add(self.headers[series_uid], stack, part)
+        return study
+
+    def _is_stray(self) -> bool:
+        return self.files.among_others and sum(map(len, self.frames.values())) == 1
+
+    def _refuse(self, header: SeriesHeader, stack: Stack) -> None:
+        if any(frame.fault != dicom.BURNED_IN for frame in stack):
+            self.study.refused.append((header, _geometry(stack)))
+
+    def _add(self, header: SeriesHeader, stack: Stack, part: int) -> None:
+        first = stack[0]
+        if flaw := self._flaw(header, stack):
+            label = "A series" if header.number is None else f"Series {header.number}"
+            message = (
+                f"{label} is incomplete and was not imported: {flaw[1]} "
+                "Export the whole series again, and import it."
+            )
+            self.study.notices.append(Notice("failed", flaw[0], message))
+            self._refuse(header, stack)
+            return
+        slices = [frame.data for frame in stack]
+        index = SeriesIndex(
+            _geometry(stack),
+            first.dtype,
+            tuple(frame.slope for frame in stack),
+            tuple(frame.intercept for frame in stack),
+            first.padding,
+            offsets_of(slices),
+        )
+        uids = tuple(frame.instance for frame in stack)
+        series = SeriesImages(header, index, b"".join(slices), first.name, part, uids)
+        self.study.series.append(series)
+        for frame in stack:
+            frame.data = b""
+        if len(stack) == 1:
+            self.study.notices.append(Notice("note", first.name, "The series has one slice only."))
+
+    def _flaw(self, header: SeriesHeader, stack: Stack) -> tuple[str, str] | None:
+        """The file to look at and what is wrong, if the stack may not be whole."""
+        for frame in stack:
+            if frame.fault:
+                return frame.name, frame.fault if frame.data else "this slice cannot be used."
+            if frame.name in self.damaged:
+                return self.damaged[frame.name], "this file among its slices cannot be read."
+            if frame.dtype != stack[0].dtype:
+                return frame.name, "this slice has another pixel type than the rest."
+        for series_uid, (name, cut) in self.unplaced.items():
+            if header.uid == series_uid or (cut and header.uid.startswith(series_uid)):
+                return name, "this slice cannot be read."
+        if (gap := find_gap(stack)) is not None:
+            return stack[gap].name, "a slice is missing next to this one."
+        if (header.declared_files or 0) > (found := self.file_counts[header.uid]):
+            return stack[0].name, f"it declares {header.declared_files} files, and has {found}."
+        rows, columns = stack[0].shape
+        if len(stack) > limits.MAX_SLICES or len(stack) * rows * columns > limits.MAX_VOXELS:
+            limit = f"{limits.MAX_SLICES:,} slices or {limits.MAX_VOXELS:,} voxels"
+            return stack[0].name, f"it has over {limit}."
+        return None
+
+
+def _geometry(stack: Stack) -> Geometry:
+    first = stack[0]
+    return Geometry(
+        *first.shape,
+        first.pixel_spacing,
+        first.orientation,
+        tuple(frame.position for frame in stack),
+        max(frame.thickness or 0 for frame in stack) or None,
+    )
