@@ -3,3 +3,7 @@
 
 class InputError(ValueError):
     """Input is wrong. The message names the cause and the remedy, and is shown as it is."""
+
+
+class TableError(InputError):
+    """A table cannot be read or written, or holds a value that makes no sense."""
