@@ -66,3 +66,7 @@ def main(ctx: click.Context) -> None:
     Data lives in the folder that RADQUORUM_HOME names, by default your user data directory.
     """
     ctx.obj = ctx.obj or _load_platform
+
+
+if __name__ == "__main__":
+    main(prog_name="radquorum")

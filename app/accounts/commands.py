@@ -1,0 +1,102 @@
+"""`radquorum user …`"""
+
+import click
+from sqlalchemy import select
+
+from app.accounts import credentials, users
+from app.accounts.models import Kind, User
+from app.core import db
+from app.core.errors import ConflictError
+from app.core.terminal import json_option, on_platform, print_records
+
+
+@click.group()
+def user() -> None:
+    """Invite people and issue API tokens."""
+
+
+@user.command()
+@click.argument("name")
+@click.option("--admin", is_flag=True, help="May manage every project and account.")
+@on_platform
+def add(name: str, admin: bool) -> None:
+    """Make an account, and print a one-time link that sets its password."""
+    click.echo(users.invitation_link(users.add(name, admin=admin)))
+
+
+def _enabled(name: str) -> User:
+    found = users.find(name)
+    if found.is_disabled:
+        raise ConflictError(f"{found.name} is disabled. Run `radquorum user enable` first.")
+    return found
+
+
+@user.command()
+@click.argument("name")
+@on_platform
+def link(name: str) -> None:
+    """Print a new one-time link that sets a password."""
+    click.echo(users.invitation_link(_enabled(name)))
+
+
+@user.command()
+@click.argument("name")
+@click.option("--label", default="", help="What the token is for.")
+@on_platform
+def token(name: str, label: str) -> None:
+    """Print a new API token."""
+    click.echo(credentials.issue(_enabled(name), Kind.TOKEN, label))
+
+
+@user.command()
+@click.argument("name")
+@json_option
+@on_platform
+def tokens(name: str, as_json: bool) -> None:
+    """List a user's API tokens."""
+    records = [
+        {"id": each.id, "label": each.label, "created": each.created_at.isoformat("T", "seconds")}
+        for each in credentials.tokens(users.find(name))
+    ]
+    print_records(records, as_json, "No tokens. `radquorum user token` issues one.")
+
+
+@user.command()
+@click.argument("name")
+@click.argument("token_id", type=int, required=False)
+@on_platform
+def revoke(name: str, token_id: int | None) -> None:
+    """Revoke one API token or, with no id, every token, session and link."""
+    found = users.find(name)
+    if token_id is None:
+        users.sign_out_everywhere(found)
+    else:
+        credentials.revoke_token(found, token_id)
+
+
+@user.command()
+@click.argument("name")
+@on_platform
+def disable(name: str) -> None:
+    """Shut an account out. Its work is kept."""
+    users.set_disabled(users.find(name), True)
+
+
+@user.command()
+@click.argument("name")
+@on_platform
+def enable(name: str) -> None:
+    """Let a disabled account in again."""
+    users.set_disabled(users.find(name), False)
+
+
+@user.command("list")
+@json_option
+@on_platform
+def list_(as_json: bool) -> None:
+    """List the accounts."""
+    records = [
+        {"name": each.name, "admin": each.is_admin, "disabled": each.is_disabled}
+        for each in db.session().scalars(select(User).order_by(User.name))
+    ]
+    print_records(records, as_json, "No accounts. `radquorum user add` makes one.")

@@ -1,0 +1,111 @@
+"""Signing in, a user's own account, and an administrator's list of accounts."""
+
+import re
+
+from flask import g, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import select
+
+from app.accounts import credentials, passwords, sessions, users
+from app.accounts.models import Kind, User
+from app.core import db
+from app.core.access import May, allow
+from app.core.errors import ConflictError, NotFoundError
+from app.core.web import api_blueprint, back, page_blueprint
+from tabular.errors import InputError
+
+pages = page_blueprint("accounts", __name__)
+api = api_blueprint("accounts", __name__)
+
+_LOCAL_PATH = re.compile(r"/(?![/\\])[^\s\\]*")
+
+
+@pages.route("/sign-in", methods=["GET", "POST"])
+@allow(May.ANYONE)
+def sign_in() -> ResponseReturnValue:
+    if request.method == "GET":
+        anyone = db.session().scalar(select(User.id).limit(1))
+        return render_template("accounts/sign_in.html", has_users=anyone is not None)
+    sessions.start(passwords.verify(request.form["name"], request.form["password"]))
+    wanted = request.args.get("next", "")
+    return redirect(wanted if _LOCAL_PATH.fullmatch(wanted) else "/", 303)
+
+
+@pages.post("/sign-out")
+@allow(May.SIGNED_IN)
+def sign_out() -> ResponseReturnValue:
+    sessions.end()
+    return redirect(url_for(".sign_in"), 303)
+
+
+def _set_chosen_password(user: User) -> None:
+    if request.form["password"] != request.form["again"]:
+        raise InputError("The two passwords differ. Type them again.")
+    passwords.set_password(user, request.form["password"])
+    sessions.start(user)
+
+
+@pages.route("/invitation/<secret>", methods=["GET", "POST"])
+@allow(May.ANYONE)
+def invitation(secret: str) -> ResponseReturnValue:
+    user = credentials.holder(secret, Kind.INVITATION)
+    if user is None:
+        raise NotFoundError("This link has been used or has expired. Ask for a new one.")
+    if request.method == "GET":
+        return render_template("accounts/invitation.html", invited=user)
+    g.actor = user.name
+    _set_chosen_password(user)
+    return redirect("/", 303)
+
+
+@pages.route("/account", methods=["GET", "POST"])
+@allow(May.SIGNED_IN)
+def account() -> ResponseReturnValue:
+    secret = None
+    if request.method == "POST":
+        secret = credentials.issue(g.user, Kind.TOKEN, request.form.get("label", ""))
+    return render_template("accounts/account.html", tokens=credentials.tokens(g.user), new=secret)
+
+
+@pages.post("/account/password")
+@allow(May.SIGNED_IN)
+def change_password() -> ResponseReturnValue:
+    _set_chosen_password(passwords.verify(g.user.name, request.form["current"]))
+    return back("Your password is changed, and your other sessions have ended.")
+
+
+@pages.post("/account/tokens/<int:token_id>/revoke")
+@allow(May.SIGNED_IN)
+def revoke_token(token_id: int) -> ResponseReturnValue:
+    credentials.revoke_token(g.user, token_id)
+    return back("The token is revoked.")
+
+
+@pages.route("/users", methods=["GET", "POST"])
+@allow(May.ADMINISTER)
+def user_list() -> ResponseReturnValue:
+    user = link = None
+    if request.method == "POST":
+        name = request.form["name"]
+        existing = "renew" in request.form
+        user = users.find(name) if existing else users.add(name, admin="admin" in request.form)
+        link = users.invitation_link(user)
+    everyone = db.session().scalars(select(User).order_by(User.name)).all()
+    return render_template("accounts/users.html", users=everyone, invited=user, link=link)
+
+
+@pages.post("/users/disable")
+@allow(May.ADMINISTER)
+def disable_user() -> ResponseReturnValue:
+    user = users.find(request.form["name"])
+    if user.id == g.user.id:
+        raise ConflictError("You cannot disable your own account. Ask another administrator.")
+    users.set_disabled(user, request.form["disabled"] == "True")
+    return back(f"{user.name} is {'disabled' if user.is_disabled else 'enabled'}.")
+
+
+@api.get("/me")
+@allow(May.SIGNED_IN)
+def me() -> ResponseReturnValue:
+    """The caller's account."""
+    return {"name": g.user.name, "admin": g.user.is_admin}

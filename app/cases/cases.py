@@ -1,0 +1,79 @@
+"""Making and finding cases, and changing whether they are offered."""
+
+import secrets
+from typing import Any
+
+from blinker import Signal
+from sqlalchemy import select
+
+from app.cases.models import Case, Patient, Series, Status, Use
+from app.core import audit, db
+from app.core.errors import NotFoundError
+from app.core.installation import current
+from app.imaging.stored import SeriesIndex, decode_series, encode_series, pixel_digest
+from app.imaging.volume import Volume
+from app.projects.models import Project
+
+#: Sent with a case that is new, or whose status or use has changed, inside that transaction.
+changed = Signal()
+
+
+def pseudonym(prefix: str) -> str:
+    """Random, so that it tells nothing of a case's source or of when it came."""
+    return prefix + "".join(secrets.choice("23456789ABCDEFGHJKMNPQRSTVWXYZ") for _ in range(11))
+
+
+def find(project: Project, name: str) -> Case:
+    case = db.session().scalar(select(Case).filter_by(project_id=project.id, name=name))
+    if case is None:
+        raise NotFoundError(f"{project} has no case {name[:100]!r}.")
+    return case
+
+
+def patient_of(project: Project, identity: str | None) -> Patient:
+    """The patient with this source id, made on first use. With no id, a patient of their own."""
+    hashed = current().keys.hash("patient", identity) if identity else None
+    with db.writing() as session:
+        known = select(Patient).filter_by(project_id=project.id, identity_hash=hashed)
+        if hashed is None or (patient := session.scalar(known)) is None:
+            patient = Patient(project_id=project.id, name=pseudonym("P"), identity_hash=hashed)
+            session.add(patient)
+            session.flush()
+    return patient
+
+
+def add(project: Project, volume: Volume, *, patient: str | None = None, **fields: Any) -> Case:
+    """A ready case of one CT series that is already in memory, such as a phantom."""
+    data, index = encode_series(volume)
+    token = secrets.token_hex(16)
+    key = f"series/{token[:2]}/{token}"
+    current().store.put(key, data)
+    defaults = {"name": pseudonym("C"), "status": Status.READY, "modality": "CT"}
+    with db.writing() as session:
+        case = Case(project=project, patient=patient_of(project, patient), **(defaults | fields))
+        series = Series(
+            case=case, description="Axial", modality=case.modality, key=key, index=index.to_dict()
+        )
+        session.add_all([case, series])
+        session.flush()
+        case.primary_series_id, case.pixel_digest = series.id, pixel_digest(data, index)
+        changed.send(case)
+    return case
+
+
+def volume_of(series: Series) -> Volume:
+    return decode_series(current().store.get(series.key), SeriesIndex.from_dict(series.index))
+
+
+def set_status(case: Case, status: Status, note: str = "") -> None:
+    with db.writing():
+        case.status, case.status_note = status, note
+        audit.record(f"case.{status}", case.name, case.project_id)
+        changed.send(case)
+
+
+def set_use(case: Case, use: Use) -> None:
+    with db.writing():
+        case.use = use
+        audit.record("case.use", case.name, case.project_id, use=use)
+        changed.send(case)

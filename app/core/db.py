@@ -1,0 +1,139 @@
+"""Connections and transactions.
+
+Every change happens inside `writing()`, and writers take turns on both databases. A rule that is
+checked inside the block therefore still holds at its commit, with no row locks to get wrong.
+Keep the block short: compute first, then write.
+"""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from flask import g
+from sqlalchemy import Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
+from sqlalchemy.orm import ORMExecuteState, Session
+
+from app.core.installation import current
+from tabular.errors import InputError
+
+_WRITER_LOCK = 0x7261_6471  # Any number that no other user of the database picks.
+_DRIVERS = {
+    "sqlite": "sqlite",
+    "postgres": "postgresql+psycopg",
+    "postgresql": "postgresql+psycopg",
+}
+
+
+def connect(address: str) -> Engine:
+    try:
+        url = make_url(address)
+        url = url.set(drivername=_DRIVERS[url.get_backend_name()])
+    except (ArgumentError, KeyError, ValueError):
+        raise InputError(
+            "RADQUORUM_DATABASE_URL must look like sqlite:///FILE or postgresql://USER@HOST/NAME."
+        ) from None
+    options: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": 30}
+    if url.drivername != "sqlite":
+        return create_engine(url, pool_pre_ping=True, **options)
+    # With no isolation level the driver begins nothing itself; `writing` and `snapshot` do.
+    engine = create_engine(url, connect_args={"isolation_level": None, "timeout": 60}, **options)
+    event.listen(engine, "connect", _configure_sqlite)
+    return engine
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+class _Session(Session):
+    #: What to call after the commit, inside `writing`; None outside it.
+    callbacks: list[Callable[[], object]] | None = None
+
+    def require_writing(self) -> None:
+        if self.callbacks is None:
+            raise RuntimeError("Change the database only inside `with db.writing():`.")
+
+
+@event.listens_for(_Session, "before_flush")
+def _check_flush(flushing: _Session, *_: object) -> None:
+    flushing.require_writing()
+
+
+@event.listens_for(_Session, "do_orm_execute")
+def _check_statement(state: ORMExecuteState) -> None:
+    if state.is_insert or state.is_update or state.is_delete:
+        session().require_writing()
+
+
+def session() -> _Session:
+    """The session of this request, command or job."""
+    if "session" not in g:
+        g.session = _Session(current().engine, expire_on_commit=False)
+    found: _Session = g.session
+    return found
+
+
+def close(_error: BaseException | None = None) -> None:
+    if "session" in g:
+        g.pop("session").close()
+
+
+def is_sqlite() -> bool:
+    return current().engine.dialect.name == "sqlite"
+
+
+@contextmanager
+def writing() -> Iterator[Session]:
+    """The writer's turn: commits at the end, or rolls back on an error. Blocks may nest.
+
+    Objects loaded earlier are read afresh when next used.
+    """
+    active = session()
+    if active.callbacks is not None:
+        yield active
+        return
+    active.flush()  # Raises if something was changed outside a block, which would be lost.
+    active.rollback()
+    active.expire_all()
+    callbacks = active.callbacks = []
+    try:
+        active.connection().exec_driver_sql(
+            "BEGIN IMMEDIATE" if is_sqlite() else f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})"
+        )
+        yield active
+        active.commit()
+    except BaseException:
+        active.rollback()
+        raise
+    finally:
+        active.callbacks = None
+    for callback in callbacks:
+        callback()
+
+
+def after_commit(callback: Callable[[], object]) -> None:
+    """Call this once the enclosing `writing` block has committed, and not if it fails."""
+    active = session()
+    active.require_writing()
+    assert active.callbacks is not None
+    active.callbacks.append(callback)
+
+
+@contextmanager
+def snapshot() -> Iterator[Session]:
+    """Many queries on one unchanging view of the database, without holding up writers."""
+    active = session()
+    if active.callbacks is not None:
+        raise RuntimeError("Take a snapshot outside `db.writing()`.")
+    active.rollback()
+    active.expire_all()
+    active.connection().exec_driver_sql(
+        "BEGIN" if is_sqlite() else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+    )
+    try:
+        yield active
+    finally:
+        active.rollback()

@@ -1,0 +1,71 @@
+"""Large objects, in a local folder or an S3-like store."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import IO
+from urllib.parse import urlsplit
+
+from obstore.store import LocalStore, from_url
+
+from tabular.errors import InputError
+
+
+def sync(path: Path) -> None:
+    """Flush a file, or a folder's entries, to disk."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+class Store:
+    """Objects by key, such as `series/ab/abcdef`. A missing key raises FileNotFoundError."""
+
+    def __init__(self, url: str) -> None:
+        parts = urlsplit(url)
+        self._folder: Path | None = None
+        if parts.scheme in ("", "file"):
+            self._folder = Path(url.removeprefix("file://")).resolve()
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            self._objects = LocalStore(self._folder) if self._folder else from_url(url)
+        except Exception as error:
+            raise InputError(
+                f"RADQUORUM_STORAGE_URL is not a usable store ({parts.scheme}://…). "
+                "Give a folder, or a URL such as s3://bucket/prefix."
+            ) from error
+
+    def put(self, key: str, data: bytes | Path | IO[bytes]) -> None:
+        """Store an object whole or not at all, and return once it is durable."""
+        self._objects.put(key, data)
+        if self._folder:
+            for part in (Path(key), *Path(key).parents):
+                sync(self._folder / part)
+
+    def get(self, key: str) -> bytes:
+        return self._objects.get(key).bytes().to_bytes()
+
+    def get_ranges(self, key: str, ranges: Sequence[tuple[int, int]]) -> list[bytes]:
+        """The bytes of each (start, end), end excluded."""
+        parts = self._objects.get_ranges(
+            key, starts=[start for start, _ in ranges], ends=[end for _, end in ranges]
+        )
+        return [part.to_bytes() for part in parts]
+
+    def stream(self, key: str) -> Iterator[bytes]:
+        return map(bytes, self._objects.get(key).stream(min_chunk_size=1 << 20))
+
+    def sizes(self, prefix: str | None = None) -> Iterator[tuple[str, int]]:
+        """Each key under a prefix of whole path segments, with its size in bytes."""
+        for batch in self._objects.list(prefix):
+            for entry in batch:
+                yield entry["path"], entry["size"]
+
+    def delete(self, key: str) -> None:
+        """Remove an object, if it is there."""
+        try:
+            self._objects.delete(key)
+        except FileNotFoundError:
+            return

@@ -1,0 +1,22 @@
+"""Fills a new installation with the demo, a step at a time."""
+
+from importlib import import_module
+
+from flask import g
+
+from app.demo.sample import Demo
+from app.projects import projects
+
+#: Modules of this package, each with `populate(demo)`, in the order of the work.
+STEPS = (
+    "people",
+    "reading",
+)
+
+
+def populate() -> Demo:
+    g.actor = "(demo)"
+    demo = Demo(projects.create("demo", synthetic=True))
+    for step in STEPS:
+        import_module(f"app.demo.{step}").populate(demo)
+    return demo

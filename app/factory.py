@@ -1,0 +1,77 @@
+"""Builds the application: opens the data folder, and wires the steps together in their order."""
+
+from importlib import import_module
+from importlib.metadata import version
+from importlib.util import find_spec
+
+from apiflask import APIFlask
+from huey import Huey, PostgresHuey, SqliteHuey
+from sqlalchemy import Engine
+from sqlalchemy.exc import OperationalError
+
+from app.core import db, jobs, schema, web
+from app.core.installation import Installation
+from app.core.keys import Keys
+from app.core.storage import Store
+from config import Config
+from tabular.errors import InputError
+
+#: Each has `wiring.install(app)`, which adds its routes and listens to earlier steps' signals.
+STEPS = (
+    "accounts",
+    "projects",
+    "projects.ontologies",
+    "cases",
+    "work",
+    "decisions",
+    "reading",
+    "scoring",
+    "qualification",
+    "localisation",
+    "adjudication",
+    "releases",
+    "studies",
+    "operations",
+)
+
+
+def _queue(config: Config, engine: Engine) -> Huey:
+    if engine.dialect.name == "sqlite":
+        return SqliteHuey(filename=str(config.home / "queue.db"), results=False, fsync=False)
+    dsn = engine.url.set(drivername="postgresql").render_as_string(hide_password=False)
+    return PostgresHuey(dsn=dsn, results=False, create_tables=False)
+
+
+def _open(config: Config) -> Installation:
+    config.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    config.home.chmod(0o700)
+    engine = db.connect(config.database_url)
+    keys, store = Keys.in_folder(config.home), Store(config.storage_url)
+    return Installation(config, engine, keys, store, _queue(config, engine))
+
+
+def create_app(config: Config | None = None) -> APIFlask:
+    app = APIFlask(
+        "app",
+        title="radquorum",
+        version=version("radquorum"),
+        static_folder=None,  # type: ignore[arg-type]
+        spec_path=None,
+        docs_path=None,
+    )
+    installation = app.extensions["installation"] = _open(config or Config.from_environment())
+    app.teardown_appcontext(db.close)
+    jobs.install(app)
+    web.install(app)
+    for step in STEPS:
+        if find_spec(f"app.{step}") and find_spec(f"app.{step}.wiring"):
+            import_module(f"app.{step}.wiring").install(app)
+    with app.app_context():
+        try:
+            schema.upgrade()
+        except OperationalError as error:
+            raise InputError(
+                f"The database at {installation.engine.url} cannot be used: {error.orig}"
+            ) from error
+        schema.check_key()
+    return app

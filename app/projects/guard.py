@@ -1,0 +1,85 @@
+"""Holds every request to the table in `app.core.access`, before its view runs."""
+
+from collections.abc import Callable
+from typing import Any
+
+from flask import Flask, current_app, g, request
+
+from app.accounts import sessions
+from app.core import access, navigation
+from app.core.access import May, Role
+from app.core.errors import ForbiddenError, NotFoundError, NotSignedInError
+from app.projects import members, projects
+from app.projects.models import Member, Project
+from tabular.errors import InputError
+
+
+def enter(project: Project, member: Member | None) -> None:
+    """Set `g.project`, `g.member` and `g.roles`. An administrator manages every project."""
+    g.project, g.member = project, member
+    g.roles = {*(member.roles if member else ()), *([Role.MANAGER] if g.user.is_admin else [])}
+
+
+def _refusal(permission: May) -> str | None:
+    if permission is May.ADMINISTER:
+        return None if g.user.is_admin else "Only an administrator may do this."
+    if permission is May.CREATE_PROJECTS:
+        manages = any(Role.MANAGER in roles for _, roles in projects.open_to(g.user))
+        return None if g.user.is_admin or manages else "Only a manager may make a project."
+    return access.refusal(g.get("roles", ()), permission)
+
+
+def may(permission: May) -> bool:
+    return _refusal(permission) is None
+
+
+def require(permission: May) -> None:
+    if reason := _refusal(permission):
+        raise ForbiddenError(reason)
+
+
+def _check() -> None:
+    if request.endpoint == "asset":
+        return  # Public and cached, so it must not touch the session.
+    sessions.identify()
+    if request.endpoint is None:
+        return  # No route matched, and Flask will say so.
+    permission = getattr(current_app.view_functions[request.endpoint], "permission", None)
+    arguments = request.view_args or {}
+    if permission is None:
+        raise ForbiddenError("This route declares no permission, so nobody may use it.")
+    if permission is not May.ANYONE and g.user is None:
+        raise NotSignedInError("Sign in, or send `Authorization: Bearer TOKEN` with a valid token.")
+    if "\0" in request.path or any("\0" in value for value in request.args.values()):
+        raise InputError("The address holds a NUL character.")
+    if permission is May.WORK_ON_OWN_ASSIGNMENT:
+        admit: Callable[[dict[str, Any]], None] = current_app.extensions["admit_to_assignment"]
+        admit(arguments)
+    elif permission not in (May.ANYONE, May.SIGNED_IN):
+        if "project" in arguments:
+            arguments["project"] = _enter_named(arguments["project"])
+        require(permission)
+    if limit := getattr(current_app.view_functions[request.endpoint], "max_bytes", None):
+        request.max_content_length = limit
+    sessions.check_forgery()
+
+
+def _enter_named(name: str) -> Project:
+    project = projects.named(name)
+    member = members.of(project, g.user) if project else None
+    if project is None or not (g.user.is_admin or (member and member.roles)):
+        # The same answer for both, so that a stranger does not learn which projects exist.
+        raise NotFoundError(f"You are in no project {name!r}. Ask its manager to add you.")
+    enter(project, member)
+    return project
+
+
+def _fill_in_project(endpoint: str, values: dict[str, Any]) -> None:
+    if "project" in g and current_app.url_map.is_endpoint_expecting(endpoint, "project"):
+        values.setdefault("project", g.project.name)
+
+
+def install(app: Flask) -> None:
+    app.before_request(_check)
+    app.url_defaults(_fill_in_project)
+    app.jinja_env.globals.update(may=may, May=May, tabs=navigation.tabs)

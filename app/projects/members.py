@@ -1,0 +1,156 @@
+"""Who belongs to a project, in which roles, and whether they are past the gate."""
+
+import secrets
+from collections.abc import Sequence
+
+from blinker import Signal
+from sqlalchemy import bindparam, select
+from sqlalchemy.orm import joinedload
+
+from app.accounts.models import User
+from app.core import audit, db
+from app.core.access import SEPARATE, Role
+from app.core.columns import now
+from app.core.errors import ConflictError, ForbiddenError, NotFoundError
+from app.projects.models import Gate, Member, Project
+from tabular.errors import InputError
+
+#: Sent with the member and `role`, inside the transaction that takes the role away.
+role_removed = Signal()
+
+_OF = select(Member).filter_by(project_id=bindparam("project"), user_id=bindparam("user"))
+
+
+def of(project: Project, user: User) -> Member | None:
+    return db.session().scalar(_OF, {"project": project.id, "user": user.id})
+
+
+def everyone(project: Project) -> Sequence[Member]:
+    query = select(Member).filter_by(project_id=project.id).options(joinedload(Member.user))
+    return sorted(db.session().scalars(query), key=lambda member: member.name)
+
+
+def find(project: Project, name: str) -> Member:
+    """By user name, the name that a table gave, or pseudonym."""
+    candidates, wanted = everyone(project), name.strip()
+    for matches in (
+        lambda member: member.user and member.name == wanted.lower(),
+        lambda member: member.name == wanted,
+        lambda member: member.pseudonym == wanted.upper(),
+    ):
+        if found := next(filter(matches, candidates), None):
+            return found
+    raise NotFoundError(f"{name!r} is not a member of {project}.")
+
+
+def by_id(project: Project, member_id: int) -> Member:
+    member = db.session().get(Member, member_id)
+    if member is None or member.project_id != project.id:
+        raise NotFoundError(f"{project} has no such member.")
+    return member
+
+
+def _join(project: Project, **identity: object) -> Member:
+    session = db.session()
+    while True:
+        # Random, so that neither the order of joining nor the alphabet gives a reader away.
+        pseudonym = f"R{secrets.randbelow(90_000) + 10_000}"
+        taken = select(Member.id).filter_by(project_id=project.id, pseudonym=pseudonym)
+        if session.scalar(taken) is None:
+            break
+    member = Member(project_id=project.id, pseudonym=pseudonym, **identity)
+    session.add(member)
+    session.flush()
+    return member
+
+
+def imported(project: Project, name: str) -> Member:
+    """The member that stands for a reader named in a table, made on first use."""
+    with db.writing() as session:
+        query = select(Member).filter_by(project_id=project.id, imported_name=name)
+        return session.scalar(query) or _join(project, imported_name=name)
+
+
+def add(
+    project: Project,
+    user: User,
+    role: Role,
+    *,
+    waive_gate: str | None = None,
+    exception: str | None = None,
+) -> Member:
+    """Give a user a role, beside any that they have."""
+    with db.writing():
+        member = of(project, user) or _join(project, user_id=user.id)
+        others = SEPARATE.intersection(member.roles_held) - {role}
+        if role in SEPARATE and others and not member.exception:
+            member.exception = (exception or "").strip()
+            if not member.exception:
+                raise ConflictError(
+                    f"{user.name} has been {' and '.join(sorted(others))} here, and labellers, "
+                    "adjudicators and study readers are separate groups. For a small team, record "
+                    "an exception with its reason (--exception)."
+                )
+            audit.record("member.excepted", user.name, project.id, reason=member.exception)
+        if role not in member.roles:
+            member.roles = tuple(sorted({*member.roles, role}))
+            member.roles_held = tuple(sorted({*member.roles_held, role}))
+            audit.record("role.added", user.name, project.id, role=role)
+        if waive_gate is not None:
+            waive(member, waive_gate)
+    return member
+
+
+def remove_role(member: Member, role: Role) -> None:
+    """Take a role away. The member's work stays."""
+    with db.writing():
+        if role not in member.roles:
+            raise ConflictError(f"{member.name} is not {role} in {member.project}.")
+        member.roles = tuple(kept for kept in member.roles if kept != role)
+        audit.record("role.removed", member.name, member.project_id, role=role)
+        role_removed.send(member, role=role)
+
+
+def waive(member: Member, reason: str) -> None:
+    if not reason.strip():
+        raise InputError("A waiver of the gate needs a reason, which releases will report.")
+    if Role.LABELLER not in member.roles:
+        raise InputError(f"Only labellers face the gate, and {member.name} is not one.")
+    set_gate(member, Gate.WAIVED, reason.strip())
+
+
+def set_gate(member: Member, gate: Gate, note: str) -> None:
+    with db.writing():
+        member.gate, member.gate_note, member.gate_changed_at = gate, note, now()
+        audit.record(f"gate.{gate}", member.name, member.project_id, reason=note)
+
+
+def require_qualified(member: Member) -> None:
+    if member.is_qualified:
+        return
+    if member.excluded_because is not None:
+        raise ForbiddenError("A manager has taken you off live cases. Ask them why.")
+    if member.gate == Gate.PAUSED:
+        raise ForbiddenError("Your live cases are paused. Pass the assessment again to go on.")
+    raise ForbiddenError(
+        "You have not passed this project's gate. Pass the assessment on the project's page, "
+        "or ask a manager to record a waiver."
+    )
+
+
+def describe(member: Member, qualifications: str, years_of_experience: int | None) -> None:
+    if len(qualifications) > 200 or not 0 <= (years_of_experience or 0) <= 70:
+        raise InputError("Give qualifications of up to 200 characters, and from 0 to 70 years.")
+    with db.writing():
+        member.qualifications = qualifications.strip()
+        member.years_of_experience = years_of_experience
+        audit.record("member.described", member.name, member.project_id)
+
+
+def as_record(member: Member) -> dict[str, object]:
+    return {
+        "name": member.name,
+        "pseudonym": member.pseudonym,
+        "roles": list(member.roles),
+        "gate": member.gate if Role.LABELLER in member.roles else None,
+    }

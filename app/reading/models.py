@@ -1,0 +1,56 @@
+from datetime import datetime
+
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from app.cases.models import Case
+from app.core.columns import Base, now
+from app.projects.models import Member
+from app.work.models import Assignment, Purpose
+
+
+class AskedSet(Base):
+    """The findings that a read was asked about. Any other is not asked, which is never absent."""
+
+    __tablename__ = "asked_sets"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    digest: Mapped[str] = mapped_column(unique=True)
+    findings: Mapped[tuple[str, ...]]
+
+
+class Read(Base):
+    """One revision of one reader's answer. Only its two flags ever change."""
+
+    __tablename__ = "reads"
+    __table_args__ = (
+        UniqueConstraint("assignment_id", "revision"),
+        Index(None, "member_id", "purpose", "id"),
+        Index(None, "project_id", "id"),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"))
+    case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"), index=True)
+    member_id: Mapped[int] = mapped_column(ForeignKey("members.id"))
+    assignment_id: Mapped[int] = mapped_column(ForeignKey("assignments.id"))
+    purpose: Mapped[Purpose]
+    revision: Mapped[int] = mapped_column(default=1)
+    #: The ticked findings, sorted.
+    findings: Mapped[tuple[str, ...]]
+    asked_id: Mapped[int] = mapped_column(ForeignKey("asked_sets.id"))
+    is_imported: Mapped[bool] = mapped_column(default=False)
+    comment: Mapped[str] = mapped_column(default="")
+    active_seconds: Mapped[float | None]
+    #: The share of the primary series' slices that were on screen, from 0 to 1.
+    share_viewed: Mapped[float | None]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    #: No later revision replaces it.
+    is_current: Mapped[bool] = mapped_column(default=True)
+    #: It is a vote: current, live, holding one of its task's places, and by a reader not excluded.
+    counted: Mapped[bool]
+
+    case: Mapped[Case] = relationship()
+    member: Mapped[Member] = relationship()
+    assignment: Mapped[Assignment] = relationship()
+    asked: Mapped[AskedSet] = relationship()

@@ -1,0 +1,144 @@
+"""`radquorum serve` and `radquorum worker`."""
+
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+import click
+from flask import Flask
+from gunicorn.app.base import BaseApplication
+from huey.consumer import Consumer
+
+from app.core.installation import Installation
+from config import DEFAULT_PORT
+
+log = logging.getLogger(__name__)
+
+
+class _Gunicorn(BaseApplication):
+    def __init__(self, app: Flask, **options: Any) -> None:
+        self._app, self._options = app, options
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self._options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Flask:
+        return self._app
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise click.ClickException(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port or --host."
+        ) from error
+
+
+def _keep_a_worker(installation: Installation) -> None:
+    """The worker is a process of its own, so that a job never slows or ends the server."""
+    command = [sys.executable, "-P", "-m", "app.cli", "worker", "--parent", str(os.getpid())]
+    while True:
+        subprocess.run(command, env=os.environ | installation.config.as_environment(), check=False)
+        time.sleep(2)
+
+
+def run(
+    app: Flask,
+    listener: socket.socket,
+    *,
+    processes: int,
+    local_worker: bool = True,
+    announce: Callable[[], object],
+) -> None:
+    installation: Installation = app.extensions["installation"]
+    # Connections must not cross a fork.
+    installation.engine.dispose()
+    installation.queue.storage.close()
+
+    def when_ready(_arbiter: object) -> None:
+        if local_worker:
+            threading.Thread(target=_keep_a_worker, args=[installation], daemon=True).start()
+        announce()
+
+    _log_to_stderr()
+    _Gunicorn(
+        app,
+        bind=f"fd://{listener.detach()}",
+        workers=processes,
+        worker_class="gthread",
+        threads=8,
+        keepalive=30,
+        graceful_timeout=5,
+        loglevel="warning",
+        control_socket_disable=True,
+        when_ready=when_ready,
+    ).run()
+
+
+def _log_to_stderr() -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    logging.getLogger("app").setLevel(logging.INFO)
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--port", default=DEFAULT_PORT, show_default=True, type=click.IntRange(0, 65535))
+@click.option(
+    "--processes",
+    default=min(os.cpu_count() or 1, 4),
+    show_default=True,
+    type=click.IntRange(1, 64),
+    help="How many processes answer requests.",
+)
+@click.option("--no-worker", is_flag=True, help="Leave jobs to `radquorum worker`.")
+@click.pass_obj
+def serve(load: Callable[[], Flask], host: str, port: int, processes: int, no_worker: bool) -> None:
+    """Run the web server and a local worker."""
+    app, listener = load(), listen(host, port)
+    address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+    run(
+        app,
+        listener,
+        processes=processes,
+        local_worker=not no_worker,
+        announce=lambda: click.echo(f"radquorum is at {address}"),
+    )
+
+
+def _sweep(app: Flask, parent: int | None) -> None:
+    due: dict[object, float] = {}
+    while parent in (None, os.getppid()):
+        for interval, sweep in app.extensions["sweeps"]:
+            if due.get(sweep, 0) <= time.monotonic():
+                due[sweep] = time.monotonic() + interval.total_seconds()
+                try:
+                    with app.app_context():
+                        sweep()
+                except Exception as error:
+                    log.error("%s stopped with %s.", sweep.__name__, type(error).__name__)
+        time.sleep(0.5)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+@click.command()
+@click.option("--threads", default=3, show_default=True, type=click.IntRange(1, 16))
+@click.option("--parent", type=int, hidden=True)
+@click.pass_obj
+def worker(load: Callable[[], Flask], threads: int, parent: int | None) -> None:
+    """Run background jobs. It is safe to stop at any time: unfinished jobs start again."""
+    app = load()
+    _log_to_stderr()
+    threading.Thread(target=_sweep, args=(app, parent), daemon=True).start()
+    queue = app.extensions["installation"].queue
+    Consumer(queue, workers=threads, periodic=False, max_delay=0.3, shutdown_timeout=2).run()

@@ -1,0 +1,107 @@
+"""What every kind of assignment has: its material, its images and its draft."""
+
+import json
+from typing import Any
+
+from flask import g, request, url_for
+from flask.typing import ResponseReturnValue
+
+from app.cases import material
+from app.cases.models import Series, Status
+from app.core import db
+from app.core.access import May, allow
+from app.core.errors import ForbiddenError, NotFoundError
+from app.core.web import api_blueprint
+from app.projects import guard
+from app.work import leases
+from app.work.models import Assignment, Purpose, State
+from app.work.purposes import ROLE, VIEW
+from tabular.errors import InputError
+
+MAX_DRAFT_BYTES = 256 << 10
+
+api = api_blueprint("work", __name__)
+
+
+def admit(arguments: dict[str, Any]) -> None:
+    """Replace a route's `assignment` number with the assignment, if it is the caller's own."""
+    assignment = db.session().get(Assignment, arguments["assignment"])
+    if assignment is None or assignment.member.user_id != g.user.id:
+        raise NotFoundError(f"You have no assignment {arguments['assignment']}.")
+    member, role = assignment.member, ROLE[assignment.purpose]
+    if role not in member.roles:
+        raise ForbiddenError(f"You are no longer {role} in this project.")
+    guard.enter(member.project, member)
+    arguments["assignment"] = assignment
+
+
+def require_purpose(assignment: Assignment, *purposes: Purpose) -> None:
+    if assignment.purpose not in purposes:
+        raise NotFoundError(f"Assignment {assignment.id} is another kind of work.")
+
+
+def require_viewable(assignment: Assignment) -> None:
+    if assignment.state == State.SKIPPED or assignment.case.status != Status.READY:
+        raise ForbiddenError("This case is no longer open to you. Take the next one.")
+
+
+def describe(assignment: Assignment) -> dict[str, Any]:
+    """What a page needs to show an assignment. It never tells the purpose."""
+    require_viewable(assignment)
+
+    def url_of(series_id: int) -> str:
+        return url_for("work_api.images", assignment=assignment.id, series_id=series_id)
+
+    return {
+        "assignment": assignment.id,
+        "case": material.describe(assignment.case, VIEW[assignment.purpose], url_of),
+        "ontology_version": assignment.ontology_version,
+        "findings": assignment.task.findings,
+        "draft": assignment.draft,
+    }
+
+
+def how_many() -> int:
+    """Two when the caller asks for `?prefetch=true`."""
+    return 2 if request.args.get("prefetch", "").lower() in ("true", "1") else 1
+
+
+def answer(given: list[Assignment], describe: Any = describe) -> ResponseReturnValue:
+    """The answer to a `next` call: the first assignment, with any second as `upcoming`."""
+    if not given:
+        return "", 204
+    upcoming = {"upcoming": describe(given[1]) if given[1:] else None} if how_many() > 1 else {}
+    body: dict[str, Any] = describe(given[0]) | upcoming
+    return body
+
+
+@api.get("/assignments/<int:assignment>")
+@allow(May.WORK_ON_OWN_ASSIGNMENT)
+def show(assignment: Assignment) -> ResponseReturnValue:
+    """One of the caller's assignments, with its case and draft."""
+    return describe(assignment) | {"state": assignment.state}
+
+
+@api.get("/assignments/<int:assignment>/series/<int:series_id>")
+@allow(May.WORK_ON_OWN_ASSIGNMENT)
+def images(assignment: Assignment, series_id: int) -> ResponseReturnValue:
+    """The compressed slices that `?slices=3,4,2` names, joined in that order."""
+    require_viewable(assignment)
+    if series_id not in material.series_ids(assignment.case, VIEW[assignment.purpose]):
+        raise NotFoundError("This assignment has no such series.")
+    return material.slices_response(db.session().get_one(Series, series_id))
+
+
+@api.put("/assignments/<int:assignment>/draft")
+@allow(May.WORK_ON_OWN_ASSIGNMENT, max_bytes=MAX_DRAFT_BYTES)
+def save_draft(assignment: Assignment) -> ResponseReturnValue:
+    """Store unsubmitted work, as any JSON object, and renew the lease."""
+    draft = request.get_json()
+    if not isinstance(draft, dict):
+        raise InputError("A draft is a JSON object.")
+    try:
+        json.dumps(draft, allow_nan=False)
+    except ValueError as error:
+        raise InputError("A draft's numbers must be finite.") from error
+    leases.save_draft(assignment, draft)
+    return {"state": assignment.state}

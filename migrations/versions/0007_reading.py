@@ -1,0 +1,68 @@
+"""The tables of `app.reading`."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0007"
+down_revision = "0006"
+
+
+def upgrade() -> None:
+    op.create_table(
+        "asked_sets",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("findings", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_asked_sets")),
+        sa.UniqueConstraint("digest", name=op.f("uq_asked_sets_digest")),
+    )
+    op.create_table(
+        "reads",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("case_id", sa.Integer(), nullable=False),
+        sa.Column("member_id", sa.Integer(), nullable=False),
+        sa.Column("assignment_id", sa.Integer(), nullable=False),
+        sa.Column(
+            "purpose",
+            sa.Enum(
+                "live",
+                "gold",
+                "practice",
+                "assessment",
+                "localisation",
+                "adjudication",
+                "study",
+                name="purpose",
+                native_enum=False,
+                length=24,
+            ),
+            nullable=False,
+        ),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("findings", sa.Text(), nullable=False),
+        sa.Column("asked_id", sa.Integer(), nullable=False),
+        sa.Column("is_imported", sa.Boolean(), nullable=False),
+        sa.Column("comment", sa.Text(), nullable=False),
+        sa.Column("active_seconds", sa.Double(), nullable=True),
+        sa.Column("share_viewed", sa.Double(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("is_current", sa.Boolean(), nullable=False),
+        sa.Column("counted", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["asked_id"], ["asked_sets.id"], name=op.f("fk_reads_asked_id")),
+        sa.ForeignKeyConstraint(
+            ["assignment_id"], ["assignments.id"], name=op.f("fk_reads_assignment_id")
+        ),
+        sa.ForeignKeyConstraint(["case_id"], ["cases.id"], name=op.f("fk_reads_case_id")),
+        sa.ForeignKeyConstraint(["member_id"], ["members.id"], name=op.f("fk_reads_member_id")),
+        sa.ForeignKeyConstraint(["project_id"], ["projects.id"], name=op.f("fk_reads_project_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_reads")),
+        sa.UniqueConstraint(
+            "assignment_id", "revision", name=op.f("uq_reads_assignment_id_revision")
+        ),
+    )
+    op.create_index(op.f("ix_reads_case_id"), "reads", ["case_id"], unique=False)
+    op.create_index(
+        op.f("ix_reads_member_id_purpose_id"), "reads", ["member_id", "purpose", "id"], unique=False
+    )
+    op.create_index(op.f("ix_reads_project_id_id"), "reads", ["project_id", "id"], unique=False)

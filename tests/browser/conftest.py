@@ -1,0 +1,104 @@
+"""A served installation, and Chromium pages that are signed in to it."""
+
+import logging
+import os
+import shutil
+import threading
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from werkzeug.serving import make_server
+
+from app.core import jobs
+
+FLAGS = [
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--use-gl=angle",
+    "--use-angle=swiftshader",
+    "--enable-unsafe-swiftshader",
+]
+# Software WebGL on a busy machine is slow.
+TIMEOUT_MS = 60_000
+expect.set_options(timeout=TIMEOUT_MS)
+logging.getLogger("werkzeug").setLevel(logging.WARNING)
+
+
+@pytest.fixture
+def database():
+    return "sqlite"
+
+
+@pytest.fixture(scope="session")
+def launch():
+    """Starts a Chromium, with any further flags."""
+    path = os.environ.get("RADQUORUM_TEST_CHROMIUM") or next(
+        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+    )
+    if path is None:
+        pytest.skip("No Chromium on PATH; install it, or set RADQUORUM_TEST_CHROMIUM.")
+    with sync_playwright() as playwright:
+        yield lambda *flags: playwright.chromium.launch(executable_path=path, args=[*FLAGS, *flags])
+
+
+@pytest.fixture(scope="session")
+def browser(launch):
+    return launch()
+
+
+@pytest.fixture
+def site(app):
+    """The application's address. Each job runs in a thread as soon as it is queued."""
+    running = []
+
+    def work(job_id):
+        with app.app_context():
+            jobs.run_logged(job_id)
+
+    def enqueue(job_id):
+        thread = threading.Thread(target=work, args=[job_id])
+        thread.start()
+        running.append(thread)
+
+    app.extensions["enqueue"] = enqueue
+    server = make_server("127.0.0.1", 0, app, threaded=True)
+    threading.Thread(target=server.serve_forever, args=[0.02]).start()
+    yield f"http://127.0.0.1:{server.port}"
+    server.shutdown()
+    for thread in running:
+        thread.join()
+
+
+@pytest.fixture
+def visit(app, world, site, browser):
+    """`visit(member, path)` gives a page. A script error or a policy violation fails the test."""
+    contexts, faults = [], []
+
+    def watch(message):
+        if "Content Security Policy" in message.text:
+            faults.append(message.text)
+
+    def open_page(member, path, *, browser=browser):
+        context = browser.new_context(base_url=site, viewport={"width": 1440, "height": 900})
+        context.set_default_timeout(TIMEOUT_MS)
+        contexts.append(context)
+        if member is not None:
+            value = app.session_interface.get_signing_serializer(app).dumps(
+                world.session_of(member)
+            )
+            context.add_cookies(
+                [{"name": app.config["SESSION_COOKIE_NAME"], "value": value, "url": site}]
+            )
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(f"{error.message}\n{error.stack}"))
+        page.on("console", watch)
+        page.goto(path)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not faults

@@ -1,0 +1,102 @@
+"""Fixtures for the platform: a fresh installation for each test, on each database."""
+
+import os
+import secrets
+import shutil
+from contextlib import contextmanager
+
+import pytest
+
+POSTGRESQL = os.environ.get("RADQUORUM_TEST_POSTGRESQL")
+DATABASES = ["sqlite", "postgresql"] if POSTGRESQL or os.environ.get("CI") else ["sqlite"]
+
+
+@contextmanager
+def postgresql_database(template="template0"):
+    """The URL of a new database on the test server, dropped afterwards."""
+    import psycopg
+
+    name = f"radquorum_test_{secrets.token_hex(6)}"
+    with psycopg.connect(POSTGRESQL, autocommit=True) as server:
+        server.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        try:
+            yield f"{POSTGRESQL.rpartition('/')[0]}/{name}"
+        finally:
+            server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@contextmanager
+def opened(home, database_url=""):
+    from app.factory import create_app
+    from config import Config
+
+    settings = {"RADQUORUM_HOME": str(home), "RADQUORUM_DATABASE_URL": database_url}
+    app = create_app(Config.from_environment(settings))
+    try:
+        yield app
+    finally:
+        app.extensions["installation"].engine.dispose()
+        app.extensions["installation"].queue.storage.close()
+
+
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory):
+    home = tmp_path_factory.mktemp("template")
+    with opened(home):
+        pass
+    return home
+
+
+@pytest.fixture(scope="session")
+def postgresql_template(tmp_path_factory):
+    home = tmp_path_factory.mktemp("template")
+    with postgresql_database() as url:
+        with opened(home, url):
+            pass
+        yield home, url.rpartition("/")[2]
+
+
+@pytest.fixture(params=DATABASES)
+def database(request):
+    """Override this with one that returns "sqlite" where the database plays no part."""
+    return request.param
+
+
+@pytest.fixture
+def app(request, database, tmp_path_factory):
+    """A new installation, with its application context open."""
+    home = tmp_path_factory.mktemp("installation") / "home"
+    if database == "sqlite":
+        shutil.copytree(request.getfixturevalue("sqlite_template"), home)
+        with opened(home) as app, app.app_context():
+            yield app
+    else:
+        template_home, template = request.getfixturevalue("postgresql_template")
+        shutil.copytree(template_home, home)
+        with postgresql_database(template) as url, opened(home, url) as app, app.app_context():
+            yield app
+
+
+@pytest.fixture
+def world(app):
+    from tests.world import World
+
+    return World(app)
+
+
+@pytest.fixture
+def cli(app):
+    """Runs `radquorum …` in this process: `cli("cases", "head").stdout`. It checks `status`."""
+    from click.testing import CliRunner
+
+    from app.cli import main
+    from tests.world import refresh
+
+    def run(*arguments, status=0):
+        words = [str(argument) for argument in arguments]
+        result = CliRunner().invoke(main, words, obj=lambda: app, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        refresh()
+        return result
+
+    return run
