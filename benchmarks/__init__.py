@@ -1,0 +1,1 @@
+"""Each module is one benchmark: run it with `python -m benchmarks.NAME`."""

@@ -1,0 +1,84 @@
+"""A simulated labelling programme, by default at full scale."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from consensus.odds import expit, logit
+from consensus.reads import Reads
+
+CASES, FINDINGS, READERS = 215_332, 192, 143
+_BLOCK = 8192
+
+
+@dataclass(frozen=True)
+class Workload:
+    """`truth` is (case, finding). The true rates are (reader, finding), before any case effect."""
+
+    reads: Reads
+    truth: np.ndarray
+    prevalence: np.ndarray
+    sensitivity: np.ndarray
+    false_positive: np.ndarray
+
+
+def simulate(
+    cases: int = CASES,
+    findings: int = FINDINGS,
+    readers: int = READERS,
+    *,
+    correlated: bool = False,
+    noise: float = 0.3,
+    seed: int = 0,
+) -> Workload:
+    """Reads of `cases` cases: 60% have three, and the rest four to eight.
+
+    A reader's logit rates are the sum of the finding's difficulty, the reader's skill and lean,
+    and `noise`. If `correlated`, each case and finding adds an effect that its readers share.
+    """
+    random = np.random.default_rng(seed)
+    prevalence = np.exp(random.uniform(np.log(0.001), np.log(0.25), findings))
+    skill, lean = random.normal(0, 0.5, (readers, 1)), random.normal(0, 0.4, (readers, 1))
+    hit = random.normal(0.5, 0.6, findings) + skill + lean
+    alarm = logit(prevalence * random.uniform(0.1, 0.6, findings)) - skill + lean
+    hit += random.normal(0, noise, hit.shape)
+    alarm += random.normal(0, noise, alarm.shape)
+    workload = random.normal(0, 1, readers)
+    truth = np.empty((cases, findings), bool)
+    blocks = []
+    done = 0
+    for first in range(0, cases, _BLOCK):
+        count = min(_BLOCK, cases - first)
+        case, reader = _draw_panels(random, count, workload)
+        present = truth[first : first + count] = random.random((count, findings)) < prevalence
+        odds = np.where(present[case], hit[reader], alarm[reader])
+        if correlated:
+            odds += random.normal(0, 1, present.shape)[case]
+        read, finding = np.nonzero(random.random(odds.shape) < expit(odds))
+        blocks.append((case + first, reader, read + done, finding))
+        done += len(case)
+    case, reader, read, finding = map(np.concatenate, zip(*blocks, strict=True))
+    reads = Reads.from_arrays(
+        cases=[f"case-{number:06}" for number in range(cases)],
+        readers=[f"labeller-{number:03}" for number in range(readers)],
+        findings=[f"finding-{number:03}" for number in range(findings)],
+        case=case,
+        reader=reader,
+        tick_read=read,
+        tick_finding=finding,
+    )
+    return Workload(reads, truth, prevalence, expit(hit), expit(alarm))
+
+
+def _draw_panels(
+    random: np.random.Generator, cases: int, log_workload: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    size = np.where(random.random(cases) < 0.6, 3, random.choice([4, 5, 6, 7, 8], cases, p=_MORE))
+    # The top of Gumbel-perturbed log weights is a weighted draw without replacement.
+    ranked = np.argsort(-log_workload - random.gumbel(size=(cases, len(log_workload))), axis=1)
+    case, place = np.nonzero(np.arange(min(8, len(log_workload))) < size[:, None])
+    return case, ranked[case, place]
+
+
+# Larger panels are rarer, which gives about 850,000 reads at full scale.
+_MORE = [0.35, 0.25, 0.18, 0.12, 0.10]

@@ -1,0 +1,134 @@
+"""The E-step for many findings: from rates to the counts that they lead one to expect."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from consensus.correlation import tally_pairs
+from consensus.model import Rates
+from consensus.odds import expit, logit
+from consensus.panels import Panels
+from consensus.reads import Truth
+
+# Below this, loading Numba takes longer than it saves.
+COMPILE_ABOVE_VOTES = 6_000_000
+_LARGEST_LOG_ODDS = 700
+_SAMPLED_BLOCKS = 8
+
+
+class Expectation:
+    """Counts are one (2 × reader + 1, finding) array. Its rows are each reader's ticks of present
+    findings, then each reader's silences on present findings, and last the present cases."""
+
+    def __init__(self, panels: Panels, truth: Truth | None) -> None:
+        self.panels = panels
+        cases, findings = panels.shape
+        truth = truth or Truth(np.empty(0, int), np.empty(0, int), np.empty(0, bool))
+        order = np.argsort(truth.case, kind="stable")
+        case, finding = truth.case[order], truth.finding[order]
+        self.asked_cases = np.zeros(findings)
+        # An answer to something that nobody was asked says nothing about the readers.
+        used = np.zeros(len(case), bool)
+        for block in panels.blocks():
+            answered = panels.answered(block)
+            self.asked_cases += answered.sum(0) if answered.strides[1] else answered[:, 0].sum()
+            known = slice(*np.searchsorted(case, [block.start, block.stop]))
+            used[known] = answered[case[known] - block.start, finding[known]]
+        self.known = Truth(case[used], finding[used], truth.present[order][used])
+        self._known_starts = np.searchsorted(self.known.case, np.arange(cases + 1))
+        self.largest_panel = int(np.diff(panels.read_starts).max(initial=0))
+
+    def under(self, rates: Rates) -> np.ndarray:
+        panels = self.panels
+        prior, (silence, tick) = logit(rates.prevalence), rates.evidence(panels)
+        reach = self.largest_panel * (np.abs(silence) + np.abs(tick)).max(initial=0)
+        large = len(panels.voice) * panels.shape[1] > COMPILE_ABOVE_VOTES
+        if large and reach + np.abs(prior).max() < _LARGEST_LOG_ODDS:
+            sums = self._compiled(np.exp(prior), np.exp(silence), np.exp(tick))
+        else:
+            sums = self._sums(lambda block: expit(panels.total(block, silence, tick) + prior))
+        # Where nobody was asked, the posterior was the prior, and is no evidence.
+        sums[0][:] -= (panels.shape[0] - self.asked_cases) * rates.prevalence
+        return self._counts(*sums)
+
+    def of(self, posterior: Callable[[slice], np.ndarray], *, doubt: bool = False) -> np.ndarray:
+        """Counts from given posteriors (NaN if not asked), or with `doubt` their variances."""
+        return self._counts(*self._sums(lambda block: np.nan_to_num(posterior(block)), doubt))
+
+    def posterior(self, rates: Rates) -> Callable[[slice], np.ndarray]:
+        """Gives a block's (case, finding) probabilities under `rates`, NaN if not asked."""
+        panels = self.panels
+        prior, (silence, tick) = logit(rates.prevalence), rates.evidence(panels)
+        return lambda block: np.where(
+            panels.answered(block), expit(panels.total(block, silence, tick) + prior), np.nan
+        )
+
+    def pairs(self, rates: Rates) -> np.ndarray:
+        """`tally_pairs` under `rates`. Of many cases, an even sample is enough."""
+        panels, posterior = self.panels, self.posterior(rates)
+        weight, blocks = panels.weight, list(panels.blocks())
+        pairs = np.zeros(3)
+        for block in blocks[:: len(blocks) // _SAMPLED_BLOCKS + 1]:
+            present = self.fix_known(block, np.nan_to_num(posterior(block)))
+            # Repeats, which weigh less than 1, agree with each other for another reason.
+            single = (weight == 1).astype(float)
+            votes = panels.total(block, single)
+            for chance, rate in ((present, rates.sensitivity), (1 - present, rates.false_positive)):
+                rate = rate[panels.reader]
+                residuals = panels.total(block, -rate * single, single)
+                squares = panels.total(block, rate**2 * single, (1 - 2 * rate) * single)
+                pairs += tally_pairs(chance, votes, residuals, squares)
+        return pairs
+
+    def fix_known(self, block: slice, scores: np.ndarray) -> np.ndarray:
+        known = slice(self._known_starts[block.start], self._known_starts[block.stop])
+        cells = self.known.case[known] - block.start, self.known.finding[known]
+        scores[cells] = self.known.present[known]
+        return scores
+
+    def _sums(
+        self, posterior: Callable[[slice], np.ndarray], doubt: bool = False
+    ) -> tuple[np.ndarray, ...]:
+        present, each, ticked = self._zeros()
+        for block in self.panels.blocks():
+            scores = self.fix_known(block, posterior(block).astype(float, copy=False))
+            if doubt:
+                scores *= 1 - scores
+            present += scores.sum(0)
+            self.panels.spread(block, scores, each, ticked)
+        return present, each, ticked
+
+    def _compiled(
+        self, prior: np.ndarray, silence: np.ndarray, tick: np.ndarray
+    ) -> tuple[np.ndarray, ...]:
+        from consensus.kernel import accumulate
+
+        panels = self.panels
+        present, each, ticked = self._zeros()
+        # Unsigned indices spare the loop a test for negative ones.
+        accumulate(
+            prior,
+            silence,
+            tick.reshape(-1),
+            panels.voice.view(np.uint64),
+            panels.read_starts.view(np.uint64),
+            panels.tick_cell,
+            panels.reads.tick_finding.view(np.uint32),
+            panels.tick_starts.view(np.uint64),
+            self.known.finding.astype(np.uint32),
+            self.known.present.astype(bool, copy=False),
+            self._known_starts.view(np.uint64),
+            np.empty_like(present),
+            present,
+            each,
+            ticked.reshape(-1),
+        )
+        return present, each, ticked
+
+    def _zeros(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        shape = self.panels.weight.shape
+        return np.zeros(shape[1]), np.zeros(shape), np.zeros(shape)
+
+    def _counts(self, present: np.ndarray, each: np.ndarray, ticked: np.ndarray) -> np.ndarray:
+        rows = [self.panels.by_reader(ticked), self.panels.by_reader(each - ticked), present]
+        return np.maximum(np.vstack(rows), 0)

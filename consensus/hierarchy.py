@@ -1,0 +1,105 @@
+"""The parent rule: how findings that contain one another are voted on, decided and scored."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from consensus.names import distinct, look_up, positions
+from consensus.reads import Reads, Truth, distinct_rows, order_ticks
+from tabular.errors import InputError
+
+
+class Hierarchy:
+    """`parents` maps a finding to its parent. Both must be among `findings`."""
+
+    def __init__(self, findings: Sequence[str], parents: Mapping[str, str | None]) -> None:
+        self.findings = list(findings)
+        column = positions(findings)
+        links = {child: parent for child, parent in parents.items() if parent is not None}
+        # The extra item lets the parent of "no finding", -1, be "no finding" too.
+        self._parent = np.full(len(findings) + 1, -1, np.int32)
+        self._parent[look_up(links, column)] = look_up(links.values(), column)
+        # below[a, b]: b is a, or a descendant of a.
+        self._below = np.eye(len(findings), dtype=bool)
+        ancestor = self._parent[:-1]
+        while (child := np.flatnonzero(ancestor >= 0)).size:
+            if (looped := child[ancestor[child] == child]).size:
+                raise InputError(f"{findings[looped[0]]} is its own ancestor. Mend the parents.")
+            self._below[ancestor[child], child] = True
+            ancestor = self._parent[ancestor]
+        deepest_first = np.argsort(-self._below.sum(0), kind="stable")
+        self._families = [
+            (parent, children)
+            for parent in deepest_first
+            if (children := np.flatnonzero(self._parent == parent)).size
+        ]
+        self._settled: dict[bytes, np.ndarray] = {}
+
+    def add_parent_votes(self, reads: Reads) -> Reads:
+        """A read ticks a parent by ticking any child, and denies it only if asked all of them.
+
+        A read that was asked only some children still denies the ticks of the case's other reads
+        if it was asked every one of those. Without that, one stray tick would be unopposed.
+        """
+        read, finding = [reads.tick_read], [reads.tick_finding]
+        while (has_parent := (parent := self._parent[finding[-1]]) >= 0).any():
+            read.append(read[-1][has_parent])
+            finding.append(parent[has_parent])
+        ticks = order_ticks(np.concatenate(read), np.concatenate(finding), len(self.findings))
+        settled = self.settled(reads.asked_sets)
+        voted = replace(reads, asked_sets=settled, tick_read=ticks[0], tick_finding=ticks[1])
+        partial = (reads.asked_sets.astype(np.float32) @ self._below.T > 0) & ~settled
+        if not partial.any():
+            return voted
+        asked = settled[reads.asked]
+        for parent in np.flatnonzero(partial.any(0)):
+            family = np.flatnonzero(self._below[parent])
+            within = self._below[parent, reads.tick_finding]
+            ticked = np.zeros((len(reads.cases), len(family)), bool)
+            ticked[
+                reads.case[reads.tick_read[within]],
+                np.searchsorted(family, reads.tick_finding[within]),
+            ] = True
+            rows = np.flatnonzero(partial[reads.asked, parent])
+            unseen = ticked[reads.case[rows]] & ~settled[:, family][reads.asked[rows]]
+            asked[rows, parent] = ~unseen.any(1)
+        asked[ticks] = True
+        sets, which = distinct_rows(asked)
+        return replace(voted, asked=which, asked_sets=sets)
+
+    def settled(self, asked_sets: np.ndarray) -> np.ndarray:
+        """Add to each (set, finding) row the parents all of whose children it has."""
+        key = asked_sets.tobytes()
+        if (settled := self._settled.get(key)) is None:
+            settled = asked_sets.copy()
+            for parent, children in self._families:
+                settled[:, parent] |= settled[:, children].all(1)
+            self._settled = {key: settled}
+        return settled
+
+    def imply(self, truth: Truth, cases: Sequence[object]) -> Truth:
+        """Present makes ancestors present and absent makes descendants absent."""
+        size = len(self.findings)
+        implied = []
+        for value, reach in ((True, self._below.T), (False, self._below)):
+            chosen = truth.present == value
+            case, finding = truth.case[chosen].astype(np.int64), truth.finding[chosen]
+            many = (reach.sum(1) > 1)[finding]
+            row, reached = np.nonzero(reach[finding[many]])
+            cells = [case * size + finding, case[many][row] * size + reached]
+            implied.append(distinct(np.concatenate(cells)))
+        if (both := np.intersect1d(implied[0], implied[1], assume_unique=True)).size:
+            raise InputError(
+                f"In case {cases[both[0] // size]}, the known answers make "
+                f"{self.findings[both[0] % size]} both present and absent. "
+                "A finding cannot be present under an absent parent: correct one of them."
+            )
+        case, finding = np.divmod(np.concatenate(implied), size)
+        return Truth(case, finding, np.arange(len(case)) < len(implied[0]))
+
+    def lift(self, scores: np.ndarray) -> None:
+        """Raise each parent in (case, finding) `scores` to its highest child, in place."""
+        for parent, children in self._families:
+            highest = np.fmax.reduce(scores[:, children], axis=1)
+            np.fmax(scores[:, parent], highest, out=scores[:, parent])
