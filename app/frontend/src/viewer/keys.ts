@@ -1,0 +1,99 @@
+/** The page's shortcuts, and the help that `?` makes from them. */
+
+import { el } from "./dom";
+
+export interface Shortcut {
+  /** Modifiers in the order Ctrl, Alt, Shift, then the key: "Ctrl+Shift+z", "b", "Space". */
+  key: string;
+  /** A shortcut with no label is left out of the help. */
+  label?: string;
+  group?: string;
+  /** Returning false leaves the key to the browser. With no `run`, the entry is only help. */
+  run?: (event: KeyboardEvent) => unknown;
+}
+
+const EDITING = /^Ctrl\+(Shift\+)?([acvxyz]|Arrow\w+|Home|End|Backspace|Delete)$|^Alt\+Arrow/;
+const GLYPHS = { ArrowUp: "↑", ArrowDown: "↓", ArrowLeft: "←", ArrowRight: "→" };
+
+export const keyText = (key: string) =>
+  key
+    .replace(/Arrow\w+/g, (name) => GLYPHS[name as keyof typeof GLYPHS])
+    .replace(/(?<=^|\+)[a-z]$/, (letter) => letter.toUpperCase());
+
+function nameOf(event: KeyboardEvent): string {
+  let key = event.key === " " ? "Space" : event.key;
+  // On a Mac, Option turns a letter into a symbol: the key's place says which was meant.
+  if (event.altKey && !event.ctrlKey && !/^[a-z0-9]$/i.test(key)) {
+    key = /^(?:Key|Digit)(.)$/.exec(event.code)?.[1] ?? key;
+  }
+  const symbol = key.length === 1 && !/[a-z]/i.test(key);
+  return [
+    (event.ctrlKey || event.metaKey) && "Ctrl",
+    event.altKey && "Alt",
+    event.shiftKey && !symbol && "Shift",
+    key.length === 1 ? key.toLowerCase() : key,
+  ]
+    .filter(Boolean)
+    .join("+");
+}
+
+export const isTyping = (target: EventTarget | null) =>
+  target instanceof Element &&
+  target.matches("textarea, select, input:not([type=checkbox], [type=button], [type=submit])");
+
+/** Whether the focused control has its own use for this key. */
+function belongsToControl(name: string, target: EventTarget | null): boolean {
+  if (isTyping(target)) return EDITING.test(name) || !/^(Ctrl\+|Alt\+|Page|Escape)/.test(name);
+  const pressable = target instanceof Element && target.matches("button, a, summary, input");
+  return pressable && (name === "Enter" || name === "Space");
+}
+
+class Keys {
+  private shortcuts: Shortcut[] = [];
+
+  constructor() {
+    document.addEventListener("keydown", (event) => this.handle(event));
+    this.add({ key: "?", label: "Show this help", group: "Page", run: () => this.showHelp() });
+  }
+
+  /** A later shortcut replaces an earlier one on the same key. Gives a function that removes it. */
+  add(...shortcuts: Shortcut[]): () => void {
+    this.shortcuts.push(...shortcuts);
+    return () => {
+      this.shortcuts = this.shortcuts.filter((shortcut) => !shortcuts.includes(shortcut));
+    };
+  }
+
+  showHelp() {
+    const groups = new Map<string, HTMLElement>();
+    for (const shortcut of this.shortcuts) {
+      const { key, label, group = "Page" } = shortcut;
+      if (!label || (shortcut.run && this.find(key) !== shortcut)) continue;
+      if (!groups.has(group)) groups.set(group, el("dl"));
+      groups.get(group)?.append(el("dt", {}, el("kbd", {}, keyText(key))), el("dd", {}, label));
+    }
+    const sections = [...groups].map(([name, list]) => el("section", {}, el("h3", {}, name), list));
+    const close = el("button", { className: "secondary", onclick: () => dialog.close() }, "Close");
+    const dialog = el(
+      "dialog",
+      { className: "key-help", ariaLabel: "Keys", onclose: () => dialog.remove() },
+      el("article", {}, el("header", {}, el("h2", {}, "Keys"), close), el("div", {}, ...sections)),
+    );
+    document.body.append(dialog);
+    dialog.showModal();
+  }
+
+  private find(key: string) {
+    return this.shortcuts.findLast((shortcut) => shortcut.key === key && shortcut.run);
+  }
+
+  private handle(event: KeyboardEvent) {
+    if (event.defaultPrevented || event.isComposing || !event.key) return;
+    if (document.querySelector("dialog[open]")) return;
+    const name = nameOf(event);
+    const shortcut = belongsToControl(name, event.target) ? undefined : this.find(name);
+    if (shortcut && shortcut.run?.(event) !== false) event.preventDefault();
+  }
+}
+
+export const keys = new Keys();
