@@ -9,6 +9,11 @@ from app.core.columns import Base, now
 from app.projects.models import Project
 
 
+class Side(StrEnum):
+    TRAINING = "training"
+    TEST = "test"
+
+
 class Patient(Base):
     """Every case has one. A case whose patient is not known has one to itself."""
 
@@ -24,6 +29,10 @@ class Patient(Base):
     name: Mapped[str]
     #: The keyed hash of the patient's id with its issuer, or None if the patient is not known.
     identity_hash: Mapped[str | None]
+    #: None until the patient is released for training, or reserved or chosen for testing.
+    side: Mapped[Side | None]
+    #: From 0 to 4, once released for training.
+    fold: Mapped[int | None]
 
 
 class Status(StrEnum):

@@ -43,7 +43,7 @@ class Demo:
         number, tree = len(self.phantoms), versions.tree(self.project)
         phantom = make_phantom(number, findings, shape=shape)
         lines = [f"{tree[each].name}, on the {phantom.sides[each]}." for each in phantom.findings]
-        defaults = {
+        defaults: dict[str, Any] = {
             "patient": f"phantom-{number}",
             "age": int(self.rng.integers(19, 90)),
             "sex": "FM"[number % 2],

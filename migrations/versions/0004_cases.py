@@ -14,6 +14,12 @@ def upgrade() -> None:
         sa.Column("project_id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("identity_hash", sa.Text(), nullable=True),
+        sa.Column(
+            "side",
+            sa.Enum("training", "test", name="side", native_enum=False, length=24),
+            nullable=True,
+        ),
+        sa.Column("fold", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(
             ["project_id"], ["projects.id"], name=op.f("fk_patients_project_id")
         ),
