@@ -12,6 +12,7 @@ from app.projects.models import Project
 class Side(StrEnum):
     TRAINING = "training"
     TEST = "test"
+    EXTERNAL = "external"
 
 
 class Patient(Base):

@@ -16,7 +16,7 @@ def upgrade() -> None:
         sa.Column("identity_hash", sa.Text(), nullable=True),
         sa.Column(
             "side",
-            sa.Enum("training", "test", name="side", native_enum=False, length=24),
+            sa.Enum("training", "test", "external", name="side", native_enum=False, length=24),
             nullable=True,
         ),
         sa.Column("fold", sa.Integer(), nullable=True),
