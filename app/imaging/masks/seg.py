@@ -1,0 +1,193 @@
+"""DICOM SEG in and out. Frames lie on the acquired slices, however those are tilted."""
+
+import io
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+from pydicom import Dataset
+from pydicom.uid import SegmentationStorage
+
+from app.imaging import dicom
+from app.imaging.geometry import Geometry, check_plane
+from app.imaging.limits import MAX_VOXELS
+from app.imaging.masks.dicom_series import SeriesIdentity, decimals, slice_headers
+from app.imaging.masks.mask import Mask, union
+from app.imaging.masks.placing import place_plane
+from consensus.masks import MaskError
+
+LABEL_MAP_STORAGE = "1.2.840.10008.5.1.4.1.1.66.7"
+ABNORMAL_STRUCTURE = ("49755003", "SCT", "Morphologically abnormal structure")
+
+
+@dataclass(frozen=True)
+class Segment:
+    label: str
+    mask: Mask
+    name: str = ""
+    code: tuple[str, str] | None = None
+    """The coding scheme, and the code in it."""
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    segments: dict[int, Segment]
+    series_uids: set[str]
+    """The series on which it says that it was drawn."""
+
+
+def read_seg(data: bytes, geometry: Geometry) -> Segmentation:
+    """Place each frame by its own position. A fractional segment is cut at a half."""
+    from pydicom.pixels import iter_pixels
+
+    dataset = dicom.read_dataset(data)
+    if dataset.get("SOPClassUID") not in (SegmentationStorage, LABEL_MAP_STORAGE):
+        raise MaskError("This DICOM file is not a segmentation. Export the mask as DICOM SEG.")
+    parts: dict[int, list[Mask]] = defaultdict(lambda: [Mask.empty(geometry.shape)])
+    try:
+        frames = dataset.PerFrameFunctionalGroupsSequence
+        if len(frames) * dataset.Rows * dataset.Columns > 4 * MAX_VOXELS:
+            raise MaskError("The segmentation has too many frames. Save each segment as a file.")
+        shared = (dataset.get("SharedFunctionalGroupsSequence") or [Dataset()])[0]
+        half = int(dataset.get("MaximumFractionalValue") or 0) / 2
+        for frame, plane in zip(frames, iter_pixels(dataset), strict=True):
+            if not plane.any():
+                continue
+            corner, steps = _position(frame, shared)
+            if dataset.SegmentationType == "LABELMAP":
+                planes = {int(value): plane == value for value in np.unique(plane) if value}
+            else:
+                identity = _group("SegmentIdentificationSequence", frame, shared)
+                planes = {int(identity.ReferencedSegmentNumber): plane > half}
+            for number, marked in planes.items():
+                parts[number].append(place_plane(marked, corner, steps, geometry))
+        segments = {
+            int(item.SegmentNumber): Segment(
+                str(item.get("SegmentLabel", "")),
+                union(parts[int(item.SegmentNumber)]),
+                str(item.get("SegmentDescription", "")),
+            )
+            for item in dataset.SegmentSequence
+            if item.SegmentNumber
+        }
+        series = dataset.get("ReferencedSeriesSequence") or ()
+        return Segmentation(segments, {str(item.SeriesInstanceUID) for item in series})
+    except MaskError:
+        raise
+    except (AttributeError, IndexError, KeyError, RuntimeError, TypeError, ValueError) as error:
+        raise MaskError("The segmentation is damaged or incomplete. Export it again.") from error
+
+
+def _group(keyword: str, frame: Dataset, shared: Dataset) -> Dataset:
+    item: Dataset = (frame.get(keyword) or shared[keyword].value)[0]
+    return item
+
+
+def _position(frame: Dataset, shared: Dataset) -> tuple[np.ndarray, np.ndarray]:
+    corner = np.array(_group("PlanePositionSequence", frame, shared).ImagePositionPatient, float)
+    cosines = np.array(
+        _group("PlaneOrientationSequence", frame, shared).ImageOrientationPatient, float
+    )
+    spacing = np.array(_group("PixelMeasuresSequence", frame, shared).PixelSpacing, float)
+    check_plane(cosines.tolist(), spacing.tolist())
+    return corner, cosines.reshape(2, 3)[::-1] * spacing[:, None]
+
+
+def write_seg(
+    segments: Sequence[Segment],
+    geometry: Geometry,
+    identity: SeriesIdentity,
+    *,
+    description: str,
+    uids: tuple[str, str],
+    number: int = 1,
+    frames: Mapping[str, tuple[str, str, int | None]] | None = None,
+) -> bytes:
+    """A binary segmentation, in which segments may overlap. `uids` are its series' and its own.
+
+    `frames` redirects the references from a slice's UID to a (SOP class, instance, frame), for a
+    source whose slices were not single-frame images of the usual class.
+    """
+    import highdicom  # A second to load.
+
+    headers = slice_headers(geometry, identity)
+    measures = highdicom.PixelMeasuresSequence(
+        geometry.pixel_spacing, float(headers[0].SliceThickness)
+    )
+    if geometry.regular and len(geometry.gaps):
+        measures[0].SpacingBetweenSlices = decimals([geometry.gaps.mean()])[0]
+    voxels = np.zeros((len(segments), *geometry.shape), dtype=np.uint8)
+    for layer, segment in zip(voxels, segments, strict=True):
+        box = segment.mask.box
+        layer[box] = segment.mask.to_array(box)
+    seg = highdicom.seg.Segmentation(
+        source_images=headers,
+        pixel_array=np.moveaxis(voxels, 0, -1),
+        segmentation_type="BINARY",
+        segment_descriptions=[_describe(*each) for each in enumerate(segments, 1)],
+        series_instance_uid=uids[0],
+        series_number=100 + number,
+        sop_instance_uid=uids[1],
+        instance_number=1,
+        manufacturer="radquorum",
+        manufacturer_model_name="radquorum",
+        software_versions=version("radquorum"),
+        device_serial_number="1",
+        series_description=_short(description),
+        pixel_measures=measures,
+        omit_empty_frames=any(segment.mask for segment in segments),
+    )
+    seg.SpecificCharacterSet = "ISO_IR 192"
+    if frames:
+        _redirect(seg, frames)
+    stream = io.BytesIO()
+    seg.save_as(stream, enforce_file_format=True)
+    return stream.getvalue()
+
+
+def _short(text: str) -> str:
+    """As much as DICOM's long string holds, without its separator."""
+    return re.sub(r"[\\\s]+", " ", text).encode()[:64].decode(errors="ignore")
+
+
+def _describe(number: int, segment: Segment) -> Any:
+    import highdicom
+    from pydicom.sr.coding import Code
+
+    scheme, code = segment.code or ("99RADQUORUM", segment.label)
+    description = highdicom.seg.SegmentDescription(
+        segment_number=number,
+        segment_label=_short(segment.label),
+        segmented_property_category=Code(*ABNORMAL_STRUCTURE),
+        segmented_property_type=Code(code, scheme[:16], _short(segment.name or segment.label)),
+        algorithm_type="MANUAL",
+    )
+    description.SegmentDescription = segment.name or segment.label
+    return description
+
+
+def _redirect(seg: Dataset, frames: Mapping[str, tuple[str, str, int | None]]) -> None:
+    def point(item: Dataset, *, to_frame: bool) -> Dataset:
+        sop_class, instance, frame = frames[item.ReferencedSOPInstanceUID]
+        pointer = deepcopy(item)
+        pointer.ReferencedSOPClassUID, pointer.ReferencedSOPInstanceUID = sop_class, instance
+        if to_frame and frame is not None:
+            pointer.ReferencedFrameNumber = frame
+        return pointer
+
+    for frame in seg.PerFrameFunctionalGroupsSequence:
+        for derivation in frame.get("DerivationImageSequence") or ():
+            derivation.SourceImageSequence = [
+                point(item, to_frame=True) for item in derivation.SourceImageSequence
+            ]
+    series = seg.ReferencedSeriesSequence[0]
+    for owner, keyword in ((seg, "SourceImageSequence"), (series, "ReferencedInstanceSequence")):
+        pointers = [point(item, to_frame=False) for item in owner[keyword].value]
+        owner[keyword].value = list(
+            {item.ReferencedSOPInstanceUID: item for item in pointers}.values()
+        )
