@@ -69,7 +69,12 @@ def draw(
         figure.savefig(
             text, format="svg", transparent=True, bbox_inches="tight", metadata={"Date": None}
         )
-    return Plot(_NOT_XML.sub(" ", text.getvalue()), caption)
+    return Plot(xml_text(text.getvalue()), caption)
+
+
+def xml_text(text: str) -> str:
+    """Without the control characters that would make a browser refuse the whole picture."""
+    return _NOT_XML.sub(" ", text)
 
 
 def _settings(theme: Theme) -> Any:

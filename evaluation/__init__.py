@@ -1,0 +1,1 @@
+"""Truth and scores to figures: `model`, `readers`, `lesions` and `pooling`."""

@@ -1,0 +1,1 @@
+"""Predicted against true lesions: `files.read_scans`, then `analysis.analyse_lesions`."""

@@ -1,0 +1,1 @@
+"""A model against the truth: `inputs.read_inputs`, then `analysis.analyse_model`."""
