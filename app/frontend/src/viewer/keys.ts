@@ -44,8 +44,9 @@ export const isTyping = (target: EventTarget | null) =>
 /** Whether the focused control has its own use for this key. */
 function belongsToControl(name: string, target: EventTarget | null): boolean {
   if (isTyping(target)) return EDITING.test(name) || !/^(Ctrl\+|Alt\+|Page|Escape)/.test(name);
-  const pressable = target instanceof Element && target.matches("button, a, summary, input");
-  return pressable && (name === "Enter" || name === "Space");
+  if (!(target instanceof Element)) return false;
+  if (/^Arrow(Up|Down)$/.test(name)) return target.closest("[data-scrolls]") !== null;
+  return target.matches("button, a, summary, input") && (name === "Enter" || name === "Space");
 }
 
 class Keys {

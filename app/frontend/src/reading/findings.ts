@@ -1,0 +1,36 @@
+/** An ontology version, as the API gives it. */
+
+import { api } from "../api";
+import { el } from "../viewer/dom";
+
+export interface Finding {
+  id: string;
+  name: string;
+  parent: string | null;
+  definition: string;
+  synonyms: string[];
+  examples?: { url: string; label: string }[];
+}
+
+const versions = new Map<string, Promise<Finding[]>>();
+
+/** Each version is fetched once. `url` is the project's `/ontology`. */
+export function fetchFindings(url: string, version: number): Promise<Finding[]> {
+  const address = `${url}?version=${version}`;
+  const findings =
+    versions.get(address) ??
+    api<{ findings: Finding[] }>("GET", address).then((answer) => answer.findings);
+  versions.set(address, findings);
+  findings.catch(() => versions.delete(address));
+  return findings;
+}
+
+export function explain({ name, definition, synonyms, examples = [] }: Finding): Node[] {
+  const links = examples.map(({ url, label }) => el("a", { href: url, target: "_blank" }, label));
+  return [
+    el("strong", {}, name),
+    el("span", { className: "prose" }, definition),
+    el("small", { className: "muted" }, synonyms.length ? `Also: ${synonyms.join(", ")}` : ""),
+    el("small", {}, ...links),
+  ];
+}

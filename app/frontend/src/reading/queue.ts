@@ -1,0 +1,90 @@
+/** The loop of every page that works through cases: take one, fetch the next behind it, finish. */
+
+import { api } from "../api";
+import type { Case, Viewer } from "../viewer/viewer";
+import { describeTrouble, passing, patience } from "./trouble";
+
+export interface Task<Draft = Record<string, unknown>> {
+  assignment: number;
+  case: Case;
+  ontology_version: number;
+  findings: string[] | null;
+  draft: Draft | null;
+  progress?: string;
+}
+
+export interface QueueOptions<T> {
+  nextUrl: string;
+  viewer: Viewer;
+  /** Called once the viewer has been given the task's case. */
+  onTask(task: T): void;
+  /** With the server's reason, or with nothing when no work is left. */
+  onEmpty(message?: string): void;
+}
+
+const RETRY_MS = 2000;
+
+export class TaskQueue<T extends Task<unknown> = Task> {
+  /** The task on screen. */
+  task?: T;
+  private upcoming?: T;
+  /** Rises whenever the task changes, so that an answer to an older question is dropped. */
+  private turn = 0;
+
+  constructor(private readonly options: QueueOptions<T>) {}
+
+  /** Asks the server what to do now. A task on screen stays, if it is still the caller's. */
+  async start() {
+    const { nextUrl, viewer } = this.options;
+    const turn = ++this.turn;
+    const url = `${nextUrl}${nextUrl.includes("?") ? "&" : "?"}prefetch=true`;
+    let answer: (T & { upcoming?: T | null }) | null;
+    try {
+      answer = await api("POST", url, undefined, patience());
+    } catch (error) {
+      if (turn !== this.turn) return;
+      if (passing(error)) setTimeout(() => turn === this.turn && this.start(), RETRY_MS);
+      if (this.task && passing(error)) return;
+      const parts = describeTrouble(error);
+      return this.empty(parts.map((p) => (typeof p === "string" ? p : p.textContent)).join(""));
+    }
+    if (turn !== this.turn) return;
+    if (!answer) return this.empty();
+    const given = [answer, answer.upcoming].filter((task): task is T => Boolean(task));
+    if (!given.some(({ assignment }) => assignment === this.task?.assignment)) this.present(answer);
+    this.upcoming = given.find(({ assignment }) => assignment !== this.task?.assignment);
+    viewer.prefetch(this.upcoming?.case);
+  }
+
+  /** Moves on once `send` has succeeded. If it throws, so does this, and the task stays. */
+  async finish<Result>(send: () => Promise<Result>): Promise<Result> {
+    this.turn++;
+    const result = await send();
+    const next = this.upcoming;
+    this.task = this.upcoming = undefined;
+    if (next) this.present(next);
+    else this.options.viewer.clear();
+    this.start();
+    return result;
+  }
+
+  /** Shows a task from outside the queue. Finishing it, or `start`, leads back. */
+  interrupt(task: T) {
+    this.turn++;
+    this.upcoming = undefined;
+    this.present(task);
+  }
+
+  private present(task: T) {
+    this.task = task;
+    this.options.viewer.show(task.case);
+    this.options.onTask(task);
+  }
+
+  private empty(message?: string) {
+    this.task = this.upcoming = undefined;
+    this.options.viewer.clear();
+    this.options.viewer.prefetch(undefined);
+    this.options.onEmpty(message);
+  }
+}
