@@ -14,7 +14,6 @@ import polars as pl
 
 from benchmarks.timing import RADQUORUM, Row, print_table, time_process
 from evaluation.readers.simulation import STRUCTURES, simulate
-from ontology import head_ct
 
 FINDINGS, READERS, CASES = 192, 32, 2848
 # The FDA's Java iMRMC 4.0.3 takes this long over one finding of the same size, on two cores.
@@ -32,12 +31,12 @@ def write_study(path: Path, seed: int) -> None:
         }
     )
     with path.open("wb") as file:
-        for at, finding in enumerate(head_ct().leaves[:FINDINGS]):
+        for at in range(FINDINGS):
             truth = generator.random(CASES) < np.exp(generator.uniform(np.log(0.005), np.log(0.25)))
             latent = simulate(generator, STRUCTURES["HH"], READERS, truth)
             scores = np.digitize(latent, np.linspace(0.5, 2.5, 6)).ravel() + 1
             rows = keys.with_columns(
-                score=scores, truth=truth[case].astype(int), finding=pl.lit(finding)
+                score=scores, truth=truth[case].astype(int), finding=pl.lit(f"simulated_finding_{at}")
             )
             rows.write_csv(file, include_header=at == 0)
 

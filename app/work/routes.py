@@ -41,7 +41,9 @@ def require_purpose(assignment: Assignment, *purposes: Purpose) -> None:
 
 
 def require_viewable(assignment: Assignment) -> None:
-    if assignment.state == State.SKIPPED or assignment.case.status != Status.READY:
+    # A study reader who could look at a rated case again would have no wash-out.
+    rated = assignment.purpose == Purpose.STUDY and assignment.state == State.SUBMITTED
+    if rated or assignment.state == State.SKIPPED or assignment.case.status != Status.READY:
         raise ForbiddenError("This case is no longer open to you. Take the next one.")
 
 
