@@ -32,16 +32,20 @@ def write_table(frame: pl.DataFrame | pl.LazyFrame, path: str | PathLike[str]) -
     """Write in the format of the path's ending. The file appears whole or not at all."""
     kind = format_of(path)
     with replacing(path) as temporary, temporary.open("wb") as file:
-        _write(frame.lazy(), kind, file)
+        write_to(frame, kind, file)
 
 
 def table_bytes(frame: pl.DataFrame | pl.LazyFrame, kind: str = "csv") -> bytes:
     file = io.BytesIO()
-    _write(frame.lazy(), format_of(f"table.{kind}"), file)
+    write_to(frame, format_of(f"table.{kind}"), file)
     return file.getvalue()
 
 
-def _write(frame: pl.LazyFrame, kind: str, file: IO[bytes]) -> None:
+def write_to(
+    frame: pl.DataFrame | pl.LazyFrame, kind: str, file: IO[bytes], *, plain: bool = False
+) -> None:
+    """Write to an open file. With `plain`, text has `1` and `0.00001`, not `1.0` and `1e-5`."""
+    frame = frame.lazy()
     if kind == "parquet":
         frame.sink_parquet(file)
         return
@@ -55,7 +59,9 @@ def _write(frame: pl.LazyFrame, kind: str, file: IO[bytes]) -> None:
     frame.select(
         (guarded(pl.nth(at)) if dtype == pl.String else pl.nth(at)).alias(name)
         for at, (name, dtype) in enumerate(zip(names, frame.collect_schema().dtypes(), strict=True))
-    ).sink_csv(file, separator="\t" if kind == "tsv" else ",")
+    ).sink_csv(
+        file, separator="\t" if kind == "tsv" else ",", float_scientific=False if plain else None
+    )
 
 
 def _flat(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
