@@ -5,6 +5,7 @@ delivered twice does no harm. A handler must be safe to run again from the start
 """
 
 import logging
+import shutil
 import threading
 import time
 import traceback
@@ -12,6 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 from flask import Flask, current_app, g
@@ -20,6 +22,7 @@ from sqlalchemy.exc import OperationalError
 
 from app.core import audit, db
 from app.core.columns import now
+from app.core.installation import current
 from app.core.models import Job, JobState
 from tabular.errors import InputError
 
@@ -183,6 +186,25 @@ def _heartbeat(running: Run) -> Iterator[None]:
         thread.join()
 
 
+@contextmanager
+def scratch(running: Run) -> Iterator[Path]:
+    """An empty folder for a job's working files. `sweep_scratch` removes what a crash leaves."""
+    folder = current().config.home / "scratch" / str(running.job_id)
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def sweep_scratch() -> None:
+    for folder in (current().config.home / "scratch").glob("[0-9]*"):
+        job = db.session().get(Job, int(folder.name))
+        if job is None or job.is_finished:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
 def every(app: Flask, interval: timedelta, sweep: Callable[[], object]) -> None:
     """Have each worker call this at its start and then at intervals. It must be quick."""
     app.extensions["sweeps"].append((interval, sweep))
@@ -194,4 +216,6 @@ def install(app: Flask) -> None:
         with app.app_context():
             run_logged(job_id)
 
-    app.extensions.update(enqueue=enqueue, sweeps=[(timedelta(seconds=1), revive)])
+    app.extensions.update(enqueue=enqueue, sweeps=[])
+    every(app, timedelta(seconds=1), revive)
+    every(app, timedelta(minutes=10), sweep_scratch)
