@@ -47,15 +47,18 @@ def measure_agreement(votes: Votes, level: Level = "nominal") -> Agreement:
 
 def measure_findings_agreement(reads: Reads) -> dict[str, Agreement]:
     """Agreement on each finding, among the reads that were asked about it."""
-    panels = Panels(reads)
-    weight = panels.weight.astype(np.int32)
+    return agreement_of_panels(Panels(reads))
+
+
+def agreement_of_panels(panels: Panels) -> dict[str, Agreement]:
+    reads = panels.reads
     size = int(np.diff(panels.read_starts).max(initial=0)) + 1
     # A case matters only through how many voted and how many ticked.
     patterns = np.zeros(len(reads.findings) * size**2, np.int64)
     offset = np.arange(len(reads.findings)) * size**2
     for block in panels.blocks():
-        cells = panels.total(block, weight * size, weight) + offset
-        np.add.at(patterns, cells.ravel(), 1)
+        votes, ticks = panels.tally(block)
+        np.add.at(patterns, (votes * size + ticks + offset).ravel(), 1)
     result = {}
     for finding, cases in zip(reads.findings, patterns.reshape(-1, size, size), strict=True):
         voted, ticked = np.nonzero(cases)

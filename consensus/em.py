@@ -11,6 +11,7 @@ Method = Literal["pooled", "classic", "majority"]
 METHODS: tuple[Method, ...] = get_args(Method)
 # `classic` is run to the precision of published results.
 TOLERANCE = {"pooled": 0.01, "classic": 1e-5}
+_FEW_CASES = 10
 
 
 def check_method(method: str) -> None:
@@ -18,15 +19,15 @@ def check_method(method: str) -> None:
         raise InputError(f"There is no method {method!r}. Choose one of {', '.join(METHODS)}.")
 
 
-def anchor_pull(votes: np.ndarray) -> np.ndarray:
+def anchor_pull(votes: np.ndarray, cases: np.ndarray | int) -> np.ndarray:
     """How far each column's counts are drawn back to those that the votes gave at face value.
 
     Among a few readers, two who err alike cannot be told from two who are right, and EM drifts
-    toward them. The pull fades quickly with the effective number of readers; `votes` counts each
-    one's along its first axis.
+    toward them. Among a few cases, nothing can be told. The pull fades with the number of `cases`
+    and the effective number of readers; `votes` counts each one's along its first axis.
     """
     readers = votes.sum(0) ** 2 / np.maximum((votes**2).sum(0), 1)
-    return 1 / np.maximum(readers, 1) ** 2
+    return np.minimum(1 / np.maximum(readers, 1) ** 2 + _FEW_CASES / (_FEW_CASES + cases), 1)
 
 
 def settle(

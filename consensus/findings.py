@@ -9,14 +9,13 @@ from functools import cached_property
 
 import numpy as np
 
+from consensus.agreement import Agreement, agreement_of_panels
 from consensus.correlation import USUAL_TRUST, learn_trust
 from consensus.em import TOLERANCE, Method, anchor_pull, check_method, settle
 from consensus.expectation import Expectation
 from consensus.hierarchy import Hierarchy
-from consensus.model import USUAL_PREVALENCE, FindingsModel, Rates
-from consensus.names import align, positions
+from consensus.model import USUAL_PREVALENCE, FindingsModel, Rates, arrange
 from consensus.odds import TINY, share
-from consensus.panels import Panels
 from consensus.performance import Performance, measure_performance
 from consensus.pooling import pool_rates
 from consensus.reads import History, Reads, Truth
@@ -41,12 +40,20 @@ class FindingsFit:
     @cached_property
     def scores(self) -> np.ndarray:
         """(case, finding) probabilities of presence, NaN where nobody was asked."""
-        return self.model.score(self.reads, hierarchy=self._hierarchy, truth=self._truth)
+        panels = self._maximise.expect.panels
+        return self.model.score(
+            self.reads, hierarchy=self._hierarchy, truth=self._truth, panels=panels
+        )
 
     @property
     def prevalence(self) -> np.ndarray:
         """Each finding's, or NaN if nobody was asked."""
         return np.where(self._maximise.expect.asked_cases > 0, self.model.rates.prevalence, np.nan)
+
+    @cached_property
+    def agreement(self) -> dict[str, Agreement]:
+        """Between the readers, on each finding."""
+        return agreement_of_panels(self._maximise.expect.panels)
 
     @cached_property
     def performance(self) -> Performance:
@@ -79,9 +86,8 @@ def fit_findings(
     on from. The fit has converged once no expected count's square root moves by `tolerance`.
     """
     check_method(method)
-    voted = hierarchy.add_parent_votes(reads) if hierarchy else reads
     known = hierarchy.imply(truth, reads.cases) if hierarchy and truth else truth
-    expect = Expectation(Panels(voted, share_repeats=method != "classic"), known)
+    expect = Expectation(arrange(reads, method, hierarchy), known)
     maximise = _Maximisation(expect, method, history)
     counts, sweeps, converged = maximise.anchor, 0, True
     if method != "majority":
@@ -105,12 +111,12 @@ class _Maximisation:
     def __init__(self, expect: Expectation, method: Method, history: History | None) -> None:
         self.expect, self.pooled = expect, method == "pooled"
         panels = expect.panels
-        self._past = _align_history(history, panels.reads)
+        self._past = history.counts_for(panels.reads) if history else np.zeros((1, 1, 2, 2))
         prior_ticks = _PRIOR_CASES * USUAL_PREVALENCE
         tick_rate = (panels.ticks.sum(0) + prior_ticks) / (panels.votes.sum(0) + _PRIOR_CASES)
         self._usual = Rates.usual(tick_rate, len(panels.votes))
         self.anchor = expect.under(self._usual) if self.pooled else expect.of(panels.shares)
-        self._pull = anchor_pull(panels.votes) if self.pooled else 0
+        self._pull = anchor_pull(panels.votes, expect.asked_cases) if self.pooled else 0
 
     def __call__(self, counts: np.ndarray) -> Rates:
         counts = counts + self._pull * (self.anchor - counts)
@@ -161,11 +167,3 @@ def _raw_rates(hits: np.ndarray, trials: np.ndarray) -> np.ndarray:
     """Plain proportions. A reader with no trials, and the stranger's row, take everyone's."""
     everyone = share(hits.sum(0), trials.sum(0), 0.5)
     return np.vstack([share(hits, trials, everyone), everyone])
-
-
-def _align_history(history: History | None, reads: Reads) -> np.ndarray:
-    if history is None:
-        return np.zeros((1, 1, 2, 2))
-    counts = np.pad(history.counts, ((0, 1), (0, 1), (0, 0), (0, 0)))
-    row = align(reads.readers, positions(history.readers))
-    return counts[row][:, align(reads.findings, positions(history.findings))]

@@ -1,7 +1,8 @@
 """The parent rule: how findings that contain one another are voted on, decided and scored."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -9,11 +10,22 @@ from consensus.names import distinct, look_up, positions
 from consensus.reads import Reads, Truth, distinct_rows, order_ticks
 from tabular.errors import InputError
 
+if TYPE_CHECKING:
+    from ontology import Ontology
+
 
 class Hierarchy:
-    """`parents` maps a finding to its parent. Both must be among `findings`."""
+    """`parents` maps a finding to its parent. Both must be among `findings`.
 
-    def __init__(self, findings: Sequence[str], parents: Mapping[str, str | None]) -> None:
+    A tick of a `retired` finding still counts for its parent, but nobody need be asked about it.
+    """
+
+    def __init__(
+        self,
+        findings: Sequence[str],
+        parents: Mapping[str, str | None],
+        retired: Collection[str] = (),
+    ) -> None:
         self.findings = list(findings)
         column = positions(findings)
         links = {child: parent for child, parent in parents.items() if parent is not None}
@@ -28,13 +40,26 @@ class Hierarchy:
                 raise InputError(f"{findings[looped[0]]} is its own ancestor. Mend the parents.")
             self._below[ancestor[child], child] = True
             ancestor = self._parent[ancestor]
-        deepest_first = np.argsort(-self._below.sum(0), kind="stable")
-        self._families = [
-            (parent, children)
-            for parent in deepest_first
-            if (children := np.flatnonzero(self._parent == parent)).size
-        ]
+        self._levels = self._families(np.ones(len(findings), bool))
+        self._live_levels = self._families(np.array([name not in retired for name in findings]))
         self._settled: dict[bytes, np.ndarray] = {}
+
+    @classmethod
+    def from_ontology(cls, tree: "Ontology") -> Self:
+        """The tree's findings in its order, and then the retired ones."""
+        retired = [finding.id for finding in tree.findings if finding.retired]
+        parents = {finding.id: finding.parent for finding in tree.findings}
+        return cls([*tree.descendants(None), *retired], parents, set(retired))
+
+    def _families(self, among: np.ndarray) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """For each level, the deepest first: its parents, their children, and where each starts."""
+        depth, levels = self._below.sum(0), []
+        for level in range(depth.max(initial=0), 1, -1):
+            children = np.flatnonzero(among & (depth == level))
+            children = children[np.argsort(self._parent[children], kind="stable")]
+            parents, starts = np.unique(self._parent[children], return_index=True)
+            levels.append((parents, children, starts))
+        return levels
 
     def add_parent_votes(self, reads: Reads) -> Reads:
         """A read ticks a parent by ticking any child, and denies it only if asked all of them.
@@ -49,7 +74,10 @@ class Hierarchy:
         ticks = order_ticks(np.concatenate(read), np.concatenate(finding), len(self.findings))
         settled = self.settled(reads.asked_sets)
         voted = replace(reads, asked_sets=settled, tick_read=ticks[0], tick_finding=ticks[1])
-        partial = (reads.asked_sets.astype(np.float32) @ self._below.T > 0) & ~settled
+        partial = reads.asked_sets.copy()
+        if not settled.all():
+            self.lift(partial)
+        partial &= ~settled
         if not partial.any():
             return voted
         asked = settled[reads.asked]
@@ -73,8 +101,8 @@ class Hierarchy:
         key = asked_sets.tobytes()
         if (settled := self._settled.get(key)) is None:
             settled = asked_sets.copy()
-            for parent, children in self._families:
-                settled[:, parent] |= settled[:, children].all(1)
+            for parents, children, starts in self._live_levels:
+                settled[:, parents] |= np.logical_and.reduceat(settled[:, children], starts, axis=1)
             self._settled = {key: settled}
         return settled
 
@@ -100,6 +128,13 @@ class Hierarchy:
 
     def lift(self, scores: np.ndarray) -> None:
         """Raise each parent in (case, finding) `scores` to its highest child, in place."""
-        for parent, children in self._families:
-            highest = np.fmax.reduce(scores[:, children], axis=1)
-            np.fmax(scores[:, parent], highest, out=scores[:, parent])
+        for parents, children, starts in self._levels:
+            highest = np.fmax.reduceat(scores[:, children], starts, axis=1)
+            scores[:, parents] = np.fmax(scores[:, parents], highest)
+
+    def highest_child(self, scores: np.ndarray) -> np.ndarray:
+        """Each finding's highest live child in (case, finding) `scores`; NaN if it has none."""
+        highest = np.full_like(scores, np.nan)
+        for parents, children, starts in self._live_levels:
+            highest[:, parents] = np.fmax.reduceat(scores[:, children], starts, axis=1)
+        return highest

@@ -12,7 +12,7 @@ import numpy as np
 from consensus.correlation import USUAL_TRUST, discount
 from consensus.em import Method
 from consensus.hierarchy import Hierarchy
-from consensus.names import align, positions
+from consensus.names import align, distinct, positions
 from consensus.odds import expit, logit
 from consensus.panels import Panels
 from consensus.reads import Reads, Truth
@@ -69,6 +69,10 @@ class FindingsModel:
         column = align(findings, self._columns)
         row = np.append(align(readers, self._rows), -1)
         seen = column >= 0
+        if seen.all():
+            cells = row[:, None], column
+            own = self.rates
+            return Rates(own.prevalence[column], own.sensitivity[cells], own.false_positive[cells])
         base = otherwise or Rates.usual(np.full(len(findings), USUAL_PREVALENCE), len(readers))
         rates = Rates(base.prevalence.copy(), base.sensitivity.copy(), base.false_positive.copy())
         rates.prevalence[seen] = self.rates.prevalence[column[seen]]
@@ -77,11 +81,19 @@ class FindingsModel:
         return rates
 
     def score(
-        self, reads: Reads, *, hierarchy: Hierarchy | None = None, truth: Truth | None = None
+        self,
+        reads: Reads,
+        *,
+        hierarchy: Hierarchy | None = None,
+        truth: Truth | None = None,
+        panels: Panels | None = None,
     ) -> np.ndarray:
-        """(case, finding) float32 scores: 0 or 1 where known, and NaN where nobody was asked."""
+        """(case, finding) float32 scores: 0 or 1 where known, and NaN where nobody was asked.
+
+        `panels` spares arranging the reads again, for a caller that has done so.
+        """
         scores = np.empty((len(reads.cases), len(reads.findings)), np.float32)
-        for block, values in self._score_votes(reads, hierarchy):
+        for block, values in self._score_votes(panels or arrange(reads, self.method, hierarchy)):
             scores[block] = values
         if truth is not None:
             truth = hierarchy.imply(truth, reads.cases) if hierarchy else truth
@@ -92,15 +104,11 @@ class FindingsModel:
             _withhold_unsettled(scores, reads, hierarchy, truth)
         return scores
 
-    def _score_votes(
-        self, reads: Reads, hierarchy: Hierarchy | None
-    ) -> Iterator[tuple[slice, np.ndarray]]:
-        voted = hierarchy.add_parent_votes(reads) if hierarchy else reads
-        panels = Panels(voted, share_repeats=self.method != "classic")
+    def _score_votes(self, panels: Panels) -> Iterator[tuple[slice, np.ndarray]]:
         if self.method == "majority":
             yield from ((block, panels.shares(block)) for block in panels.blocks())
             return
-        rates = self.rates_for(reads.readers, reads.findings)
+        rates = self.rates_for(panels.reads.readers, panels.reads.findings)
         silence, tick = (table.astype(np.float32) for table in rates.evidence(panels))
         prior = logit(rates.prevalence).astype(np.float32)
         for block in panels.blocks():
@@ -140,12 +148,18 @@ class FindingsModel:
         return positions(self.findings)
 
 
+def arrange(reads: Reads, method: Method, hierarchy: Hierarchy | None) -> Panels:
+    """The votes that a method counts, parents' included."""
+    voted = hierarchy.add_parent_votes(reads) if hierarchy else reads
+    return Panels(voted, share_repeats=method != "classic")
+
+
 def _withhold_unsettled(
     scores: np.ndarray, reads: Reads, hierarchy: Hierarchy, truth: Truth | None
 ) -> None:
     """A parent is never called absent in a case where nobody was asked all of its children."""
     settled = hierarchy.settled(reads.asked_sets)
-    if settled.all() and truth is None:
+    if settled.all() and len(distinct(reads.case)) == len(scores):
         return
     panels = Panels(replace(reads, asked_sets=settled))
     sure = np.empty(scores.shape, bool)

@@ -62,6 +62,12 @@ class Panels:
         with np.errstate(invalid="ignore"):
             return ticks / self.total(block, self.weight)
 
+    def tally(self, block: slice) -> tuple[np.ndarray, np.ndarray]:
+        """(case, finding) counts of the reads that were asked, and of those that ticked."""
+        votes = self.total(block, self._asked.astype(np.int32))
+        cells = self._tick_cells(block)[1]
+        return votes, np.bincount(cells, minlength=votes.size).reshape(votes.shape)
+
     def spread(
         self, block: slice, values: np.ndarray, each: np.ndarray, ticked: np.ndarray
     ) -> None:

@@ -40,6 +40,26 @@ class Performance:
     sensitivity: Estimate
     specificity: Estimate
 
+    def overall(self, prevalence: np.ndarray, columns: np.ndarray | None = None) -> "Performance":
+        """(reader,) rates over all `columns`, each weighed by its present or absent votes."""
+        votes = self.votes if columns is None else self.votes * columns
+        prevalence = np.nan_to_num(prevalence)
+        return Performance(
+            votes.sum(1),
+            _average(self.sensitivity, votes * prevalence),
+            _average(self.specificity, votes * (1 - prevalence)),
+        )
+
+
+def _average(rates: Estimate, trials: np.ndarray) -> Estimate:
+    trials = trials * ~np.isnan(rates.value)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        weight = trials / trials.sum(1, keepdims=True)
+        mean = (weight * np.nan_to_num(rates.value)).sum(1)
+        variance = np.nansum((weight * (rates.high - rates.low) / (2 * _Z)) ** 2, axis=1)
+        # Pooled rates lean on one another, so together they are never worth more than their trials.
+        return _wilson(mean, np.fmin(mean * (1 - mean) / variance, trials.sum(1)))
+
 
 def measure_performance(
     expect: Expectation,

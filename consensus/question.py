@@ -129,7 +129,8 @@ def fit_question(
     anchor = ballot.count(ballot.shares)
     # Left to EM, the population's rates drift until a rare label absorbs the doubtful cases.
     population = anchor[:-labels].reshape(past.shape).sum(0)
-    pull = anchor_pull(np.bincount(votes.reader, ballot.weight)) if method == "pooled" else 0
+    workloads = np.bincount(votes.reader, ballot.weight)
+    pull = anchor_pull(workloads, len(votes.cases)) if method == "pooled" else 0
 
     def maximise(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         counts = counts + pull * (anchor - counts)

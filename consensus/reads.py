@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from consensus.names import check_indices, distinct, look_up, positions
+from consensus.names import align, check_indices, distinct, look_up, positions
 from tabular.errors import InputError
 
 
@@ -177,3 +177,9 @@ class History:
         cell = (reads.reader[read], finding, key[reads.case[read], finding], votes[read, finding])
         np.add.at(counts, cell, 1)
         return cls(reads.readers, reads.findings, counts)
+
+    def counts_for(self, reads: Reads) -> np.ndarray:
+        """The counts in the order of other readers and findings: none for those it lacks."""
+        counts = np.pad(self.counts, ((0, 1), (0, 1), (0, 0), (0, 0)))
+        row = align(reads.readers, positions(self.readers))
+        return counts[row][:, align(reads.findings, positions(self.findings))]

@@ -1,0 +1,168 @@
+"""Keeping each case's summary row in step with its scores."""
+
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from blinker import Signal
+from sqlalchemy import ColumnElement, Insert, bindparam, exists, select
+from sqlalchemy import case as sql_case
+from sqlalchemy import update as sql_update
+from sqlalchemy.dialects import postgresql, sqlite
+
+from app.cases.models import Case, Status, Use
+from app.core import db
+from app.projects.models import Project
+from app.reading.models import Read
+from app.reading.panels import PanelSettings
+from app.scoring import parameters, scores
+from app.scoring.models import CaseSummary
+from app.scoring.scores import Scores
+from app.work.models import Purpose, Task
+
+#: Both are sent with the case, `summary` and `scores`, inside the transaction of each vote and
+#: decision. A listener to `weighed` may want more reads; `scored` follows, and knows if one does.
+weighed = Signal()
+scored = Signal()
+
+_BATCH = 1000
+#: Between batches, so that a waiting submit gets the writer's turn.
+_PAUSE_SECONDS = 0.01
+
+
+def _is_complete(case_id: Any) -> ColumnElement[bool]:
+    panel = (Task.case_id == case_id) & (Task.purpose == Purpose.LIVE) & (Task.topic == "")
+    return exists().where(panel, Task.done >= Task.wanted)
+
+
+@cache
+def _upsert(is_sqlite: bool, is_refit: bool) -> Insert:
+    """A refit writes only a row that is as it last saw it. Any other write is a new revision."""
+    case_id = bindparam("case", type_=CaseSummary.case_id.type)
+    is_live = exists().where(Case.id == case_id, Case.status == Status.READY, Case.use == Use.LIVE)
+    is_ready = bindparam("enough", type_=CaseSummary.is_ready.type) & is_live
+    contest = sql_case((is_ready, bindparam("error", type_=CaseSummary.contest.type)), else_=0.0)
+    insert = (sqlite if is_sqlite else postgresql).insert(CaseSummary.__table__)
+    insert = insert.values(
+        case_id=case_id, is_complete=_is_complete(case_id), is_ready=is_ready, contest=contest
+    )
+    new = {column.name: column for column in insert.excluded if column.name != "case_id"}
+    if is_refit:
+        unchanged = CaseSummary.revision == insert.excluded.revision
+        return insert.on_conflict_do_update(index_elements=["case_id"], set_=new, where=unchanged)
+    new["revision"] = CaseSummary.revision + 1
+    return insert.on_conflict_do_update(index_elements=["case_id"], set_=new)
+
+
+def _names(findings: Sequence[str], chosen: np.ndarray) -> Iterator[list[str]]:
+    row, column = np.nonzero(chosen)
+    names = [findings[at] for at in column.tolist()]
+    starts = np.searchsorted(row, np.arange(len(chosen) + 1)).tolist()
+    return (names[start:end] for start, end in pairwise(starts))
+
+
+def _rows(project: Project, found: Scores, block: slice) -> list[dict[str, Any]]:
+    errors, contested = found.errors[block], found.contested[block]
+    worst = np.where(contested, errors, -1)
+    # A contested finding must reach the queue even if its score is all but certain.
+    worst_error = np.where(contested.any(1), np.maximum(worst.max(1), 1e-9), 0)
+    enough = found.reads[block] >= PanelSettings.of(project).reads
+    columns = {
+        "case": found.case_ids[block],
+        "reads": found.reads[block].tolist(),
+        "expected_error": errors.sum(1).tolist(),
+        "expected_errors": (errors / found.weights).sum(1).tolist(),
+        "worst_finding": [
+            found.findings[at] if error else None
+            for at, error in zip(worst.argmax(1).tolist(), worst_error.tolist(), strict=True)
+        ],
+        "worst_error": worst_error.tolist(),
+        "error": worst_error.tolist(),
+        "enough": enough.tolist(),
+        "contested_errors": (errors * contested / found.weights).sum(1).tolist(),
+        "contested_count": contested.sum(1).tolist(),
+        "contested": _names(found.findings, contested),
+        "positives": _names(found.findings, found.score[block] > scores.POSITIVE_ABOVE),
+    }
+    shared = {"project_id": project.id, "run_id": found.run_id, "revision": 1}
+    rows = zip(*columns.values(), strict=True)
+    return [dict(zip(columns, row, strict=True), **shared) for row in rows]
+
+
+def _write(rows: list[dict[str, Any]], *, is_refit: bool = False) -> None:
+    with db.writing() as session:
+        session.connection().execute(_upsert(db.is_sqlite(), is_refit), rows)
+
+
+def update(case: Case) -> CaseSummary:
+    """Score a case afresh, and tell the later steps."""
+    with db.writing() as session:
+        found = scores.of_case(case)
+        _write(_rows(case.project, found, slice(1)))
+        summary = session.get_one(CaseSummary, case.id, populate_existing=True)
+        was_complete = summary.is_complete
+        weighed.send(case, summary=summary, scores=found)
+        if was_complete and weighed.receivers:
+            follow_panels([case.id])
+            session.refresh(summary, ["is_complete"])
+        scored.send(case, summary=summary, scores=found)
+    return summary
+
+
+def follow_read(read: Read) -> None:
+    if read.counted:
+        update(read.case)
+
+
+def follow_case(case: Case) -> None:
+    """A case that is held, or made ready, leaves or joins the adjudicators' queue."""
+    if summary := db.session().get(CaseSummary, case.id, populate_existing=True):
+        is_live = case.status == Status.READY and case.use == Use.LIVE
+        summary.is_ready = is_live and summary.reads >= PanelSettings.of(case.project).reads
+        summary.contest = summary.worst_error * summary.is_ready
+
+
+def follow_panels(case_ids: Collection[int]) -> None:
+    """Refresh `is_complete`, after a change to how many reads these cases want."""
+    with db.writing() as session:
+        change = sql_update(CaseSummary).where(CaseSummary.case_id.in_(case_ids))
+        change = change.values(is_complete=_is_complete(CaseSummary.case_id))
+        session.execute(change, execution_options={"synchronize_session": False})
+
+
+def revisions(project: Project) -> dict[int, int]:
+    query = select(CaseSummary.case_id, CaseSummary.revision).filter_by(project_id=project.id)
+    return dict(db.session().connection().execute(query).all())
+
+
+def rewrite(
+    project: Project,
+    found: Scores,
+    seen: Mapping[int, int],
+    progress: Callable[[int, int | None, str], object],
+) -> bool:
+    """Write a new run's scores, in short batches. `seen` has the revisions that its reads go with.
+
+    Gives up, and returns False, once a newer run is doing the same.
+    """
+    for first in range(0, len(found.case_ids), _BATCH):
+        progress(first, len(found.case_ids), "Updating the queues")
+        time.sleep(_PAUSE_SECONDS * bool(first))
+        rows = _rows(project, found, slice(first, first + _BATCH))
+        for row in rows:
+            row["revision"] = seen.get(row["case"], 0)
+        with db.writing():
+            if parameters.latest_id(project) != found.run_id:
+                return False
+            _write(rows, is_refit=True)
+    # Cases that were read or decided between the run's snapshot and its being stored.
+    behind = select(CaseSummary.case_id).filter_by(project_id=project.id)
+    late = db.session().scalars(behind.where(CaseSummary.run_id < found.run_id)).all()
+    for first in range(0, len(late), _BATCH // 5):
+        with db.writing():
+            again = scores.of_cases(project, late[first : first + _BATCH // 5])
+            _write(_rows(project, again, slice(None)))
+    return True
