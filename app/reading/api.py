@@ -1,19 +1,24 @@
 """Taking a case and answering it, in the JSON API."""
 
-from flask import g
+from typing import Annotated
+
+from flask import current_app, g
 from flask.typing import ResponseReturnValue
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from app.cases import cases
 from app.core import audit
 from app.core.access import May, allow
+from app.core.paging import paginate
 from app.core.web import api_blueprint
 from app.projects.models import Project
-from app.reading import panels, reads
+from app.reading import flags, panels, reads
+from app.reading.models import Concern
 from app.work import routes as work
 from app.work.models import Assignment, Purpose
 
 READING = (Purpose.LIVE, Purpose.GOLD, Purpose.PRACTICE, Purpose.ASSESSMENT)
+LABELLING = (*READING, Purpose.LOCALISATION)
 
 api = api_blueprint("reading", __name__)
 
@@ -26,6 +31,26 @@ class Answer(BaseModel):
     comment: str = Field("", max_length=4000)
     active_seconds: float | None = Field(None, ge=0, le=1e6)
     share_viewed: float | None = Field(None, ge=0, le=1)
+
+
+class Skip(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    reason: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
+
+
+class NewFlag(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    kind: Concern
+    note: str = Field("", max_length=500)
+    series: int | None = Field(None, description="Where it was seen, if in a related study.")
+
+
+class FlagAnswer(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    returned: bool = Field(description="True returns the case to its readers; false keeps it held.")
 
 
 @api.post("/projects/<project>/next")
@@ -41,7 +66,74 @@ def next_case(project: Project) -> ResponseReturnValue:
 def submit(assignment: Assignment, json_data: Answer) -> ResponseReturnValue:
     """Store a read. Answers once it is durable, and is safe to repeat."""
     work.require_purpose(assignment, *READING)
-    return {"revision": reads.submit(assignment, **json_data.model_dump()).revision}
+    read = reads.submit(assignment, **json_data.model_dump())
+    given = (teacher(read) for teacher in current_app.extensions["reading_feedback"])
+    feedback = next(filter(None, given), None)
+    return {"revision": read.revision} | ({"feedback": feedback} if feedback else {})
+
+
+@api.get("/projects/<project>/last-read")
+@allow(May.LABEL)
+def last_read(project: Project) -> ResponseReturnValue:
+    """The caller's last read with its assignment, while it can still be amended."""
+    read = reads.last_amendable(g.member)
+    fields = ("revision", "findings", "comment", "active_seconds", "share_viewed")
+    return work.describe(read.assignment) | {"read": {name: getattr(read, name) for name in fields}}
+
+
+@api.put("/assignments/<int:assignment>/amendment")
+@allow(May.WORK_ON_OWN_ASSIGNMENT, max_bytes=work.MAX_DRAFT_BYTES)
+def save_amendment(assignment: Assignment) -> ResponseReturnValue:
+    """Store the draft of an amendment, as any JSON object. The read stays as it is."""
+    work.require_purpose(assignment, *READING)
+    reads.save_amendment_draft(assignment, work.sent_draft())
+    return {"state": assignment.state}
+
+
+@api.post("/assignments/<int:assignment>/skip")
+@allow(May.WORK_ON_OWN_ASSIGNMENT)
+@api.input(Skip)
+def skip(assignment: Assignment, json_data: Skip) -> ResponseReturnValue:
+    """Give a case up, so that it goes to someone else. Safe to repeat."""
+    work.require_purpose(assignment, *LABELLING)
+    flags.skip(assignment, json_data.reason)
+    return "", 204
+
+
+@api.post("/assignments/<int:assignment>/flag")
+@allow(May.WORK_ON_OWN_ASSIGNMENT)
+@api.input(NewFlag)
+def flag(assignment: Assignment, json_data: NewFlag) -> ResponseReturnValue:
+    """Hold a case for a manager, as unreadable or as showing identity. Safe to repeat."""
+    work.require_purpose(assignment, *LABELLING)
+    flags.raise_flag(assignment, json_data.kind, json_data.note, json_data.series)
+    return "", 204
+
+
+@api.get("/projects/<project>/flags")
+@allow(May.MANAGE)
+def flag_list(project: Project) -> ResponseReturnValue:
+    """The flags whose cases are held, those that wait for an answer first. Takes `?page=`."""
+    return [
+        {
+            "id": each.id,
+            "case": each.case.name,
+            "kind": each.kind,
+            "note": each.note,
+            "reader": each.assignment.member.pseudonym,
+            "waiting": each.returned is None,
+        }
+        for each in paginate(flags.holding(project)).rows
+    ]
+
+
+@api.put("/projects/<project>/flags/<int:flag_id>")
+@allow(May.MANAGE)
+@api.input(FlagAnswer)
+def answer_flag(project: Project, flag_id: int, json_data: FlagAnswer) -> ResponseReturnValue:
+    """Return a flagged case to its readers, or keep it held."""
+    flags.answer(project, flag_id, returned=json_data.returned)
+    return "", 204
 
 
 @api.get("/projects/<project>/cases/<path:case>/reads")

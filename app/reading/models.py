@@ -1,9 +1,10 @@
 from datetime import datetime
+from enum import StrEnum
 
 from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from app.cases.models import Case
+from app.cases.models import Case, Status
 from app.core.columns import Base, now
 from app.projects.models import Member
 from app.work.models import Assignment, Purpose
@@ -54,3 +55,32 @@ class Read(Base):
     member: Mapped[Member] = relationship()
     assignment: Mapped[Assignment] = relationship()
     asked: Mapped[AskedSet] = relationship()
+
+
+class Concern(StrEnum):
+    UNREADABLE = "unreadable"
+    IDENTITY = "identity"
+
+
+class Flag(Base):
+    """A reader's concern about a study, which holds it until a manager has looked."""
+
+    __tablename__ = "flags"
+    __table_args__ = (UniqueConstraint("assignment_id", "case_id"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"), index=True)
+    #: The assignment's own case, or a study that was shown beside it.
+    case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"), index=True)
+    assignment_id: Mapped[int] = mapped_column(ForeignKey("assignments.id"))
+    kind: Mapped[Concern]
+    note: Mapped[str]
+    #: What the case goes back to if it is returned.
+    status_before: Mapped[Status]
+    status_note_before: Mapped[str]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    #: None until a manager answers; then whether the case was returned to its readers.
+    returned: Mapped[bool | None]
+
+    case: Mapped[Case] = relationship()
+    assignment: Mapped[Assignment] = relationship()

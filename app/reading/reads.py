@@ -9,8 +9,9 @@ from sqlalchemy import bindparam, select
 
 from app.cases.models import Case
 from app.core import audit, db
-from app.core.errors import ConflictError
+from app.core.errors import ConflictError, NotFoundError
 from app.decisions.models import Standing
+from app.projects.models import Member
 from app.projects.ontologies import versions
 from app.reading.models import AskedSet, Read
 from app.work import leases
@@ -71,11 +72,12 @@ def submit(
         if earlier is None:
             counted = leases.complete(assignment) and assignment.purpose == Purpose.LIVE
             counted = counted and assignment.member.excluded_because is None
-        elif earlier.findings == ticked and replaces != earlier.revision:
+        elif replaces != earlier.revision and _repeats(earlier, ticked, details.get("comment")):
             return earlier
         else:
             _require_amendable(earlier, replaces)
             counted, earlier.is_current, earlier.counted = earlier.counted, False, False
+            assignment.draft = None
         case = assignment.case
         read = Read(
             project_id=case.project_id,
@@ -96,13 +98,46 @@ def submit(
     return read
 
 
+def _repeats(earlier: Read, ticked: tuple[str, ...], comment: str | None) -> bool:
+    return earlier.findings == ticked and (not comment or comment == earlier.comment)
+
+
+def _last_assignment_id(member: Member) -> int | None:
+    """Of the live or gold case that the member read last. A labeller cannot tell the two apart."""
+    mine = select(Read.id, Read.assignment_id).filter_by(member_id=member.id, is_imported=False)
+    latest = [
+        db.session().execute(mine.filter_by(purpose=purpose).order_by(Read.id.desc()).limit(1))
+        for purpose in (Purpose.LIVE, Purpose.GOLD)
+    ]
+    found = [tuple(row) for rows in latest for row in rows]
+    return max(found)[1] if found else None
+
+
+def last_amendable(member: Member) -> Read:
+    assignment_id = _last_assignment_id(member)
+    if assignment_id is None:
+        raise NotFoundError("You have submitted no read yet, so there is nothing to amend.")
+    read = db.session().scalars(_CURRENT, {"assignment": assignment_id}).one()
+    _require_amendable(read, read.revision)
+    return read
+
+
+def save_amendment_draft(assignment: Assignment, draft: dict[str, Any]) -> None:
+    with db.writing():
+        if assignment.state != State.SUBMITTED:
+            raise ConflictError("This read is not submitted, so there is nothing to amend.")
+        assignment.draft = draft
+
+
 def _require_amendable(earlier: Read, replaces: int | None) -> None:
+    if earlier.purpose in (Purpose.PRACTICE, Purpose.ASSESSMENT):
+        raise ConflictError("A practice or assessment answer cannot be amended.")
     if replaces != earlier.revision:
         raise ConflictError(
             f"You have submitted this read. To amend it, send `replaces`: {earlier.revision}."
         )
-    if earlier.purpose in (Purpose.PRACTICE, Purpose.ASSESSMENT):
-        raise ConflictError("A practice or assessment answer cannot be amended.")
+    if earlier.assignment_id != _last_assignment_id(earlier.member):
+        raise ConflictError("Only your last read can be amended, and you have read a case since.")
     standing = db.session().get(Standing, earlier.case_id)
     if earlier.purpose == Purpose.LIVE and standing is not None:
         raise ConflictError("This case has been adjudicated, so its reads can no longer change.")

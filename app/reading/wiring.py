@@ -1,12 +1,25 @@
 from flask import Flask
 
 from app.cases import cases
+from app.core import navigation
+from app.core.access import May
+from app.core.navigation import Card, Tab
 from app.projects import settings
-from app.reading import api, panels
+from app.reading import api, pages, panels
 
 
 def install(app: Flask) -> None:
     app.extensions["reading_sources"] = [panels.first_in_line]
+    # Each takes a read that has just been stored, and gives what to teach from it, or None.
+    app.extensions["reading_feedback"] = []
     app.register_blueprint(api.api)
+    app.register_blueprint(pages.pages)
+    navigation.add(
+        app,
+        Tab(10, "Read", "reading.read", May.LABEL),
+        Tab(80, "Flags", "reading.flag_list", May.MANAGE),
+        Card(10, "reading/read_card.html", May.LABEL, pages.read_card),
+        Card(12, "reading/flag_card.html", May.MANAGE, pages.flag_card),
+    )
     cases.changed.connect(panels.follow_case)
     settings.changed.connect(panels.follow_settings)

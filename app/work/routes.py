@@ -94,10 +94,7 @@ def images(assignment: Assignment, series_id: int) -> ResponseReturnValue:
     return material.slices_response(db.session().get_one(Series, series_id))
 
 
-@api.put("/assignments/<int:assignment>/draft")
-@allow(May.WORK_ON_OWN_ASSIGNMENT, max_bytes=MAX_DRAFT_BYTES)
-def save_draft(assignment: Assignment) -> ResponseReturnValue:
-    """Store unsubmitted work, as any JSON object, and renew the lease."""
+def sent_draft() -> dict[str, Any]:
     draft = request.get_json()
     if not isinstance(draft, dict):
         raise InputError("A draft is a JSON object.")
@@ -105,5 +102,21 @@ def save_draft(assignment: Assignment) -> ResponseReturnValue:
         json.dumps(draft, allow_nan=False)
     except ValueError as error:
         raise InputError("A draft's numbers must be finite.") from error
-    leases.save_draft(assignment, draft)
+    return draft
+
+
+@api.put("/assignments/<int:assignment>/draft")
+@allow(May.WORK_ON_OWN_ASSIGNMENT, max_bytes=MAX_DRAFT_BYTES)
+def save_draft(assignment: Assignment) -> ResponseReturnValue:
+    """Store unsubmitted work, as any JSON object, and renew the lease.
+
+    With `?unless_after=N`, a stored draft whose `changed_at` is above N stays, and is given back.
+    """
+    draft, known = sent_draft(), request.args.get("unless_after", type=int)
+    with db.writing():
+        stored = (assignment.draft or {}).get("changed_at")
+        if known is not None and isinstance(stored, int) and stored > known:
+            leases.renew(assignment)
+            return {"state": assignment.state, "newer": assignment.draft}
+        leases.save_draft(assignment, draft)
     return {"state": assignment.state}

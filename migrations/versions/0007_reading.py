@@ -17,6 +17,49 @@ def upgrade() -> None:
         sa.UniqueConstraint("digest", name=op.f("uq_asked_sets_digest")),
     )
     op.create_table(
+        "flags",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("case_id", sa.Integer(), nullable=False),
+        sa.Column("assignment_id", sa.Integer(), nullable=False),
+        sa.Column(
+            "kind",
+            sa.Enum("unreadable", "identity", name="concern", native_enum=False, length=24),
+            nullable=False,
+        ),
+        sa.Column("note", sa.Text(), nullable=False),
+        sa.Column(
+            "status_before",
+            sa.Enum(
+                "ready",
+                "no-images",
+                "incomplete",
+                "excluded",
+                "held",
+                "related",
+                "erased",
+                name="status",
+                native_enum=False,
+                length=24,
+            ),
+            nullable=False,
+        ),
+        sa.Column("status_note_before", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("returned", sa.Boolean(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["assignment_id"], ["assignments.id"], name=op.f("fk_flags_assignment_id")
+        ),
+        sa.ForeignKeyConstraint(["case_id"], ["cases.id"], name=op.f("fk_flags_case_id")),
+        sa.ForeignKeyConstraint(["project_id"], ["projects.id"], name=op.f("fk_flags_project_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_flags")),
+        sa.UniqueConstraint(
+            "assignment_id", "case_id", name=op.f("uq_flags_assignment_id_case_id")
+        ),
+    )
+    op.create_index(op.f("ix_flags_case_id"), "flags", ["case_id"], unique=False)
+    op.create_index(op.f("ix_flags_project_id"), "flags", ["project_id"], unique=False)
+    op.create_table(
         "reads",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("project_id", sa.Integer(), nullable=False),

@@ -8,6 +8,8 @@ const PREFIX = "radquorum draft";
 
 type Stamped = { changed_at?: number };
 
+type Saved = { state: string; newer?: Stamped };
+
 interface Open {
   url: string;
   key: string;
@@ -15,12 +17,17 @@ interface Open {
   unsent?: Stamped;
   /** Whether it holds more than the passing of time. */
   matters?: boolean;
+  /** When the last draft that the server is known to hold was changed. */
+  known: number;
+  onReplaced?(draft: never): void;
 }
 
-export interface DraftOptions {
+export interface DraftOptions<T> {
   /** Tells apart installations that have used one address, such as the case's id. */
   scope?: string | number;
   url?: string;
+  /** Given the draft that another tab or computer has saved since this page last changed it. */
+  onReplaced?(draft: T): void;
 }
 
 /** Storage may be full or forbidden; the server's copy and the warning on leaving remain. */
@@ -49,18 +56,18 @@ export class DraftSaver {
   }
 
   /** Gives the draft to go on from: the server's, unless this browser holds a newer one. */
-  open<T>(assignment: number, fromServer: T | null, options: DraftOptions = {}): T | null {
+  open<T>(assignment: number, fromServer: T | null, options: DraftOptions<T> = {}): T | null {
     const url = options.url ?? `/api/v1/assignments/${assignment}/draft`;
     const key = `${PREFIX} ${url} ${options.scope ?? ""}`;
-    this.current = { url, key };
     this.stamp = (fromServer as Stamped | null)?.changed_at ?? 0;
+    this.current = { url, key, known: this.stamp, onReplaced: options.onReplaced };
     const kept = inStorage((storage) => JSON.parse(storage.getItem(key) ?? "null"));
     if (kept?.changed_at > this.stamp) {
       this.change(kept);
       return kept;
     }
     inStorage((storage) => storage.removeItem(key));
-    this.say("saved", fromServer ? "✓ Saved" : "Nothing to save yet");
+    this.say("saved", fromServer ? "✓ Saved" : "No changes");
     return fromServer;
   }
 
@@ -101,11 +108,15 @@ export class DraftSaver {
     for (let open = this.current; open?.unsent; open = this.current) {
       const { url, key, unsent } = open;
       try {
-        const { state } = await api<{ state: string }>("PUT", url, unsent, patience());
+        // A forgotten tab, in which only time passes, must not overwrite work done elsewhere.
+        const address = open.matters ? url : `${url}?unless_after=${open.known}`;
+        const { state, newer } = await api<Saved>("PUT", address, unsent, patience());
+        if (!newer) open.known = unsent.changed_at ?? 0;
         if (open.unsent !== unsent) continue;
         Object.assign(open, { unsent: undefined, matters: false });
         inStorage((storage) => storage.removeItem(key));
         if (open !== this.current) continue;
+        if (newer) open.onReplaced?.(newer as never);
         const late = ". This case is no longer reserved for you, so your work may not count.";
         this.say("saved", `✓ Saved${state === "lapsed" ? late : ""}`);
       } catch (error) {

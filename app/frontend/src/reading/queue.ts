@@ -68,6 +68,11 @@ export class TaskQueue<T extends Task<unknown> = Task> {
     return result;
   }
 
+  /** Lets go of the next task, when what is about to be sent may change it. */
+  distrustUpcoming() {
+    this.upcoming = undefined;
+  }
+
   /** Shows a task from outside the queue. Finishing it, or `start`, leads back. */
   interrupt(task: T) {
     this.turn++;

@@ -1,0 +1,3 @@
+import { ReadingPage } from "../reading/page";
+
+new ReadingPage().start();

@@ -1,0 +1,142 @@
+/** One read as it is being made: its answer, its time and its draft. */
+
+import { byId, setText } from "../viewer/dom";
+import type { Viewer } from "../viewer/viewer";
+import { ActiveClock } from "./clock";
+import { DraftSaver } from "./drafts";
+import type { Finding } from "./findings";
+import type { Task } from "./queue";
+import { FindingsTree } from "./tree";
+
+export interface Draft {
+  findings?: string[];
+  none?: boolean;
+  comment?: string;
+  seconds?: number;
+  viewed?: number[];
+  /** The revision that it amends. */
+  replaces?: number;
+}
+
+export interface SubmittedRead {
+  revision: number;
+  findings: string[];
+  comment: string;
+  active_seconds: number | null;
+  share_viewed: number | null;
+}
+
+/** `read` is there when it is being amended. */
+export type ReadingTask = Task<Draft> & { read?: SubmittedRead };
+
+// Reading without ticking is work too: saving it records the time, and keeps the lease.
+const HEARTBEAT_MS = 10_000;
+
+export class Sheet {
+  readonly comment = byId<HTMLTextAreaElement>("comment");
+  readonly tree: FindingsTree;
+  private readonly drafts = new DraftSaver(byId("saved"));
+  private readonly clock = new ActiveClock();
+  private task?: ReadingTask;
+  private savedSeconds = 0;
+
+  constructor(
+    private readonly viewer: Viewer,
+    onChange: () => void,
+  ) {
+    const changed = () => {
+      this.save(false);
+      onChange();
+    };
+    this.tree = new FindingsTree(byId("findings"), { offerNone: true, onChange: changed });
+    this.comment.addEventListener("input", changed);
+    this.comment.addEventListener("keydown", ({ key }) => key === "Escape" && this.comment.blur());
+    const pulse = () => this.clock.seconds > this.savedSeconds && this.save(true);
+    setInterval(pulse, HEARTBEAT_MS);
+    document.addEventListener("visibilitychange", pulse);
+    viewer.addEventListener("view", () => {
+      setText(byId("viewed"), `${Math.floor(100 * this.share)}% of slices viewed`);
+    });
+  }
+
+  open(task: ReadingTask, findings: Finding[], stored = task.draft) {
+    const { read, assignment } = task;
+    const url = read && `/api/v1/assignments/${assignment}/amendment`;
+    const onReplaced = (draft: Draft) => this.task === task && this.open(task, findings, draft);
+    const saved = this.drafts.open(assignment, stored, { scope: task.case.id, url, onReplaced });
+    const submitted = read && {
+      ...read,
+      none: !read.findings.length,
+      seconds: read.active_seconds ?? 0,
+    };
+    const draft: Draft = (saved?.replaces === read?.revision ? saved : submitted) ?? {};
+    this.task = task;
+    this.tree.load(findings, task.findings, draft.findings, draft.none);
+    this.comment.value = draft.comment ?? "";
+    for (const slice of draft.viewed ?? []) this.viewer.viewed.add(slice);
+    this.savedSeconds = draft.seconds ?? 0;
+    this.clock.start(this.savedSeconds);
+    this.viewer.refresh();
+  }
+
+  /** Why it cannot be submitted yet, if it cannot. */
+  get objection(): string | undefined {
+    const { query, ticked, none } = this.tree;
+    if (query) return `“${query}” is typed but not ticked. Press Enter to tick it, or Escape.`;
+    if (!ticked.length && !none) return "Tick what you found, or press Alt+0 for no findings.";
+    return this.share ? undefined : "The images have not been shown yet. Wait for them.";
+  }
+
+  get answer() {
+    return {
+      findings: this.tree.ticked,
+      comment: this.comment.value.trim(),
+      replaces: this.task?.read?.revision,
+      active_seconds: this.clock.seconds,
+      share_viewed: this.share,
+    };
+  }
+
+  get draft(): Draft {
+    const { findings, replaces, active_seconds: seconds } = this.answer;
+    const viewed = [...this.viewer.viewed];
+    return {
+      findings,
+      none: this.tree.none,
+      comment: this.comment.value,
+      seconds,
+      viewed,
+      replaces,
+    };
+  }
+
+  /** Saves the latest, before the page turns to another case for a while. */
+  async putAside(): Promise<boolean> {
+    this.save(true);
+    return this.drafts.flush();
+  }
+
+  /** Drops the changes of an amendment. */
+  async discard() {
+    this.task = undefined;
+    this.drafts.change({});
+    await this.drafts.flush();
+  }
+
+  /** Stops saving. A draft that is `done` with is dropped from this browser too. */
+  close(done: boolean) {
+    if (done) this.drafts.close();
+    this.clock.stop();
+    this.task = undefined;
+  }
+
+  private get share(): number {
+    return Math.min(Math.max(this.viewer.viewedShare, this.task?.read?.share_viewed ?? 0), 1);
+  }
+
+  save(quiet: boolean) {
+    if (!this.task) return;
+    this.savedSeconds = this.clock.seconds;
+    this.drafts.change(this.draft, { quiet });
+  }
+}
