@@ -7,6 +7,7 @@ from blinker import Signal
 from sqlalchemy import select
 
 from app.cases.models import Case, Patient, Series, Status, Use
+from app.cases.primary import thickness_of
 from app.core import audit, db
 from app.core.errors import NotFoundError
 from app.core.installation import current
@@ -16,11 +17,16 @@ from app.projects.models import Project
 
 #: Sent with a case that is new, or whose status or use has changed, inside that transaction.
 changed = Signal()
+#: Sent with the project and `case_ids`, before those cases' rows are deleted.
+erasing = Signal()
+
+_LETTERS = "23456789ABCDEFGHJKMNPQRSTVWXYZ"
 
 
 def pseudonym(prefix: str) -> str:
     """Random, so that it tells nothing of a case's source or of when it came."""
-    return prefix + "".join(secrets.choice("23456789ABCDEFGHJKMNPQRSTVWXYZ") for _ in range(11))
+    number = secrets.randbits(96)
+    return prefix + "".join(_LETTERS[number // 30**place % 30] for place in range(11))
 
 
 def find(project: Project, name: str) -> Case:
@@ -56,7 +62,8 @@ def add(project: Project, volume: Volume, *, patient: str | None = None, **field
         )
         session.add_all([case, series])
         session.flush()
-        case.primary_series_id, case.pixel_digest = series.id, pixel_digest(data, index)
+        series.digest = case.pixel_digest = pixel_digest(data, index)
+        case.primary_series_id, case.thickness = series.id, thickness_of(volume.geometry)
         changed.send(case)
     return case
 
@@ -66,8 +73,9 @@ def volume_of(series: Series) -> Volume:
 
 
 def set_status(case: Case, status: Status, note: str = "") -> None:
+    """Set a status that imports and inclusion rules will leave alone."""
     with db.writing():
-        case.status, case.status_note = status, note
+        case.status, case.status_note, case.status_chosen = status, note, True
         audit.record(f"case.{status}", case.name, case.project_id)
         changed.send(case)
 

@@ -8,11 +8,10 @@ from flask import Response, request
 from sqlalchemy import select
 
 from app.cases.models import Case, Series, Status
+from app.cases.settings import RelatedSettings
 from app.core import db
 from app.core.installation import current
 from tabular.errors import InputError
-
-_SHOWN_AS_RELATED = (Status.READY, Status.RELATED, Status.EXCLUDED)
 
 
 class View(Enum):
@@ -24,20 +23,33 @@ class View(Enum):
     EVERYTHING = auto()
 
 
+def _may_be_shown(study: Case) -> bool:
+    """A study that a person held or excluded may show identity, so it is shown beside nothing."""
+    by_rule = study.status in (Status.EXCLUDED, Status.INCOMPLETE) and not study.status_chosen
+    return by_rule or study.status in (Status.READY, Status.RELATED)
+
+
+def _entry(study: Case) -> dict[str, Any]:
+    """Texts are named and not copied, so that a name that is struck later goes everywhere."""
+    texts = [name for name in ("report", "question") if getattr(study, name)]
+    return {"series": [], "primary": study.primary_series_id, "texts": texts}
+
+
 def _today(case: Case) -> dict[str, Any]:
     query = (
-        select(Series.id, Case.id, Case.day)
+        select(Series.id, Case)
         .join(Series.case)
-        .where(Case.patient_id == case.patient_id)
-        .where((Case.id == case.id) | Case.status.in_(_SHOWN_AS_RELATED))
-        .order_by(Case.day, Case.id, Series.id)
+        .where(Case.patient_id == case.patient_id, ~Series.superseded)
+        .order_by(Case.day.nulls_last(), Case.id, Series.id)
     )
-    studies: dict[int, dict[str, Any]] = {case.id: {"series": []}}
-    for series_id, case_id, day in db.session().execute(query):
-        offset = None if day is None or case.day is None else day - case.day
-        study: dict[str, Any] = {"case": case_id, "offset_days": offset, "series": []}
-        studies.setdefault(case_id, study)["series"].append(series_id)
-    return {"series": studies.pop(case.id)["series"], "related": list(studies.values())}
+    window = RelatedSettings.of(case.project)
+    studies: dict[int, Any] = {case.id: _entry(case) | {"age": case.age, "sex": case.sex}}
+    for series_id, other in db.session().execute(query):
+        offset = None if other.day is None or case.day is None else other.day - case.day
+        if other is case or (_may_be_shown(other) and window.covers(offset)):
+            entry = _entry(other) | {"case": other.id, "offset_days": offset}
+            studies.setdefault(other.id, entry)["series"].append(series_id)
+    return studies.pop(case.id) | {"related": list(studies.values())}
 
 
 def freeze(case: Case) -> None:
@@ -46,57 +58,66 @@ def freeze(case: Case) -> None:
             case.frozen = _today(case)
 
 
-def _contents(case: Case, view: View) -> tuple[list[int], list[tuple[Case, dict[str, Any]]]]:
+def _contents(case: Case, view: View) -> list[tuple[Case, dict[str, Any]]]:
+    """The case and then each related study, with what is shown of it."""
     plan = _today(case) if view is View.EVERYTHING or case.frozen is None else case.frozen
     related = [
-        (db.session().get_one(Case, study["case"]), study)
-        for study in (() if view is View.BLIND else plan["related"])
+        (db.session().get_one(Case, entry["case"]), entry)
+        for entry in (() if view is View.BLIND else plan["related"])
     ]
-    # A study that has since been held, for showing identity, is shown beside nothing.
-    return plan["series"], [each for each in related if each[0].status in _SHOWN_AS_RELATED]
+    return [(case, plan), *(each for each in related if _may_be_shown(each[0]))]
+
+
+def related_today(case: Case) -> list[tuple[Case, int | None]]:
+    """Each related study, with its offset in days."""
+    related = _contents(case, View.EVERYTHING)[1:]
+    return [(other, entry["offset_days"]) for other, entry in related]
 
 
 def series_ids(case: Case, view: View) -> set[int]:
-    own, related = _contents(case, view)
-    return {*own, *(series for _, study in related for series in study["series"])}
+    return {series for _, entry in _contents(case, view) for series in entry["series"]}
 
 
 def describe(case: Case, view: View, url_of: Callable[[int], str]) -> dict[str, Any]:
     """What the viewer is given. `url_of` takes a series' id."""
-    own, related = _contents(case, view)
-    wanted = [*own, *(series for _, study in related for series in study["series"])]
-    found = {
-        row.id: row for row in db.session().scalars(select(Series).where(Series.id.in_(wanted)))
-    }
+    (_, own), *related = contents = _contents(case, view)
+    wanted = [series for _, entry in contents for series in entry["series"]]
+    rows = db.session().scalars(select(Series).where(Series.id.in_(wanted)))
+    found = {row.id: row for row in rows}
 
-    def listed(study: Case, ids: list[int]) -> list[dict[str, Any]]:
+    def listed(entry: dict[str, Any]) -> list[dict[str, Any]]:
         return [
             {
                 "id": series.id,
                 "url": url_of(series.id),
                 "description": series.description,
                 "modality": series.modality,
-                "primary": series.id == study.primary_series_id,
+                "hounsfield": (series.traits or {}).get("hounsfield", True),
+                "window": (series.traits or {}).get("window"),
+                "primary": series.id == entry["primary"],
                 "index": series.index,
             }
-            for series in (found[id_] for id_ in ids)
+            for series in (found[id_] for id_ in entry["series"])
         ]
+
+    def text(study: Case, entry: dict[str, Any], name: str) -> str:
+        return getattr(study, name) if name in entry["texts"] else ""
 
     return {
         "id": case.name,
-        "age": case.age,
-        "sex": case.sex,
-        "question": case.question,
-        "report": None if view is View.BLIND else case.report,
-        "series": listed(case, own),
+        "age": own["age"],
+        "sex": own["sex"],
+        "question": text(case, own, "question"),
+        "report": None if view is View.BLIND else text(case, own, "report"),
+        "series": listed(own),
         "related": [
             {
-                "offset_days": study["offset_days"],
+                "offset_days": entry["offset_days"],
                 "modality": other.modality,
-                "report": other.report,
-                "series": listed(other, study["series"]),
+                "report": text(other, entry, "report"),
+                "series": listed(entry),
             }
-            for other, study in related
+            for other, entry in related
         ],
     }
 

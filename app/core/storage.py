@@ -37,6 +37,11 @@ class Store:
                 "Give a folder, or a URL such as s3://bucket/prefix."
             ) from error
 
+    @property
+    def folder(self) -> Path | None:
+        """Where a local store keeps each object, as a file named by its key."""
+        return self._folder
+
     def put(self, key: str, data: bytes | Path | IO[bytes]) -> None:
         """Store an object whole or not at all, and return once it is durable."""
         self._objects.put(key, data)

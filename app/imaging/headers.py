@@ -3,14 +3,17 @@
 These records still hold identity, and live in memory only: `app.cases` de-identifies them.
 """
 
+from __future__ import annotations
+
 import math
 import re
+from collections.abc import MutableSequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from pydicom import Dataset
-from pydicom.multival import MultiValue
+if TYPE_CHECKING:
+    from pydicom import Dataset
 
 PATIENT_NAMES = ("PatientName", "OtherPatientNames", "PatientBirthName", "PatientMotherBirthName")
 STAFF_NAMES = (
@@ -48,7 +51,7 @@ SAYS_CONTRAST = re.compile(
 
 def _values(dataset: Dataset, keyword: str) -> list[Any]:
     value = dataset[keyword].value if keyword in dataset else None
-    return list(value) if isinstance(value, MultiValue | list) else [] if value is None else [value]
+    return list(value) if isinstance(value, MutableSequence) else [] if value is None else [value]
 
 
 def words(dataset: Dataset, keyword: str) -> list[str]:
@@ -159,7 +162,7 @@ class SeriesHeader:
     @classmethod
     def read(cls, dataset: Dataset, modality: str) -> Self:
         description = text(dataset, "SeriesDescription") or text(dataset, "ProtocolName")
-        shared = (dataset.get("SharedFunctionalGroupsSequence") or [Dataset()])[0]
+        shared = (dataset.get("SharedFunctionalGroupsSequence") or [dataset])[0]
         display = (shared.get("FrameVOILUTSequence") or [dataset])[0]
         reconstruction = (shared.get("CTReconstructionSequence") or [dataset])[0]
         centre, width = number(display, "WindowCenter"), number(display, "WindowWidth")

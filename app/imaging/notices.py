@@ -2,12 +2,12 @@
 
 from typing import Literal, NamedTuple
 
-Kind = Literal["failed", "left_out", "note"]
+Kind = Literal["failed", "unmatched", "left_out", "note"]
 
 
 class Notice(NamedTuple):
     kind: Kind
-    """`failed` needs mending; `left_out` is by design; `note` is about something that came in."""
+    """`failed` and `unmatched` need mending; `left_out` is by design; `note` is on what came in."""
     name: str
     """The file's name, which may identify a patient."""
     message: str

@@ -70,17 +70,16 @@ class Pool:
         function: Callable[[Item, Opener], Result],
         items: Iterable[Item],
         *,
-        small: bool = False,
+        alone: int = 0,
     ) -> Iterator[tuple[Item, Result | None]]:
         """Each item with its result, in order. None means that the item crashed its worker.
 
-        `small` work is done by the caller, sooner than a worker could start.
+        The caller does the first `alone` items itself, so that small work starts no workers.
         """
-        if small or self.workers == 1:
-            with Opener() as opener:
-                yield from ((item, function(item, opener)) for item in items)
-            return
         waiting = iter(items)
+        with Opener() as opener:
+            for item in islice(waiting, alone if self.workers > 1 else None):
+                yield item, function(item, opener)
         running: deque[tuple[Item, Future[Result]]] = deque()
         while True:
             for item in islice(waiting, self.workers + 1 - len(running)):

@@ -36,9 +36,8 @@ class Source(NamedTuple):
     """The way from the zip at `path` to the file, through any zips inside it."""
 
     @property
-    def folder(self) -> tuple[str, ...]:
-        *outer, last = self.path, *self.members
-        return (*outer, last.rpartition("/")[0])
+    def folder(self) -> str:
+        return self.name.rpartition("/")[0]
 
 
 class Opener:
@@ -125,12 +124,24 @@ def natural_order(name: str) -> list[str]:
     return [part.zfill(24) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
 
 
-def find_sources(paths: Iterable[Path]) -> Iterator[Source | Notice]:
-    """Every file at or under `paths`, with each folder's files together and in natural order."""
+def folder_order(name: str) -> list[list[str]]:
+    """A sort key that keeps each folder's files together."""
+    return [natural_order(part) for part in name.rpartition("/")]
+
+
+def as_roots(paths: Iterable[Path | str]) -> list[Source]:
+    """Files and folders, named from the nearest folder that holds them all."""
+    whole = sorted({os.path.abspath(path) for path in paths}, key=folder_order)  # noqa: PTH100
+    above = os.path.commonpath([Path(path).parent for path in whole]) if whole else ""
+    return [Source(Path(path).relative_to(above).as_posix(), path) for path in whole]
+
+
+def find_sources(roots: Iterable[Source]) -> Iterator[Source | Notice]:
+    """Every file at or under `roots`, with each folder's files together and in natural order."""
     seen: set[str] = set()
     with Opener() as opener:
-        for path in paths:
-            for found in _walk(Source(path.resolve().name, str(path.absolute())), seen):
+        for root in roots:
+            for found in _walk(root, seen):
                 yield from _unzip(found, opener) if isinstance(found, Source) else [found]
 
 
@@ -199,4 +210,4 @@ def _list_archive(source: Source, opener: Opener) -> list[str]:
             "times its own size. Unpack it, and import the folder."
         )
     names = {entry.filename for entry in entries if not entry.is_dir()}
-    return sorted(names, key=lambda name: [natural_order(part) for part in name.rpartition("/")])
+    return sorted(names, key=folder_order)

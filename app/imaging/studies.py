@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
+from pydicom import Dataset
 
 from app.imaging import dicom, limits
 from app.imaging.dicom import Frame
@@ -33,16 +34,20 @@ class SeriesImages:
     instances: tuple[tuple[str, int], ...] = ()
     """Each slice's SOP instance UID, and its frame in that file, from 0."""
     hounsfield: bool = True
-    value_range: tuple[float, float] = (0.0, 1.0)
-    """The span of the middle slice's values, without the extremes."""
 
     def __post_init__(self) -> None:
+        self.hounsfield = self.hounsfield and self.header.modality == "CT"
+
+    @property
+    def window(self) -> tuple[float, float]:
+        """A centre and width to show it at: the scanner's, or the middle slice's usual span."""
+        if self.header.window:
+            return self.header.window
         middle = len(self.index.slopes) // 2
         pixels = decode_slice(self.data[slice(*self.index.byte_range(middle))], self.index)
         values = pixels[::2, ::2] * self.index.slopes[middle] + self.index.intercepts[middle]
         low, high = np.percentile(values, [0.5, 99.5]).tolist()
-        self.value_range = low, max(high, low + 1e-6)
-        self.hounsfield = self.hounsfield and self.header.modality == "CT"
+        return (low + high) / 2, max(high - low, 1e-6)
 
 
 @dataclass
@@ -52,17 +57,28 @@ class StudyImages:
     refused: list[tuple[SeriesHeader, Geometry]] = field(default_factory=list)
     """The series that were not whole."""
     notices: list[Notice] = field(default_factory=list)
-    names: list[str] = field(default_factory=list)
-    """One file of each folder that the study came from."""
+
+    @property
+    def sound(self) -> bool:
+        return all(notice.kind != "failed" for notice in self.notices)
 
 
 def read_study(files: StudyFiles, opener: Opener) -> StudyImages:
     if files.nifti:
-        return _read_nifti(next(files.sources()), opener)
-    reader = _DicomStudy(files)
+        first, *copies = files.sources()
+        study = _read_nifti(first, opener)
+        message = "A repeat of a file that is already there."
+        study.notices += [Notice("left_out", copy.name, message) for copy in copies]
+        return study
+    reader = DicomStudy(files)
     for source in files.sources():
         reader.read(source, opener)
     return reader.finish()
+
+
+def read_studies(files: StudyFiles, opener: Opener) -> list[StudyImages]:
+    """`read_study`, in the shape that a PACS's answer has too."""
+    return [read_study(files, opener)]
 
 
 def from_volume(volume: Volume, header: SeriesHeader, name: str) -> SeriesImages:
@@ -75,7 +91,7 @@ def from_volume(volume: Volume, header: SeriesHeader, name: str) -> SeriesImages
 def _read_nifti(source: Source, opener: Opener) -> StudyImages:
     from app.imaging.nifti import parse_nifti  # nibabel is slow to load, and DICOM can do without.
 
-    study = StudyImages(names=[source.name])
+    study = StudyImages()
     try:
         with opener.open(source) as stream:
             volume = parse_nifti(stream, compressed=source.name.lower().endswith(".gz"))
@@ -89,7 +105,9 @@ def _read_nifti(source: Source, opener: Opener) -> StudyImages:
     return study
 
 
-class _DicomStudy:
+class DicomStudy:
+    """Takes a study's files one by one, and keeps only their compressed frames."""
+
     def __init__(self, files: StudyFiles) -> None:
         self.files = files
         self.study = StudyImages()
@@ -98,15 +116,22 @@ class _DicomStudy:
         #: By series UID: a file that gave no frames, and whether the UID may be cut short.
         self.unplaced: dict[str, tuple[str, bool]] = {}
         self.file_counts: Counter[str] = Counter()
-        self.damaged = dict(files.damaged)
-        self.folders: dict[tuple[str, ...], str] = {}
+        #: By series UID: how many files its source says that it has.
+        self.declared: dict[str, int] = {}
 
     def read(self, source: Source, opener: Opener) -> None:
-        series_uid, cut = "", True
-        self.folders.setdefault(source.folder, source.name)
         try:
             with opener.open(source) as stream:
                 dataset = dicom.read_dataset(stream.read())
+        except ImageError as error:
+            self.study.notices.append(Notice("failed", source.name, str(error)))
+            self.unplaced[""] = source.name, True
+        else:
+            self.take(dataset, source.name)
+
+    def take(self, dataset: Dataset, name: str) -> None:
+        series_uid, cut = "", True
+        try:
             with dicom.reading_header():
                 series_uid = text(dataset, "SeriesInstanceUID")
                 cut = "Rows" not in dataset
@@ -117,23 +142,20 @@ class _DicomStudy:
                         self.study.header = StudyHeader.read(dataset)
                     self.study.header.note_identifiers(dataset)
                     self.headers[series_uid] = SeriesHeader.read(dataset, modality)
-                frames = dicom.read_frames(dataset, source.name)
+                frames = dicom.read_frames(dataset, name)
         except NotAnImageError as error:
-            self.study.notices.append(Notice("left_out", source.name, str(error)))
+            self.study.notices.append(Notice("left_out", name, str(error)))
         except ImageError as error:
-            self.study.notices.append(Notice("failed", source.name, str(error)))
-            self.unplaced[series_uid] = source.name, cut
+            self.study.notices.append(Notice("failed", name, str(error)))
+            self.unplaced[series_uid] = name, cut
         else:
             self.frames[series_uid] += frames
             if fault := frames[0].fault:
                 burned = fault == dicom.BURNED_IN
-                self.study.notices.append(
-                    Notice("left_out" if burned else "failed", source.name, fault)
-                )
+                self.study.notices.append(Notice("left_out" if burned else "failed", name, fault))
 
     def finish(self) -> StudyImages:
         study = self.study
-        study.names = list(self.folders.values())
         for series_uid, frames in self.frames.items():
             stacks, repeats = sort_into_stacks(frames)
             study.notices += [
@@ -192,8 +214,8 @@ class _DicomStudy:
         for frame in stack:
             if frame.fault:
                 return frame.name, frame.fault if frame.data else "this slice cannot be used."
-            if frame.name in self.damaged:
-                return self.damaged[frame.name], "this file among its slices cannot be read."
+            if frame.name in self.files.damaged:
+                return self.files.damaged[frame.name], "this file among its slices cannot be read."
             if frame.dtype != stack[0].dtype:
                 return frame.name, "this slice has another pixel type than the rest."
         for series_uid, (name, cut) in self.unplaced.items():
@@ -201,8 +223,9 @@ class _DicomStudy:
                 return name, "this slice cannot be read."
         if (gap := find_gap(stack)) is not None:
             return stack[gap].name, "a slice is missing next to this one."
-        if (header.declared_files or 0) > (found := self.file_counts[header.uid]):
-            return stack[0].name, f"it declares {header.declared_files} files, and has {found}."
+        declared = self.declared.get(header.uid) or header.declared_files or 0
+        if declared > (found := self.file_counts[header.uid]):
+            return stack[0].name, f"it declares {declared} files, and has {found}."
         rows, columns = stack[0].shape
         if len(stack) > limits.MAX_SLICES or len(stack) * rows * columns > limits.MAX_VOXELS:
             limit = f"{limits.MAX_SLICES:,} slices or {limits.MAX_VOXELS:,} voxels"

@@ -25,7 +25,7 @@ class StudyFiles:
     """The files of one study, or one NIfTI file."""
 
     key: Key
-    """The study UID and the patient id; for NIfTI, the file's name."""
+    """The study UID and the patient id; for NIfTI, its bare name and a digest of its bytes."""
     nifti: bool = False
     count: int = 0
     fingerprint: int = 0
@@ -47,6 +47,13 @@ class StudyFiles:
         self.fingerprint += other.fingerprint
         self.damaged |= other.damaged
         self.among_others |= other.among_others
+
+    def names(self) -> list[str]:
+        """The first file of each folder."""
+        firsts: dict[str, str] = {}
+        for source in self.sources():
+            firsts.setdefault(source.folder, source.name)
+        return list(firsts.values())
 
     def sources(self) -> Iterator[Source]:
         for packed in self._packed:
@@ -92,7 +99,12 @@ def survey_batch(batch: Batch, opener: Opener) -> tuple[list[StudyFiles], list[N
     lost = set()
     for pair in pairwise(looked_at):
         for bad, good in (pair, pair[::-1]):
-            if bad in errors and good in keys and _named_alike(bad, good):
+            if (
+                bad in errors
+                and good in keys
+                and not studies[keys[good]].nifti
+                and _named_alike(bad, good)
+            ):
                 studies[keys[good]].damaged[good.name] = bad.name
                 lost.add(bad)
     for key, sources in members.items():
@@ -108,11 +120,17 @@ def survey_batch(batch: Batch, opener: Opener) -> tuple[list[StudyFiles], list[N
 
 def _identify(source: Source, opener: Opener) -> tuple[Key, int]:
     if NIFTI_NAME.search(source.name):
-        return (source.path, *source.members), 0
+        with opener.open(source) as stream:
+            digest = hashlib.file_digest(stream, "sha256")  # type: ignore[call-overload]
+        return (NIFTI_NAME.sub("", source.name.rpartition("/")[2]), digest.hexdigest()), 0
     with opener.open(source) as stream:
         key, instance = dicom.survey(stream)
-    mark = hashlib.blake2b((instance or source.name).encode(errors="replace"), digest_size=12)
-    return key, int.from_bytes(mark.digest())
+    return key, mark_of(instance or source.name)
+
+
+def mark_of(text: str) -> int:
+    """A number to add to a fingerprint."""
+    return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=12).digest())
 
 
 def _named_alike(one: Source, other: Source) -> bool:

@@ -1,17 +1,25 @@
 from flask import Flask
+from sqlalchemy import func, select
 
 from app.cases import cases
+from app.cases.models import Case
 from app.core import navigation
 from app.core.access import May
 from app.core.navigation import Card, Tab
 from app.projects import settings
 from app.reading import api, pages, panels
+from app.reading.models import Read
 
 
 def install(app: Flask) -> None:
     app.extensions["reading_sources"] = [panels.first_in_line]
     # Each takes a read that has just been stored, and gives what to teach from it, or None.
     app.extensions["reading_feedback"] = []
+    app.extensions["count_reads"] = (
+        select(func.count(Read.member_id.distinct()))
+        .where(Read.case_id == Case.id, Read.counted)
+        .scalar_subquery()
+    )
     app.register_blueprint(api.api)
     app.register_blueprint(pages.pages)
     navigation.add(

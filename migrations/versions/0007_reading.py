@@ -32,6 +32,7 @@ def upgrade() -> None:
             "status_before",
             sa.Enum(
                 "ready",
+                "importing",
                 "no-images",
                 "incomplete",
                 "excluded",

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from app.imaging.sources import Opener, Source, find_sources
+from app.imaging.sources import Opener, Source, as_roots, find_sources
 from app.imaging.stored import decode_series
 from app.imaging.studies import read_study
 from app.imaging.survey import Batch, survey_batch
@@ -27,7 +27,7 @@ class Found:
 
 
 def read(*paths):
-    found = list(find_sources(paths))
+    found = list(find_sources(as_roots(paths)))
     with Opener() as opener:
         files, notices = survey_batch(Batch([f for f in found if isinstance(f, Source)]), opener)
         studies = [read_study(each, opener) for each in files]

@@ -1,0 +1,204 @@
+"""The case table: report, clinical question, age, sex, site and patient, for cases that are in."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from sqlalchemy import select
+
+from app.cases import identity, matching, patients
+from app.cases.aliases import in_chunks
+from app.cases.models import Case, Origin, Status
+from app.cases.scrubbing import MAX_AGE
+from app.core import db
+from app.imaging.headers import YEARS_IN
+from app.imaging.notices import Notice
+from app.projects.models import Project
+from tabular.errors import TableError
+from tabular.reader import read_table
+from tabular.table import Table
+
+MAX_TEXT = 100_000
+MAX_SITE = 80
+BATCH = 25
+
+#: The columns that find a case, the surest first, with their other headers.
+KEYS = {
+    "study_uid": ["StudyInstanceUID", "uid", "study"],
+    "accession": ["AccessionNumber", "accession no", "acc", "acc no"],
+    "file": ["file name", "path", "file path", "folder", "image", "nifti"],
+    "case": ["case id", "study id", "id"],
+}
+FIELDS = {
+    "report": ["report text", "radiology report"],
+    "question": ["clinical question", "indication", "clinical history", "reason for study"],
+    "age": ["PatientAge", "age years"],
+    "sex": ["PatientSex", "gender"],
+    "site": ["centre", "center"],
+    "patient": ["PatientID", "mrn", "subject", "subject id"],
+    "date": ["StudyDate", "exam date"],
+    "patient_name": ["name"],
+}
+SEXES = {
+    **dict.fromkeys(("F", "female", "woman", "W"), "F"),
+    **dict.fromkeys(("M", "male", "man"), "M"),
+    **dict.fromkeys(("O", "other", "X", "D"), "O"),
+    **dict.fromkeys(("U", "unknown", "N/A", "NA", "-", "?"), ""),
+}
+
+UNMATCHED = "It matches no case. Check its study UID, accession number or file name."
+AMBIGUOUS = "It matches more than one case. Give its study UID, or more of its path."
+REPEATED = "Another row names the same case with other values, so neither is used. Keep one."
+FIXED = "Readers have been given {case}, so its {fields} stayed as they saw it."
+TOO_EARLY = "{case} has no images yet, so its texts cannot be scrubbed. Send them again later."
+
+Row = dict[str, Any]
+
+
+@dataclass
+class CaseTable:
+    name: str
+    rows: list[Row]
+    """Each has `row`, its number in the file; `keys`, what may name its case; and the columns."""
+
+    @classmethod
+    def read(cls, source: Path | str | bytes, name: str | None = None) -> "CaseTable":
+        table = read_table(source, optional=[*KEYS, *FIELDS], aliases=KEYS | FIELDS, name=name)
+        keys = [key for key in KEYS if key in table]
+        if not keys:
+            raise TableError(
+                f"{table.name} has no column that names each row's case. Add one called "
+                "study_uid, accession, file or case."
+            )
+        frame = pl.DataFrame([table.text(column, required=False) for column in KEYS | FIELDS])
+        for column, most in (("report", MAX_TEXT), ("question", MAX_TEXT), ("site", MAX_SITE)):
+            table.refuse(frame[column].str.len_chars() > most, column, f"is over {most:,} long.")
+        # An age may carry its unit, as in DICOM's 045Y, or stand for a range, as in 90+.
+        age = frame["age"].str.extract_groups(r"(?i)^>?=? ?(.*?\d) ?\+? ?(?:([ymwd])[a-z/. ]*)?$")
+        number, unit = age.struct.unnest()
+        bare = pl.DataFrame({"age": number.fill_null(frame["age"])})
+        years = Table(table.name, bare, table.rows).numbers("age", low=0, required=False)
+        years *= unit.str.to_uppercase().replace_strict(YEARS_IN, default=1.0)
+        years += frame["age"].str.contains(r"^> ?\d").cast(pl.Int8)
+        table.refuse(years > 130, "age", "is not an age in years.")
+        frame = frame.with_columns(
+            row=table.rows,
+            keys=table.frame.select(pl.concat_list(keys).list.drop_nulls()).to_series(),
+            age=(years + 1e-9).floor().clip(0, MAX_AGE).cast(pl.Int64),
+            sex=table.choices("sex", SEXES, required=False),
+            date=table.dates("date", required=False),
+        )
+        return cls(table.name, frame.to_dicts())
+
+
+@dataclass
+class Progress:
+    """A step of `apply`."""
+
+    rows: int
+    notices: list[Notice] = field(default_factory=list)
+    case_ids: list[int] = field(default_factory=list)
+
+
+def row_name(table: CaseTable, row: Row) -> str:
+    return f"{table.name}, row {row['row']}"
+
+
+def _one_patient(ids: list[int]) -> bool:
+    query = select(Case.patient_id).where(Case.id.in_(ids[:100]))
+    return len(set(db.session().scalars(query))) == 1
+
+
+def _match(project: Project, table: CaseTable) -> tuple[list[tuple[int, Row]], list[Notice]]:
+    found = matching.candidates(project, (key for row in table.rows for key in row["keys"]))
+    pairs: dict[tuple[int, tuple[Any, ...]], Row] = {}
+    notices = []
+    for row in table.rows:
+        options = [found[key] for key in row["keys"] if key in found]
+        ids = sorted(set(options[0]).intersection(*options)) if options else []
+        # One request, and one report, can cover two studies.
+        shared = len(ids) > 1 and matching.is_accession(project, row["keys"]) and _one_patient(ids)
+        if len(ids) == 1 or shared:
+            values = tuple(row[name] for name in FIELDS)
+            pairs |= {(case_id, values): row for case_id in ids}
+        elif options:
+            notices.append(Notice("failed", row_name(table, row), AMBIGUOUS))
+        else:
+            notices.append(Notice("unmatched", row_name(table, row), UNMATCHED))
+    counts = Counter(case_id for case_id, _ in pairs)
+    notices += [
+        Notice("failed", row_name(table, row), REPEATED)
+        for (case_id, _), row in pairs.items()
+        if counts[case_id] > 1
+    ]
+    return [(case_id, row) for (case_id, _), row in pairs.items() if counts[case_id] == 1], notices
+
+
+def _sites(project: Project, table: CaseTable) -> dict[str, str]:
+    """What to call each site. An institution that the headers name keeps its pseudonym."""
+    sites = {}
+    for site in {row["site"] for row in table.rows} - {None}:
+        pseudonym = identity.site_pseudonym(project.id, site)
+        named = db.session().scalar(
+            select(Origin.case_id).filter_by(institution=pseudonym).limit(1)
+        )
+        sites[site] = pseudonym if named else site.replace("\0", "")
+    return sites
+
+
+def apply(project: Project, table: CaseTable) -> Iterator[Progress]:
+    """Give each case its row, in short transactions. An empty cell changes nothing."""
+    pairs, notices = _match(project, table)
+    yield Progress(len(table.rows) - len(pairs), notices)
+    sites, scrubber = _sites(project, table), identity.scrubber()
+    for chunk in in_chunks(pairs, BATCH):
+        step = Progress(len(chunk), case_ids=[case_id for case_id, _ in chunk])
+        with db.writing() as session:
+            query = select(Case).where(Case.id.in_(step.case_ids))
+            found = {case.id: case for case in session.scalars(query)}
+            for case_id, row in chunk:
+                case, origin = found[case_id], identity.origin_of(found[case_id])
+                if case.status == Status.ERASED:
+                    continue
+                codes = [key for key in row["keys"] if key != case.name] + [row["patient"] or ""]
+                marks = scrubber.marks(names=[row["patient_name"] or ""], codes=codes)
+                origin.marks = tuple(marks.union(origin.marks))
+                warning = patients.assign(case, row["patient"] or "", row["site"] or "")
+                case.site = sites.get(row["site"], case.site)
+                step.notices += [
+                    Notice("failed", row_name(table, row), message)
+                    for message in (warning, _fill(case, row))
+                    if message
+                ]
+        yield step
+
+
+def _fill(case: Case, row: Row) -> str | None:
+    values = {"age": row["age"], "sex": row["sex"] or None}
+    texts = {name: row[name] for name in ("report", "question") if row[name]}
+    if texts and case.primary_series_id:
+        marks = identity.marks_of(case.patient_id)
+        values |= {name: identity.scrubber().scrub(text, marks) for name, text in texts.items()}
+    if row["date"] and case.day is None:
+        case.day = identity.shifted_day(row["date"], case.patient)
+    changes = {name: new for name, new in values.items() if new not in (None, getattr(case, name))}
+    # A blank can be filled for adjudicators, since readers keep the view that they had.
+    fixed = [name for name in changes if name in texts and getattr(case, name)]
+    if not (fixed and _has_been_shown(case)):
+        fixed = []
+    for name in changes.keys() - fixed:
+        setattr(case, name, changes[name])
+    if fixed:
+        return FIXED.format(case=case.name, fields=" and ".join(fixed))
+    return TOO_EARLY.format(case=case.name) if texts and not case.primary_series_id else None
+
+
+def _has_been_shown(case: Case) -> bool:
+    return any(
+        study.frozen
+        and (study is case or any(e["case"] == case.id for e in study.frozen["related"]))
+        for study in patients.cases_of(case.patient_id)
+    )

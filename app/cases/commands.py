@@ -1,0 +1,186 @@
+"""`radquorum import`, `import-pacs`, `cases`, `case` and `images`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import click
+
+from app.cases import listing, report, review
+from app.cases.cases import find as find_case
+from app.cases.models import Status
+from app.core import audit, db, jobs
+from app.core.terminal import json_option, on_platform, print_json, print_records, progress_bar
+from app.projects import projects
+
+_project = click.argument("name", metavar="PROJECT")
+_table = click.option(
+    "--cases",
+    "table",
+    type=click.Path(exists=True, dir_okay=False, resolve_path=True),
+    help="A case table (CSV or Excel) with report, question, age, sex, site and patient.",
+)
+_workers = click.option(
+    "--workers", type=click.IntRange(1, 64), help="Processes that read. Default: up to 8 cores."
+)
+_status = click.Choice([status.value for status in Status], case_sensitive=False)
+LEFT_OUT_SHOWN = 20
+
+
+def _import(name: str, as_json: bool, **arguments: Any) -> None:
+    with progress_bar() as watch:
+        summary = jobs.run_here(report.JOB, projects.find(name).id, watch, **arguments)
+    rows = db.session().scalars(report.notices_of(summary["import"]))
+    notices = [report.as_record(row) for row in rows]
+    if summary["unmatched"]:
+        _quote_rows(notices, arguments["table"])
+    if as_json:
+        print_json(summary | {"notices": notices})
+    else:
+        _print_import(summary, notices)
+    if not any(summary.get(count) for count in ("new", "updated", "unchanged", "rows")):
+        gravest = min(notices, key=lambda n: list(report.HEADINGS).index(n["kind"]), default=None)
+        cause = f"{gravest['name']}: {gravest['message']}" if gravest else "No study was found."
+        raise click.ClickException(f"Nothing was imported. {cause}")
+
+
+def _quote_rows(notices: list[dict[str, Any]], path: str) -> None:
+    """An unmatched row's identifiers are never stored, but its owner's terminal may show them."""
+    from app.cases.case_table import CaseTable, row_name
+
+    table = CaseTable.read(path)
+    keys = {row_name(table, row): row["keys"] for row in table.rows}
+    for notice in notices:
+        if notice["kind"] == "unmatched":
+            notice["name"] += f" ({', '.join(map(repr, keys.get(notice['name'], ())))})"
+
+
+def _print_import(summary: dict[str, Any], notices: list[dict[str, Any]]) -> None:
+    for kind, heading in reversed(report.HEADINGS.items()):
+        lines = [f"{n['name']}: {n['message']}" for n in notices if n["kind"] == kind]
+        if kind == "left_out" and len(lines) > LEFT_OUT_SHOWN:
+            counts = Counter(n["message"] for n in notices if n["kind"] == kind)
+            lines = [f"{count:,} × {message}" for message, count in counts.most_common()]
+        if lines:
+            click.echo("\n  ".join([f"{heading}:", *lines]))
+    click.echo(report.in_words(summary))
+
+
+@click.command("import")
+@_project
+@click.argument("paths", nargs=-1, metavar="PATH...", type=click.Path(exists=True, path_type=Path))
+@_table
+@_workers
+@json_option
+@on_platform
+def import_(name: str, paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
+    """Import DICOM folders, zips and NIfTI files, or only a case table.
+
+    The files are only read. Running it again adds no duplicates, and resumes one that was stopped.
+    """
+    if not (paths or options["table"]):
+        raise click.UsageError("Give a PATH to import, or a case table with --cases.")
+    _import(name, as_json, paths=[str(path.absolute()) for path in paths], **options)
+
+
+@click.command("import-pacs")
+@_project
+@click.option(
+    "--match",
+    multiple=True,
+    metavar="KEYWORD=VALUE",
+    help="A DICOM search term, such as StudyDate=20240101-20240131.",
+)
+@_table
+@click.option("--all", "everything", is_flag=True, help="Take every study in the PACS.")
+@_workers
+@json_option
+@on_platform
+def import_pacs(
+    name: str, match: tuple[str, ...], everything: bool, as_json: bool, **options: Any
+) -> None:
+    """Import from a PACS by DICOMweb: the studies that match, or those in a case table.
+
+    RADQUORUM_PACS_URL gives its address, and RADQUORUM_PACS_TOKEN any bearer token.
+    """
+    filters = {keyword: value for keyword, _, value in (term.partition("=") for term in match)}
+    if not all(filters.values()) or not (filters or everything or options["table"]):
+        raise click.UsageError("Choose studies with --match KEYWORD=VALUE, --cases or --all.")
+    _import(name, as_json, pacs=filters, **options)
+
+
+@click.command()
+@_project
+@click.option("--status", type=_status, help="Only these. Default: all but related and erased.")
+@click.option("--find", default="", help="A case, patient, study UID, accession number or file.")
+@click.option("--sources", is_flag=True, help="List each case's study UID and file instead.")
+@json_option
+@on_platform
+def cases(name: str, status: str | None, find: str, sources: bool, as_json: bool) -> None:
+    """List a project's cases."""
+    project = projects.find(name)
+    if sources:
+        audit.record("sources.exported", project.name, project.id)
+    records: list[Any] = (
+        list(listing.sources(project))
+        if sources
+        else listing.records(project, listing.parse_status(status), find)
+    )
+    print_records(records, as_json, "No cases. `radquorum import` brings them in.")
+
+
+@click.command()
+@_project
+@click.argument("case_name", metavar="CASE")
+@click.option("--primary", type=int, metavar="SERIES", help="Make this series the primary one.")
+@click.option("--strike", metavar="WORDS", help="Take names or numbers out of its texts.")
+@click.option("--hold", metavar="REASON", help="Keep it from readers for now.")
+@click.option("--exclude", metavar="REASON", help="Keep it from readers and releases.")
+@click.option("--release", is_flag=True, help="Undo a hold or exclusion, or overrule the rules.")
+@json_option
+@on_platform
+def case(name: str, case_name: str, as_json: bool, **change: Any) -> None:
+    """Show a case with its series and related studies, after making any changes."""
+    found = find_case(projects.find(name), case_name)
+    review.change(found, **change)
+    audit.record("case.viewed", found.name, found.project_id)
+    details = listing.details(found)
+    if as_json:
+        print_json(details)
+        return
+    for field, value in details.items():
+        if isinstance(value, list) and value:
+            click.echo(f"\n{field}:")
+            print_records(value, False, "")
+        elif value not in (None, "", []):
+            click.echo(f"{field}: {value}")
+
+
+@click.command()
+@_project
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option(
+    "--status", "statuses", type=_status, multiple=True, help="Which cases. Default: ready ones."
+)
+@json_option
+@on_platform
+def images(name: str, folder: Path, statuses: tuple[str, ...], as_json: bool) -> None:
+    """Write each case's primary series as DIR/CASE.nii.gz, in HU, with an orthogonal affine."""
+    from app.cases.images import primaries, write_images
+
+    project = projects.find(name)
+    faults: dict[str, str] = {}
+    wanted = primaries(project, [Status(each) for each in statuses or ["ready"]])
+    with progress_bar() as watch:
+        for done, (case_name, fault) in enumerate(write_images(project, wanted, folder), 1):
+            faults |= {case_name: fault} if fault else {}
+            watch(done, len(wanted), "Writing images")
+    written = len(wanted) - len(faults)
+    others = {s: n for s, n in listing.counts(project).items() if s not in (statuses or ["ready"])}
+    if as_json:
+        print_json({"written": written, "failed": faults, "left_out": others})
+    else:
+        left_out = "".join(f" {count:,} {status} left out." for status, count in others.items())
+        click.echo(f"Wrote {written:,} to {folder}.{left_out}")
+    if faults:
+        raise click.ClickException("\n".join(f"{case}: {fault}" for case, fault in faults.items()))

@@ -1,0 +1,232 @@
+"""Store a study's series and file it as a case, keeping only what the allow-list names."""
+
+from dataclasses import asdict
+from typing import Any, Literal
+
+from sqlalchemy import select
+from sqlalchemy.orm import undefer
+
+from app.cases import aliases, cases, identity, patients, rules
+from app.cases.models import Case, Origin, Series, Status
+from app.cases.primary import Candidate
+from app.cases.scrubbing import MAX_AGE
+from app.cases.waiting import Waiting
+from app.core import db
+from app.core.installation import current
+from app.imaging.geometry import Geometry
+from app.imaging.notices import Kind, Notice
+from app.imaging.stored import pixel_digest
+from app.imaging.studies import SeriesImages, StudyImages
+from app.imaging.survey import StudyFiles
+from app.projects.models import Project
+
+Outcome = Literal["new", "updated", "unchanged"]
+
+MAX_DESCRIPTION = 120
+UNFINISHED = "Its import has not finished. If that was stopped, run it again."
+IN_PARTS = "This is another part of a series that came earlier. Import the whole series at once."
+DOUBTFUL = (
+    "It may belong to a case that has reads and no images, but not clearly, so it is a new case."
+)
+
+
+class Filing:
+    """One study on its way in. What there is to say about it joins `study.notices`."""
+
+    def __init__(self, project: Project, files: StudyFiles, study: StudyImages) -> None:
+        self.project, self.project_id = project, project.id
+        self.files, self.study, self.header = files, study, study.header
+        self.names = files.names()
+        self.digests = [pixel_digest(each.data, each.index) for each in study.series]
+        known_as = (self.header.uid, self.header.patient_id)
+        if files.nifti:
+            known_as = (files.key[0], self.digests[0])
+        self.study_hash = identity.hashed(project.id, "study", *known_as)
+        self.scrubber = identity.scrubber()
+        self.marks = self.scrubber.marks(
+            names=self.header.names, codes=self.header.codes, places=self.header.places
+        )
+
+    def _say(self, kind: Kind, message: str) -> None:
+        self.study.notices.append(Notice(kind, self.study.series[0].name, message))
+
+    def _filed(self) -> Case | None:
+        query = select(Case).join(Origin).where(Origin.study_hash == self.study_hash)
+        return db.session().scalar(query)
+
+    def _stored(self, case: Case | None) -> list[Series]:
+        if case is None:
+            return []
+        query = select(Series).filter_by(case_id=case.id, superseded=False)
+        return list(db.session().scalars(query.options(undefer(Series.source))))
+
+    def _news(self, stored: list[Series]) -> list[tuple[SeriesImages, str]]:
+        pairs = zip(self.study.series, self.digests, strict=True)
+        return [pair for pair in pairs if not any(_holds(old, *pair) for old in stored)]
+
+    def _key(self, series: SeriesImages, digest: str) -> str:
+        """The same on every attempt, so that an interrupted import leaves nothing behind."""
+        parts = self.study_hash, series.header.uid, series.part, digest, series.index.offsets
+        token = identity.hashed(self.project_id, "series", *parts)
+        return f"series/{token[:2]}/{token}"
+
+    def file(self, waiting: Waiting) -> tuple[int, Outcome] | None:
+        """The case's id, and what became of it."""
+        case = self._filed()
+        if case and case.status == Status.ERASED:
+            self._say("left_out", "This study was erased from the project, and stays out.")
+            return None
+        for series, digest in self._news(self._stored(case)):
+            current().store.put(self._key(series, digest), series.data)
+        with db.writing() as session:
+            filed = self._filed()
+            case = filed or self._open_case(waiting)
+            origin, stored = identity.origin_of(case), self._stored(filed)
+            origin.marks = tuple(self.marks.union(origin.marks))
+            news = self._news(stored)
+            self._note_missing(origin, stored)
+            for series, digest in news:
+                self._add(case, origin, series, digest, stored)
+            session.flush()
+            rules.choose_primary(case)
+            self._remember(case)
+        return case.id, "new" if filed is None else "updated" if news else "unchanged"
+
+    def _remember(self, case: Case) -> None:
+        keys, header = aliases.AliasKeys(self.project_id), self.header
+        found_by = keys.of_files(self.names)
+        found_by |= {keys.uid(header.uid)} if header.uid else set()
+        found_by |= {keys.accession(header.accession)} if header.accession else set()
+        if self.study.sound:  # Otherwise the next import must look at these files again.
+            found_by.add(keys.file_set(self.files.key, self.files.fingerprint))
+        aliases.add(case.id, found_by)
+
+    def _open_case(self, waiting: Waiting) -> Case:
+        session, header = db.session(), self.header
+        fields = patients.describe(self.project_id, header)
+        waiting_id, doubtful = waiting.find(self.files, header)
+        case = session.get(Case, waiting_id) if waiting_id else None
+        if doubtful or (case and case.status != Status.NO_IMAGES):
+            case = None
+            self._say("note", DOUBTFUL)
+        if case is None or fields["header_id"]:
+            patient, conflict = patients.from_header(self.project_id, Origin(**fields))
+            if conflict:
+                self._say("note", patients.CONFLICT)
+        if case is None:
+            case = Case(project=self.project, patient=patient, name=cases.pseudonym("C"))
+            case.status = Status.IMPORTING
+            session.add(case)
+            session.flush()
+        else:
+            if fields["header_id"] and (warning := patients.join(case, patient)):
+                self._say("failed", warning)
+            self._adopt(case)
+        case.status, case.status_note = Status.IMPORTING, UNFINISHED
+        origin = identity.origin_of(case)
+        for name, value in fields.items():
+            setattr(origin, name, value)
+        origin.study_hash = self.study_hash
+        origin.source = (origin.source or {}) | {"study_uid": header.uid, "files": self.names[:20]}
+        if header.institution:
+            origin.institution = identity.site_pseudonym(self.project_id, header.institution)
+        case.site, case.sex = case.site or origin.institution, case.sex or origin.sex
+        if case.age is None and header.age is not None:
+            case.age = min(header.age, MAX_AGE)
+        if header.study_date:
+            case.day = identity.shifted_day(header.study_date, case.patient)
+        return case
+
+    def _adopt(self, case: Case) -> None:
+        case.frozen = None
+        if self.scrubber.scrub(case.name, self.marks) != case.name:
+            # What looked like a serial number turns out to be an identifier.
+            case.name = cases.pseudonym("C")
+        self._say("note", f"These are now the images of {case.name}, which had only reads.")
+
+    def _uid_hash(self, uid: str) -> str:
+        return identity.hashed(self.project_id, "series uid", uid)
+
+    def _note_missing(self, origin: Origin, stored: list[Series]) -> None:
+        whole = {each.header.uid for each in self.study.series}
+        had = {old.source["series_uid"] for old in stored if old.source}
+        mended = {self._uid_hash(uid) for uid in whole - had}
+        origin.missing = {
+            key: rank for key, rank in origin.missing.items() if key not in mended
+        } | {
+            self._uid_hash(header.uid): asdict(Candidate.of(header, geometry))
+            for header, geometry in self.study.refused
+            if header.uid not in had
+        }
+
+    def _add(
+        self, case: Case, origin: Origin, new: SeriesImages, digest: str, stored: list[Series]
+    ) -> None:
+        header, rank = new.header, Candidate.of(new.header, new.index.geometry)
+        uid_hash, doubted = self._uid_hash(header.uid), None
+        for old in stored:
+            if not old.source or old.source["series_uid"] != header.uid:
+                continue
+            if _instances(old) < set(new.instances):
+                origin.missing = {key: v for key, v in origin.missing.items() if key != uid_hash}
+                old.superseded = not (case.frozen and old.id == case.primary_series_id)
+                case.primary_chosen &= old.id != case.primary_series_id
+                doubted = old
+            elif _continues(Geometry.from_dict(old.index["geometry"]), new.index.geometry):
+                whole = asdict(rank) | {"length_mm": 1e4, "preferences": []}
+                origin.missing = origin.missing | {uid_hash: whole}
+                self.study.notices.append(Notice("failed", new.name, IN_PARTS))
+                doubted = old
+        if doubted and case.frozen and doubted.id == case.primary_series_id:
+            note = "Readers were shown only part of its primary series: more of it came later."
+            if not case.status_chosen or case.status == Status.READY:
+                cases.set_status(case, Status.HELD, note)
+            self._say("failed", f"{case.name} is held. {note}")
+        description = header.description or new.index.geometry.plane.capitalize()
+        series = Series(
+            case=case,
+            description=self._scrubbed(description) + (f" ({new.part + 1})" if new.part else ""),
+            modality=header.modality,
+            key=self._key(new, digest),
+            index=new.index.to_dict(),
+            digest=digest,
+            traits={
+                "rank": asdict(rank),
+                "scanner": self._scrubbed(header.scanner) or None,
+                "hounsfield": new.hounsfield,
+                "window": None if new.hounsfield else new.window,
+            },
+            source=None if self.files.nifti else self._source(new),
+        )
+        db.session().add(series)
+
+    def _scrubbed(self, text: str) -> str:
+        return self.scrubber.scrub(text[:1000], self.marks)[:MAX_DESCRIPTION]
+
+    def _source(self, series: SeriesImages) -> dict[str, Any]:
+        return {
+            "study_uid": self.header.uid,
+            "series_uid": series.header.uid,
+            "frame_of_reference_uid": series.header.frame_of_reference,
+            "sop_class_uid": series.header.sop_class,
+            "instances": series.instances,
+        }
+
+
+def _instances(series: Series) -> set[tuple[str, int]]:
+    return {(uid, frame) for uid, frame in (series.source or {}).get("instances", ())}
+
+
+def _holds(old: Series, new: SeriesImages, digest: str) -> bool:
+    """Whether a stored series has all of a new one."""
+    if (old.source or {}).get("series_uid", "") != new.header.uid:
+        return False
+    return old.digest == digest or (bool(new.instances) and _instances(old) >= set(new.instances))
+
+
+def _continues(one: Geometry, other: Geometry) -> bool:
+    """Whether two stacks of one series are its parts, and not two scans of the same stretch."""
+    if abs(one.normal @ other.normal - 1) > 1e-3:
+        return False
+    overlap = min(one.heights[-1], other.heights[-1]) - max(one.heights[0], other.heights[0])
+    return bool(overlap < 0.8 * min(one.gaps.sum(), other.gaps.sum()))

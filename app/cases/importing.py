@@ -1,0 +1,116 @@
+"""An import from start to end: find the studies, file them, apply the table, open the cases."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import select
+
+from app.cases import aliases, report, rules
+from app.cases.aliases import AliasKeys, in_chunks
+from app.cases.filing import Filing
+from app.cases.models import Case
+from app.cases.waiting import Waiting
+from app.core import audit, db, jobs
+from app.imaging.notices import Notice
+from app.imaging.pool import Pool
+from app.imaging.sources import Opener, Source, find_sources
+from app.imaging.studies import StudyImages, read_studies
+from app.imaging.survey import Key, StudyFiles, in_batches, survey_batch
+from app.projects.models import Project
+
+if TYPE_CHECKING:
+    from app.cases.case_table import CaseTable
+
+#: Below this many slices, starting the workers would take longer than the work.
+PARALLEL_FROM = 400
+NIFTI_SLICES = 100
+CRASHED = "Reading it stopped its worker: the file is damaged, or the machine lacks the memory."
+
+Reader = Callable[[StudyFiles, Opener], list[StudyImages]]
+
+
+class Import:
+    """Every step can be repeated, so an import that was stopped resumes by starting again."""
+
+    def __init__(self, run: jobs.Run, pool: Pool) -> None:
+        self.run, self.pool = run, pool
+        self.project = db.session().get_one(Project, run.project_id)
+        self.keys = AliasKeys(self.project.id)
+        self.report = report.Report(run.job_id)
+        self.case_ids: dict[int, None] = {}
+
+    def survey(self, roots: list[Source]) -> list[StudyFiles]:
+        """Group every file at or under `roots` by its study."""
+        studies: dict[Key, StudyFiles] = {}
+        notices: list[Notice] = []
+
+        def sources() -> Iterator[Source]:
+            for found in find_sources(roots):
+                if isinstance(found, Source):
+                    yield found
+                else:
+                    notices.append(found)
+
+        self.run.progress(seen := 0, None, "Finding studies")
+        for batch, result in self.pool.map(survey_batch, in_batches(sources()), alone=4):
+            crashed = [Notice("failed", source.name, CRASHED) for source in batch.sources]
+            found, said = result or ([], crashed)
+            for files in found:
+                if studies.setdefault(files.key, files) is not files:
+                    studies[files.key].merge(files)
+            self.report.add(said)
+            self.run.progress(seen := seen + len(batch.sources), None, "Finding studies")
+        self.report.add(notices)
+        return list(studies.values())
+
+    def _skip_known(self, studies: list[StudyFiles]) -> list[StudyFiles]:
+        """The studies left after those whose very files have come in before."""
+        left = []
+        for chunk in in_chunks(studies, 50):
+            keys = [self.keys.file_set(files.key, files.fingerprint) for files in chunk]
+            known = aliases.cases_with(keys)
+            with db.writing():
+                for files, key in zip(chunk, keys, strict=True):
+                    if key not in known:
+                        left.append(files)
+                        continue
+                    self.report.counts["unchanged"] += 1
+                    self.case_ids[known[key][0]] = None
+                    aliases.add(known[key][0], self.keys.of_files(files.names()))
+        return left
+
+    def take(self, studies: list[StudyFiles], read: Reader = read_studies) -> None:
+        waiting, left = Waiting(self.project.id, studies), self._skip_known(studies)
+        slices = sum(NIFTI_SLICES if files.nifti else files.count for files in left)
+        alone = len(left) if len(left) == 1 or slices < PARALLEL_FROM else 0
+        self.run.progress(done := len(studies) - len(left), len(studies), "Storing studies")
+        for files, results in self.pool.map(read, left, alone=alone):
+            if results is None:
+                self.report.add([Notice("failed", (files.names() or files.key)[0], CRASHED)])
+            for study in results or ():
+                if study.series and (filed := Filing(self.project, files, study).file(waiting)):
+                    self.case_ids[filed[0]] = None
+                    self.report.counts[filed[1]] += 1
+                self.report.add(study.notices)
+            self.run.progress(done := done + 1, len(studies), "Storing studies")
+
+    def fill_in(self, table: "CaseTable") -> None:
+        from app.cases.case_table import apply
+
+        done = self.report.counts["rows"] = 0
+        for step in apply(self.project, table):
+            self.report.add(step.notices)
+            self.report.counts["rows"] += len(step.case_ids)
+            self.case_ids |= dict.fromkeys(step.case_ids)
+            self.run.progress(done := done + step.rows, len(table.rows), "Reading the case table")
+
+    def finish(self) -> dict[str, Any]:
+        for done in rules.settle_all(self.case_ids):
+            self.run.progress(done, len(self.case_ids), "Opening cases")
+        statuses: Counter[str] = Counter()
+        for chunk in in_chunks(self.case_ids, 5000):
+            statuses.update(db.session().scalars(select(Case.status).where(Case.id.in_(chunk))))
+        counts = dict(self.report.counts) | report.count_notices(self.run.job_id)
+        audit.record("cases.imported", f"import {self.run.job_id}", self.project.id, **counts)
+        return {"import": self.run.job_id, **counts, "statuses": dict(statuses)}

@@ -1,0 +1,145 @@
+"""Match a table's case column to cases, by id, study UID, accession number, file or folder."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from sqlalchemy import insert, select
+
+from app.cases import aliases, identity, patients
+from app.cases.aliases import AliasKeys, in_chunks
+from app.cases.cases import pseudonym
+from app.cases.models import Alias, Case, Origin, Patient, Status
+from app.core import db
+from app.projects.models import Project
+from tabular.errors import InputError
+
+_SERIAL = re.compile(r"(?!.*(\d{7}|acc|mrn))[a-z0-9][a-z0-9_-]{0,39}", re.I)
+_BATCH = 1000
+
+
+def candidates(project: Project, values: Iterable[str]) -> dict[str, list[int]]:
+    """The ids of the cases that each value may name. Values that name none are left out."""
+    keys, session = AliasKeys(project.id), db.session()
+    found: dict[str, list[int]] = {}
+    for chunk in in_chunks(dict.fromkeys(values), 5000):
+        names = [value for value in chunk if "\0" not in value]
+        named = select(Case.name, Case.id).filter_by(project_id=project.id)
+        found |= {name: [id_] for name, id_ in session.execute(named.where(Case.name.in_(names)))}
+        wanted = {value: keys.of_value(value) for value in chunk if value not in found}
+        known = aliases.cases_with(key for options in wanted.values() for key in options)
+        for value, options in wanted.items():
+            if ids := next((known[key] for key in options if key in known), None):
+                found[value] = ids if len(ids) == 1 else _without_related(ids)
+    return found
+
+
+def _without_related(ids: list[int]) -> list[int]:
+    """A patient's folder holds their case and its related studies, and names the case."""
+    query = select(Case.id).where(Case.id.in_(ids[:1000]), Case.status != Status.RELATED)
+    return list(db.session().scalars(query)) or ids
+
+
+def match_cases(project: Project, values: Iterable[str]) -> dict[str, int]:
+    """The row id of the case that each value names. Values that name none are left out."""
+    found = candidates(project, values)
+    for value, ids in found.items():
+        if len(ids) > 1:
+            raise InputError(
+                f"{value[:100]!r} names more than one case. Use the case's id or its study UID."
+            )
+    return {value: ids[0] for value, ids in found.items()}
+
+
+def are_serial_numbers(values: list[str]) -> bool:
+    """Whether a table numbered its cases itself, as `CQ500-CT-12`, so that its ids tell nothing.
+
+    Names differ in their letters, and accession numbers, UIDs and paths are longer.
+    """
+    forms = {re.sub(r"\d+", "0", value) for value in values}
+    alike = (len(forms) == 1 and "0" in min(forms)) or all(len(form) <= 2 for form in forms)
+    return alike and all(map(_SERIAL.fullmatch, values))
+
+
+def ensure_cases(
+    project: Project, values: Iterable[str], patients: Mapping[str, str] | None = None
+) -> dict[str, int]:
+    """As `match_cases`, but a value that names no case gets a new one with no images.
+
+    `patients` gives the patient id of each value, for new cases. No signal is sent: the caller
+    makes their panels in bulk.
+    """
+    values = list(dict.fromkeys(values))
+    found = match_cases(project, values)
+    unmatched = [value for value in values if value not in found]
+    keep_names = are_serial_numbers(unmatched)
+    keys = AliasKeys(project.id)
+    for chunk in in_chunks(unmatched, _BATCH):
+        with db.writing():
+            # Another import may have made some of them meanwhile.
+            made = aliases.cases_with(map(keys.tabled, chunk))
+            found |= {each: made[key][0] for each in chunk if (key := keys.tabled(each)) in made}
+            if new := [value for value in chunk if value not in found]:
+                found |= _make(project.id, new, patients or {}, keep_names)
+    return found
+
+
+def _insert(model: Any, rows: list[dict[str, Any]]) -> dict[str, int]:
+    """Each new row's id, by its name."""
+    if not rows:
+        return {}
+    statement = insert(model.__table__).returning(model.name, model.id)
+    return dict(db.session().execute(statement, rows).all())
+
+
+def _patient_ids(project_id: int, hashes: list[str | None]) -> list[int]:
+    """A patient for each hash of an id: a known one if there is one, and otherwise a new one."""
+    wanted = set(filter(None, hashes))
+    known: dict[Any, int] = {}
+    for column in (Origin.header_id, Origin.table_id) if wanted else ():
+        query = select(column, Case.patient_id).join(Origin.case).where(column.in_(wanted))
+        known |= dict(db.session().execute(query).all())
+    slots = [key or number for number, key in enumerate(hashes)]
+    names = {slot: pseudonym("P") for slot in slots if slot not in known}
+    rows = [
+        {"project_id": project_id, "name": name, "identity_hash": None}
+        | ({"identity_hash": patients.known_mark(name)} if isinstance(slot, str) else {})
+        for slot, name in names.items()
+    ]
+    made = _insert(Patient, rows)
+    return [known[slot] if slot in known else made[names[slot]] for slot in slots]
+
+
+def _make(
+    project_id: int, values: list[str], patient_of: Mapping[str, str], keep_names: bool
+) -> dict[str, int]:
+    keys, scrubber, session = AliasKeys(project_id), identity.scrubber(), db.session()
+    given = [patient_of.get(value) or "" for value in values]
+    hashes = [patients.id_hash(project_id, each) if each else None for each in given]
+    names = values if keep_names else [pseudonym("C") for _ in values]
+    common = {"project_id": project_id, "status": Status.NO_IMAGES}
+    rows = [
+        common | {"name": name, "patient_id": patient_id}
+        for name, patient_id in zip(names, _patient_ids(project_id, hashes), strict=True)
+    ]
+    made = _insert(Case, rows)
+    ids = {value: made[name] for value, name in zip(values, names, strict=True)}
+    origins = [
+        {
+            "case_id": ids[value],
+            "table_id": key,
+            "marks": tuple(scrubber.marks(codes=[patient])) if key else (),
+            "source": None if keep_names else {"tabled": value},
+        }
+        for value, patient, key in zip(values, given, hashes, strict=True)
+    ]
+    session.execute(insert(Origin.__table__), origins)  # type: ignore[arg-type]
+    session.execute(
+        insert(Alias.__table__),  # type: ignore[arg-type]
+        [{"hash": keys.tabled(value), "case_id": id_} for value, id_ in ids.items()],
+    )
+    return ids
+
+
+def is_accession(project: Project, values: Iterable[str]) -> bool:
+    return bool(aliases.cases_with(map(AliasKeys(project.id).accession, values)))

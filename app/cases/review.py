@@ -1,0 +1,78 @@
+"""What a manager can do about a case: hold, exclude or release it, and strike words."""
+
+from typing import Any
+
+from sqlalchemy import select
+
+from app.cases import cases, identity, patients, rules
+from app.cases.models import Case, Series, Status
+from app.core import audit, db
+from app.core.errors import ConflictError
+from tabular.errors import InputError
+
+MAX_REASON = 500
+
+
+def _require_not_erased(case: Case) -> None:
+    if case.status == Status.ERASED:
+        raise ConflictError("This case was erased, and cannot be changed.")
+
+
+def withhold(case: Case, status: Status, reason: str) -> None:
+    """Hold or exclude a case. It is then shown to no reader, not even as a related study."""
+    if not 0 < len(reason.strip()) <= MAX_REASON:
+        raise InputError(f"Give a reason, of up to {MAX_REASON} characters.")
+    with db.writing():
+        _require_not_erased(case)
+        cases.set_status(case, status, identity.scrub(case, reason.strip()))
+
+
+def release(case: Case) -> None:
+    """Undo a person's choice, so that the rules decide again; or else overrule the rules."""
+    with db.writing():
+        _require_not_erased(case)
+        if case.status_chosen:
+            case.status_chosen = False
+            audit.record("case.released", case.name, case.project_id)
+            if case.primary_series_id is None:
+                case.status, case.status_note = Status.NO_IMAGES, ""
+                cases.changed.send(case)
+            rules.settle(case)
+        elif case.status in (Status.NO_IMAGES, Status.IMPORTING):
+            raise ConflictError("This case's images are not in yet. Import them first.")
+        elif case.status != Status.READY:
+            cases.set_status(case, Status.READY, "Included by a manager, against the rules.")
+
+
+def strike(case: Case, words: str) -> None:
+    """Take names or numbers out of all that is shown of a case's patient, now and later."""
+    scrubber = identity.scrubber()
+    marks = scrubber.marks(names=[words[:MAX_REASON]])
+    if not marks:
+        raise InputError("Type the names or numbers to strike, of two characters or more.")
+    with db.writing() as session:
+        _require_not_erased(case)
+        origin = identity.origin_of(case)
+        origin.marks = tuple(marks.union(origin.marks))
+        for study in patients.cases_of(case.patient_id):
+            for field in ("report", "question", "status_note"):
+                setattr(study, field, scrubber.scrub(getattr(study, field), marks))
+            for series in session.scalars(select(Series).filter_by(case_id=study.id)):
+                series.description = scrubber.scrub(series.description, marks)
+        audit.record("case.struck", case.name, case.project_id)
+
+
+def change(case: Case, **changes: Any) -> None:
+    """Make any of the changes `primary`, `strike`, `hold`, `exclude` and `release`, all or none."""
+    if sum(changes.get(name) not in (None, False) for name in ("hold", "exclude", "release")) > 1:
+        raise InputError("Choose one of hold, exclude and release.")
+    with db.writing():
+        if changes.get("primary") is not None:
+            rules.set_primary(case, changes["primary"])
+        if changes.get("strike") is not None:
+            strike(case, changes["strike"])
+        for name, status in (("hold", Status.HELD), ("exclude", Status.EXCLUDED)):
+            if changes.get(name) is not None:
+                withhold(case, status, changes[name])
+        if changes.get("release"):
+            release(case)

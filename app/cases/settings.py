@@ -1,0 +1,74 @@
+"""Which studies are cases, and which are shown beside them."""
+
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from app.cases.scrubbing import MAX_AGE
+from app.projects.settings import Section
+
+
+class InclusionSettings(Section):
+    key = "inclusion"
+    heading = "Inclusion rules"
+
+    min_age: int | None = Field(
+        None,
+        ge=0,
+        le=MAX_AGE,
+        title="Minimum age",
+        description="In years. A case whose age is not known is excluded too.",
+    )
+    max_thickness: float | None = Field(
+        None,
+        gt=0,
+        le=100,
+        title="Maximum slice thickness",
+        description="In mm, of the primary series.",
+    )
+    modality: Literal["CT", "MR"] | None = Field(
+        None,
+        title="Modality",
+        description="Other studies are only shown beside their patient's cases.",
+    )
+    no_contrast: bool = Field(
+        False,
+        title="No contrast",
+        description="Exclude a case whose primary series was scanned with contrast.",
+    )
+
+    @field_validator("modality", mode="before")
+    @classmethod
+    def _as_in_dicom(cls, value: object) -> object:
+        return value.upper().replace("MRI", "MR") if isinstance(value, str) else value
+
+    @property
+    def preferred_modality(self) -> str:
+        return self.modality or "CT"
+
+
+class RelatedSettings(Section):
+    key = "related"
+    heading = "Related studies"
+
+    days_before: int | None = Field(
+        None,
+        ge=0,
+        le=50_000,
+        title="Days before the case",
+        description="A patient's earlier studies are shown this far back. Empty means all.",
+    )
+    days_after: int | None = Field(
+        None,
+        ge=0,
+        le=50_000,
+        title="Days after the case",
+        description="Their later studies are shown this far on. Empty means all.",
+    )
+
+    def covers(self, offset_days: int | None) -> bool:
+        """A study with no date is covered only while the window is open at both ends."""
+        if offset_days is None:
+            return self.days_before is None and self.days_after is None
+        limit = self.days_before if offset_days < 0 else self.days_after
+        return limit is None or abs(offset_days) <= limit
