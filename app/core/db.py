@@ -137,3 +137,10 @@ def snapshot() -> Iterator[Session]:
         yield active
     finally:
         active.rollback()
+
+
+def flush_log() -> None:
+    """Empty SQLite's write-ahead log, which still has the old pages of deleted rows."""
+    if is_sqlite():
+        session().rollback()
+        session().connection().exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -9,7 +9,7 @@ import shutil
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -87,6 +87,11 @@ def submit_once(kind: str, project_id: int, delay: timedelta = timedelta()) -> J
     with db.writing() as session:
         waiting = select(Job).filter_by(state=JobState.QUEUED, kind=kind, project_id=project_id)
         return session.scalar(waiting.limit(1)) or _create(kind, project_id, {}, delay)
+
+
+def latest(kind: str, project_id: int, number: int = 1) -> Sequence[Job]:
+    query = select(Job).filter_by(project_id=project_id, kind=kind).order_by(Job.id.desc())
+    return db.session().scalars(query.limit(number)).all()
 
 
 def run_here(

@@ -10,6 +10,7 @@ from flask import Blueprint, Response, flash, g, redirect, render_template, requ
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from werkzeug.routing import IntegerConverter
+from werkzeug.utils import secure_filename
 
 from app.core import assets
 from app.core.errors import HTTP_STATUS, NotSignedInError
@@ -45,6 +46,12 @@ def back(message: str | None = None, category: str = "good") -> ResponseReturnVa
     origin = urlsplit(request.referrer or "")
     path = "/" + origin.path.lstrip("/\\") if origin.netloc == request.host else "/"
     return redirect(f"{path}?{origin.query}" if origin.query else path, 303)
+
+
+def attachment(response: Response, name: str) -> Response:
+    """Have the browser save the response under this name."""
+    response.headers.set("Content-Disposition", "attachment", filename=secure_filename(name))
+    return response
 
 
 def _answer(status: int, message: str, detail: Any = None) -> ResponseReturnValue:

@@ -11,6 +11,7 @@ from app.cases.models import Series, Status
 from app.core import db
 from app.core.access import May, allow
 from app.core.errors import ForbiddenError, NotFoundError
+from app.core.installation import current
 from app.core.web import api_blueprint
 from app.projects import guard
 from app.work import leases
@@ -47,16 +48,27 @@ def require_viewable(assignment: Assignment) -> None:
         raise ForbiddenError("This case is no longer open to you. Take the next one.")
 
 
+def _shown_id(assignment: Assignment, series_id: int) -> int:
+    """Series are numbered as they come, which would tell an old gold case from a live one."""
+    if assignment.purpose in (Purpose.LIVE, Purpose.GOLD):
+        return int(current().keys.hash("series", str(series_id)), 16) % 10**9
+    return series_id
+
+
 def describe(assignment: Assignment) -> dict[str, Any]:
     """What a page needs to show an assignment. It never tells the purpose."""
     require_viewable(assignment)
 
     def url_of(series_id: int) -> str:
-        return url_for("work_api.images", assignment=assignment.id, series_id=series_id)
+        shown = _shown_id(assignment, series_id)
+        return url_for("work_api.images", assignment=assignment.id, series_id=shown)
 
+    case = material.describe(assignment.case, VIEW[assignment.purpose], url_of)
+    for series in (each for study in (case, *case["related"]) for each in study["series"]):
+        series["id"] = _shown_id(assignment, series["id"])
     return {
         "assignment": assignment.id,
-        "case": material.describe(assignment.case, VIEW[assignment.purpose], url_of),
+        "case": case,
         "ontology_version": assignment.ontology_version,
         "findings": assignment.task.findings,
         "draft": assignment.draft,
@@ -89,9 +101,10 @@ def show(assignment: Assignment) -> ResponseReturnValue:
 def images(assignment: Assignment, series_id: int) -> ResponseReturnValue:
     """The compressed slices that `?slices=3,4,2` names, joined in that order."""
     require_viewable(assignment)
-    if series_id not in material.series_ids(assignment.case, VIEW[assignment.purpose]):
-        raise NotFoundError("This assignment has no such series.")
-    return material.slices_response(db.session().get_one(Series, series_id))
+    for known in material.series_ids(assignment.case, VIEW[assignment.purpose]):
+        if _shown_id(assignment, known) == series_id:
+            return material.slices_response(db.session().get_one(Series, known))
+    raise NotFoundError("This assignment has no such series.")
 
 
 def sent_draft() -> dict[str, Any]:
