@@ -58,7 +58,7 @@ def _average(rates: Estimate, trials: np.ndarray) -> Estimate:
         mean = (weight * np.nan_to_num(rates.value)).sum(1)
         variance = np.nansum((weight * (rates.high - rates.low) / (2 * _Z)) ** 2, axis=1)
         # Pooled rates lean on one another, so together they are never worth more than their trials.
-        return _wilson(mean, np.fmin(mean * (1 - mean) / variance, trials.sum(1)))
+        return wilson(mean, np.fmin(mean * (1 - mean) / variance, trials.sum(1)))
 
 
 def measure_performance(
@@ -87,7 +87,7 @@ def measure_performance(
         spread = rate * (1 - rate)
         own = counted - (ticked * (1 - rate) ** 2 + silent * rate**2) / spread
         own = np.maximum(own, counted / 10) + TINY
-        return _wilson(np.where(counted > 1e-6, rate, np.nan), 1 / (1 / own + variance * spread))
+        return wilson(np.where(counted > 1e-6, rate, np.nan), 1 / (1 / own + variance * spread))
 
     false = estimate(alarm, trials[1], shared[:, 2])
     specificity = Estimate(1 - false.value, 1 - false.high, 1 - false.low)
@@ -115,7 +115,7 @@ def _lost_information(
     return lost
 
 
-def _wilson(rate: np.ndarray, trials: np.ndarray) -> Estimate:
+def wilson(rate: np.ndarray, trials: np.ndarray) -> Estimate:
     centre = (trials * rate + _Z**2 / 2) / (trials + _Z**2)
     half = _Z * np.sqrt(trials * rate * (1 - rate) + _Z**2 / 4) / (trials + _Z**2)
     return Estimate(rate, np.clip(centre - half, 0, rate), np.clip(centre + half, rate, 1))
