@@ -36,7 +36,9 @@ def write_study(path: Path, seed: int) -> None:
             latent = simulate(generator, STRUCTURES["HH"], READERS, truth)
             scores = np.digitize(latent, np.linspace(0.5, 2.5, 6)).ravel() + 1
             rows = keys.with_columns(
-                score=scores, truth=truth[case].astype(int), finding=pl.lit(f"simulated_finding_{at}")
+                score=scores,
+                truth=truth[case].astype(int),
+                finding=pl.lit(f"simulated_finding_{at}"),
             )
             rows.write_csv(file, include_header=at == 0)
 

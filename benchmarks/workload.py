@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
+from consensus.model import FindingsModel, Rates
 from consensus.odds import expit, logit
 from consensus.reads import Reads
 
@@ -20,6 +22,28 @@ class Workload:
     prevalence: np.ndarray
     sensitivity: np.ndarray
     false_positive: np.ndarray
+
+    def true_model(self) -> FindingsModel:
+        """Scores with the true rates: the best that a fit could hope to do."""
+        rates = (
+            np.vstack([each, each.mean(0)]) for each in (self.sensitivity, self.false_positive)
+        )
+        names = self.reads.readers, self.reads.findings
+        return FindingsModel("classic", *names, Rates(self.prevalence, *rates))
+
+    def table(self) -> pl.DataFrame:
+        """The reads as `case,reader,findings`."""
+        reads = self.reads
+        ticks = pl.DataFrame(
+            {"read": reads.tick_read, "findings": pl.Series(reads.findings)[reads.tick_finding]}
+        )
+        joined = ticks.group_by("read").agg(pl.col("findings").str.join(";"))
+        names = {
+            "case": pl.Series(reads.cases)[reads.case],
+            "reader": pl.Series(reads.readers)[reads.reader],
+        }
+        table = pl.DataFrame(names).with_columns(read=pl.int_range(pl.len(), dtype=pl.Int32))
+        return table.join(joined, "read", how="left", maintain_order="left").drop("read")
 
 
 def simulate(

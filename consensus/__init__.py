@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from consensus.agreement import measure_findings_agreement as measure_findings_agreement
     from consensus.findings import FindingsFit as FindingsFit
     from consensus.findings import fit_findings as fit_findings
+    from consensus.frames import Aggregation as Aggregation
+    from consensus.frames import aggregate as aggregate
     from consensus.hierarchy import Hierarchy as Hierarchy
     from consensus.model import FindingsModel as FindingsModel
     from consensus.question import QuestionFit as QuestionFit
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from consensus.votes import Votes as Votes
 
 _MODULES = {
+    "Aggregation": "frames",
     "Agreement": "agreement",
     "FindingsFit": "findings",
     "FindingsModel": "model",
@@ -34,11 +37,13 @@ _MODULES = {
     "Reads": "reads",
     "Truth": "reads",
     "Votes": "votes",
+    "aggregate": "frames",
     "fit_findings": "findings",
     "fit_question": "question",
     "measure_agreement": "agreement",
     "measure_findings_agreement": "agreement",
 }
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> object:

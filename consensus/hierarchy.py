@@ -45,11 +45,21 @@ class Hierarchy:
         self._settled: dict[bytes, np.ndarray] = {}
 
     @classmethod
-    def from_ontology(cls, tree: "Ontology") -> Self:
-        """The tree's findings in its order, and then the retired ones."""
-        retired = [finding.id for finding in tree.findings if finding.retired]
-        parents = {finding.id: finding.parent for finding in tree.findings}
-        return cls([*tree.descendants(None), *retired], parents, set(retired))
+    def from_ontology(cls, tree: "Ontology", among: Collection[str] | None = None) -> Self:
+        """The tree's findings in its order, and then the retired ones.
+
+        With `among`, only the families of those: their ancestors, and the ancestors' children.
+        """
+        findings = tree.findings
+        if among is not None:
+            above = {each for id_ in among for each in tree.ancestors(id_)}
+            named = above.union(among)
+            findings = tuple(
+                f for f in findings if f.id in named or (f.parent in above and not f.retired)
+            )
+        retired = [finding.id for finding in findings if finding.retired]
+        live = [finding.id for finding in findings if not finding.retired]
+        return cls([*live, *retired], {f.id: f.parent for f in findings}, set(retired))
 
     def _families(self, among: np.ndarray) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """For each level, the deepest first: its parents, their children, and where each starts."""

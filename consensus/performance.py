@@ -40,6 +40,14 @@ class Performance:
     sensitivity: Estimate
     specificity: Estimate
 
+    def columns(self) -> dict[str, np.ndarray]:
+        """The arrays, under the names that a table gives them."""
+        columns = {"votes": self.votes}
+        for name in ("sensitivity", "specificity"):
+            rate = getattr(self, name)
+            columns |= {name: rate.value, f"{name}_low": rate.low, f"{name}_high": rate.high}
+        return columns
+
     def overall(self, prevalence: np.ndarray, columns: np.ndarray | None = None) -> "Performance":
         """(reader,) rates over all `columns`, each weighed by its present or absent votes."""
         votes = self.votes if columns is None else self.votes * columns

@@ -1,7 +1,7 @@
 """Reads of many yes-or-no findings, held as their positives, and what is known beforehand."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -118,6 +118,21 @@ class Reads:
             tick_finding=tick_finding,
             asked=asked,
             asked_sets=asked_sets,
+        )
+
+    def panel_sizes(self) -> np.ndarray:
+        """How many different readers each case has."""
+        pair = self.case.astype(np.int64) * len(self.readers) + self.reader
+        return np.bincount(self.case[np.diff(pair, prepend=-1) != 0], minlength=len(self.cases))
+
+    def with_findings(self, findings: Sequence[str]) -> Self:
+        """The same reads, under more findings or in another order. The new ones were not asked."""
+        column = look_up(self.findings, positions(findings))
+        asked_sets = np.zeros((len(self.asked_sets), len(findings)), bool)
+        asked_sets[:, column] = self.asked_sets
+        read, finding = order_ticks(self.tick_read, column[self.tick_finding], len(findings))
+        return replace(
+            self, findings=findings, asked_sets=asked_sets, tick_read=read, tick_finding=finding
         )
 
 

@@ -23,7 +23,7 @@ class Page:
         return "?" + urlencode({**request.args, "page": number})
 
 
-def paginate(query: Select[Any], size: int = 50) -> Page:
+def paginate(query: Select[*tuple[Any, ...]], size: int = 50) -> Page:
     """The page that `?page=` names. Rows are bare values when the query selects one thing."""
     number = min(max(request.args.get("page", 1, type=int), 1), _LAST_PAGE)
     result = db.session().execute(query.offset((number - 1) * size).limit(size + 1))

@@ -74,7 +74,7 @@ def refit(
     fit = fit_findings(
         reads, method, hierarchy=layout.hierarchy, truth=truth, history=history, start=start
     )
-    run.cases, run.reads = len(set(reads.case.tolist())), len(reads.case)
+    run.cases, run.reads = int((reads.panel_sizes() > 0).sum()), len(reads.case)
     run.readers, run.sweeps, run.converged = len(reads.readers), fit.sweeps, fit.converged
     run.parameters = fit.model.to_bytes()
     run.figures = Figures.of(fit, layout.tree.leaves).to_bytes()

@@ -41,7 +41,7 @@ class FindingScore:
 
 @dataclass(frozen=True)
 class Scores:
-    """Arrays are (case, finding), but for `reads`, which counts each case's, and `weights`."""
+    """Arrays are (case, finding), but for `weights` and each case's number of `reads`."""
 
     #: 0 before the first run.
     run_id: int
@@ -122,14 +122,14 @@ def compute(
         blank = votes.truth_of(indeterminate, reads)
         score[blank.case, blank.finding], decided[blank.case, blank.finding] = np.nan, True
     live = np.s_[:, : len(layout.findings)]
-    shape, counts = score[live].shape, np.diff(panels.read_starts)
-    count_type = np.int8 if counts.max(initial=0) < 128 else np.int32
+    shape = score[live].shape
+    count_type = np.int8 if np.diff(panels.read_starts).max(initial=0) < 128 else np.int32
     scores = Scores(
         run_id,
         reads.cases,
         layout.findings,
         layout.weights,
-        counts,
+        reads.panel_sizes(),
         score[live],
         np.empty(shape, count_type),
         np.empty(shape, count_type),

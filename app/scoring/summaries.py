@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from blinker import Signal
-from sqlalchemy import ColumnElement, Insert, bindparam, exists, select
+from sqlalchemy import ColumnElement, Insert, Integer, bindparam, exists, func, select
 from sqlalchemy import case as sql_case
 from sqlalchemy import update as sql_update
 from sqlalchemy.dialects import postgresql, sqlite
@@ -33,22 +33,35 @@ _BATCH = 1000
 _PAUSE_SECONDS = 0.01
 
 
-def _is_complete(case_id: Any) -> ColumnElement[bool]:
-    panel = (Task.case_id == case_id) & (Task.purpose == Purpose.LIVE) & (Task.topic == "")
-    return exists().where(panel, Task.done >= Task.wanted)
+def _is_panel(case_id: Any) -> ColumnElement[bool]:
+    return (Task.case_id == case_id) & (Task.purpose == Purpose.LIVE) & (Task.topic == "")
 
 
 @cache
 def _upsert(is_sqlite: bool, is_refit: bool) -> Insert:
-    """A refit writes only a row that is as it last saw it. Any other write is a new revision."""
-    case_id = bindparam("case", type_=CaseSummary.case_id.type)
-    is_live = exists().where(Case.id == case_id, Case.status == Status.READY, Case.use == Use.LIVE)
-    is_ready = bindparam("enough", type_=CaseSummary.is_ready.type) & is_live
-    contest = sql_case((is_ready, bindparam("error", type_=CaseSummary.contest.type)), else_=0.0)
-    insert = (sqlite if is_sqlite else postgresql).insert(CaseSummary.__table__)
-    insert = insert.values(
-        case_id=case_id, is_complete=_is_complete(case_id), is_ready=is_ready, contest=contest
+    """Takes a row of `_rows`, and adds the state that its case and panel have at that moment.
+
+    A refit writes only a row that is as it last saw it. Any other write is a new revision.
+    """
+    table = CaseSummary.__table__
+    values: dict[str, Any] = {c.name: bindparam(c.name, type_=c.type) for c in table.columns}
+    # Someone who only re-read a few findings is a reader of the case, but not on its panel.
+    done = func.coalesce(Task.done, 0)
+    reads = sql_case((done < values["reads"], done), else_=values["reads"])
+    is_ready = (
+        (reads >= bindparam("least_reads", type_=Integer))
+        & (Case.status == Status.READY)
+        & (Case.use == Use.LIVE)
     )
+    values |= {
+        "reads": reads,
+        "is_complete": func.coalesce(Task.done >= Task.wanted, False),
+        "is_ready": is_ready,
+        "contest": sql_case((is_ready, values["worst_error"]), else_=0.0),
+    }
+    source = select(*values.values()).select_from(Case).outerjoin(Task, _is_panel(Case.id))
+    insert = (sqlite if is_sqlite else postgresql).insert(table)
+    insert = insert.from_select(list(values), source.where(Case.id == values["case_id"]))
     new = {column.name: column for column in insert.excluded if column.name != "case_id"}
     if is_refit:
         unchanged = CaseSummary.revision == insert.excluded.revision
@@ -69,9 +82,8 @@ def _rows(project: Project, found: Scores, block: slice) -> list[dict[str, Any]]
     worst = np.where(contested, errors, -1)
     # A contested finding must reach the queue even if its score is all but certain.
     worst_error = np.where(contested.any(1), np.maximum(worst.max(1), 1e-9), 0)
-    enough = found.reads[block] >= PanelSettings.of(project).reads
     columns = {
-        "case": found.case_ids[block],
+        "case_id": found.case_ids[block],
         "reads": found.reads[block].tolist(),
         "expected_error": errors.sum(1).tolist(),
         "expected_errors": (errors / found.weights).sum(1).tolist(),
@@ -80,14 +92,13 @@ def _rows(project: Project, found: Scores, block: slice) -> list[dict[str, Any]]
             for at, error in zip(worst.argmax(1).tolist(), worst_error.tolist(), strict=True)
         ],
         "worst_error": worst_error.tolist(),
-        "error": worst_error.tolist(),
-        "enough": enough.tolist(),
         "contested_errors": (errors * contested / found.weights).sum(1).tolist(),
         "contested_count": contested.sum(1).tolist(),
         "contested": _names(found.findings, contested),
         "positives": _names(found.findings, found.score[block] > scores.POSITIVE_ABOVE),
     }
     shared = {"project_id": project.id, "run_id": found.run_id, "revision": 1}
+    shared["least_reads"] = PanelSettings.of(project).reads
     rows = zip(*columns.values(), strict=True)
     return [dict(zip(columns, row, strict=True), **shared) for row in rows]
 
@@ -128,8 +139,9 @@ def follow_case(case: Case) -> None:
 def follow_panels(case_ids: Collection[int]) -> None:
     """Refresh `is_complete`, after a change to how many reads these cases want."""
     with db.writing() as session:
+        is_full = exists().where(_is_panel(CaseSummary.case_id), Task.done >= Task.wanted)
         change = sql_update(CaseSummary).where(CaseSummary.case_id.in_(case_ids))
-        change = change.values(is_complete=_is_complete(CaseSummary.case_id))
+        change = change.values(is_complete=is_full)
         session.execute(change, execution_options={"synchronize_session": False})
 
 
@@ -153,7 +165,7 @@ def rewrite(
         time.sleep(_PAUSE_SECONDS * bool(first))
         rows = _rows(project, found, slice(first, first + _BATCH))
         for row in rows:
-            row["revision"] = seen.get(row["case"], 0)
+            row["revision"] = seen.get(row["case_id"], 0)
         with db.writing():
             if parameters.latest_id(project) != found.run_id:
                 return False

@@ -3,14 +3,15 @@ from datetime import timedelta
 from flask import Flask
 
 from app.cases import cases
-from app.core import jobs
+from app.core import jobs, navigation
+from app.core.access import May
 from app.decisions import decisions
 from app.projects import settings
 from app.projects.models import Project
 from app.projects.ontologies import versions
 from app.reading import reads
 from app.reading.panels import PanelSettings
-from app.scoring import runs, summaries
+from app.scoring import routes, runs, summaries
 from app.scoring.parameters import ConsensusSettings
 
 
@@ -26,6 +27,9 @@ def _follow_project(project: Project, **_: object) -> None:
 
 def install(app: Flask) -> None:
     app.extensions["answer_keys"] = []
+    app.register_blueprint(routes.pages)
+    app.register_blueprint(routes.api)
+    navigation.add(app, navigation.Tab(40, "Consensus", "scoring.overview", May.VIEW_ANSWERS))
     reads.submitted.connect(summaries.follow_read)
     decisions.decided.connect(summaries.update)
     cases.changed.connect(summaries.follow_case)

@@ -1,0 +1,185 @@
+"""Bringing earlier reads into a project, with or without their images.
+
+The whole table is checked before anything is stored. Importing it again changes nothing, so an
+import that is cut short can simply be repeated.
+"""
+
+import secrets
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from app.cases import matching
+from app.core import audit, db, jobs
+from app.core.errors import ConflictError
+from app.core.installation import current
+from app.core.models import Job
+from app.projects import members
+from app.projects.models import Project
+from app.projects.ontologies import versions
+from app.scoring import runs
+from app.scoring.imported import Answer, check_amendments, store_answers
+from consensus import Reads
+from ontology import Ontology, OntologyError
+from tabular.errors import InputError
+from tabular.header import shown
+
+if TYPE_CHECKING:
+    from consensus.tables import Asked
+    from tabular.reader import Source
+    from tabular.table import Table
+
+KIND = "import-reads"
+MOST_BYTES = 256 << 20
+MOST_READERS, LONGEST_NAME = 5000, 200
+_CASES_IN_BATCH = 250
+
+
+def import_reads(
+    project: Project,
+    source: "Source",
+    *,
+    name: str | None = None,
+    asked: "Asked | str | None" = None,
+    skip_unknown: bool = False,
+    progress: Callable[[int, int | None, str], object] = lambda *_: None,
+) -> dict[str, Any]:
+    """Store a table's reads, and refit. `asked` is "all" or what `tables.read_asked` gave."""
+    from consensus.tables import open_votes
+
+    progress(0, None, "Checking the table")
+    table, skipped = open_votes(source, name), set[str]()
+    reads = _parse(table, versions.tree(project), asked, skipped if skip_unknown else None)
+    patients = _patients(table)
+    by_case = _answers(reads, table.name)
+    known = matching.match_cases(project, by_case)
+    _refuse_twins(known)
+    check_amendments(project, {known[case]: by_case[case] for case in known})
+    progress(0, None, "Making cases")
+    case_ids = matching.ensure_cases(project, by_case, patients)
+    readers = {answer.reader for answers in by_case.values() for answer in answers}
+    with db.writing():
+        reader_ids = {reader: members.imported(project, reader).id for reader in sorted(readers)}
+    counts, cases = Counter(added=0, revised=0, unchanged=0), list(by_case)
+    for first in range(0, len(cases), _CASES_IN_BATCH):
+        progress(first, len(cases), "Storing the reads")
+        batch = {case_ids[case]: by_case[case] for case in cases[first : first + _CASES_IN_BATCH]}
+        counts.update(store_answers(project, batch, reader_ids))
+    result = {
+        "cases": len(cases),
+        "new_cases": len(cases) - len(known),
+        "readers": len(readers),
+        "findings": len(reads.findings),
+        **counts,
+    }
+    audit.record("reads.imported", project.name, project.id, **result)
+    del table, reads, by_case
+    runs.refit(project, progress)
+    return result | {"skipped_findings": sorted(skipped)}
+
+
+def _parse(
+    table: "Table", tree: Ontology, asked: "Asked | str | None", skipped: set[str] | None
+) -> Reads:
+    from consensus.tables import findings_reads, shape_of
+
+    def resolve(text: str) -> str | None:
+        try:
+            return tree.resolve(text)
+        except OntologyError:
+            if skipped is None:
+                raise
+            skipped.add(shown(text))
+            return None
+
+    if shape_of(table) == "reads" and asked is None:
+        raise InputError(
+            f"{table.name} lists only positives, so it cannot show which findings were absent and "
+            "which were never asked. Say what was asked: --asked all, or --asked FILE with a "
+            "finding on each line."
+        )
+    reads = findings_reads(table, resolve, tree.leaves if isinstance(asked, str) else asked)
+    if len(reads.readers) > MOST_READERS:
+        raise InputError(
+            f"{table.name} names {len(reads.readers):,} readers, and the most is {MOST_READERS:,}. "
+            "Check its column 'reader'."
+        )
+    if long := next((name for name in reads.readers if len(name) > LONGEST_NAME), None):
+        raise InputError(f"The reader '{shown(long)}' has over {LONGEST_NAME} characters.")
+    return reads
+
+
+def _patients(table: "Table") -> dict[str, str]:
+    if "patient" not in table:
+        return {}
+    pairs = table.filter(table.frame["patient"].is_not_null())
+    pairs = pairs.filter(pairs.frame.select("case", "patient").to_struct().is_first_distinct())
+    why = "differs from an earlier row of the same case. Correct one."
+    pairs.refuse(~pairs.text("case").is_first_distinct(), "patient", why)
+    return dict(pairs.frame.select("case", "patient").iter_rows())
+
+
+def _answers(reads: Reads, table: str) -> dict[str, list[Answer]]:
+    """Each case's answers. In a project a reader has one read of a case, so repeats must agree."""
+    findings = np.array(reads.findings, object)
+    sets = [frozenset(findings[row]) for row in reads.asked_sets]
+    ticks = findings[reads.tick_finding].tolist()
+    starts = np.searchsorted(reads.tick_read, np.arange(len(reads.case) + 1)).tolist()
+    by_case: dict[str, list[Answer]] = {}
+    rows = zip(reads.case.tolist(), reads.reader.tolist(), reads.asked.tolist(), strict=True)
+    for row, (case, reader, asked) in enumerate(rows):
+        ticked = tuple(sorted(ticks[starts[row] : starts[row + 1]]))
+        answer = Answer(reads.readers[reader], ticked, sets[asked])
+        answers = by_case.setdefault(reads.cases[case], [])
+        if answers and answers[-1].reader == answer.reader:
+            if differing := answer.differences(earlier := answers.pop()):
+                raise InputError(
+                    f"In {table}, {shown(answer.reader)} has two answers on {min(differing)} for "
+                    f"case {shown(reads.cases[case])}. A reader reads a case once: keep one."
+                )
+            answer = answer.over(earlier)
+        answers.append(answer)
+    return by_case
+
+
+def _refuse_twins(known: Mapping[str, int]) -> None:
+    first: dict[int, str] = {}
+    for name, case_id in known.items():
+        if (twin := first.setdefault(case_id, name)) != name:
+            raise ConflictError(
+                f"'{shown(twin)}' and '{shown(name)}' are the same case. Use one name for it."
+            )
+
+
+def describe(result: Mapping[str, Any]) -> str:
+    text = (
+        "Added {added:,} reads, revised {revised:,} and found {unchanged:,} there already. "
+        "Readers: {readers:,}. Findings: {findings:,}. Cases: {cases:,}, of which {new_cases:,} "
+        "matched none in the project and were made without images."
+    ).format_map(result)
+    skipped = result["skipped_findings"]
+    return text + f" Left out: {', '.join(skipped[:50])}." * bool(skipped)
+
+
+def submit(project: Project, content: bytes, name: str, **options: Any) -> Job:
+    """Queue an uploaded table. It may hold accession numbers, so it waits encrypted."""
+    key = f"uploads/reads/{secrets.token_hex(16)}"
+    current().store.put(key, current().keys.encrypt(content).encode())
+    return jobs.submit(KIND, project.id, key=key, name=name, **options)
+
+
+@jobs.handler(KIND)
+def _import_job(job: jobs.Run) -> dict[str, Any]:
+    options, installation = dict(job.arguments), current()
+    key = options.pop("key")
+    content = installation.keys.decrypt(installation.store.get(key).decode())
+    project = db.session().get_one(Project, job.project_id)
+    try:
+        result = import_reads(project, content, progress=job.progress, **options)
+    except InputError:
+        installation.store.delete(key)
+        raise
+    installation.store.delete(key)
+    return result

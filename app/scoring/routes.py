@@ -1,0 +1,157 @@
+"""The consensus run, a case's scores and importing reads, as pages and in the API."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from apiflask import Schema, fields
+from flask import redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import select
+
+from app.cases import cases
+from app.cases.models import Case
+from app.core import audit
+from app.core.access import May, allow
+from app.core.errors import NotFoundError
+from app.core.models import Job
+from app.core.paging import paginate
+from app.core.web import api_blueprint, back, page_blueprint
+from app.projects import members
+from app.projects.models import Project
+from app.projects.ontologies import versions
+from app.reading import reads
+from app.scoring import importing, runs, scores
+from app.scoring.models import CaseSummary
+from tabular.errors import InputError
+
+pages = page_blueprint("scoring", __name__)
+api = api_blueprint("scoring", __name__)
+
+
+class ReadsUpload(Schema):
+    table = fields.File(required=True, metadata={"description": "CSV, Excel or Parquet."})
+    asked = fields.String(metadata={"description": "`all`, or findings joined by `;`."})
+    asked_file = fields.File(metadata={"description": "Findings, one to a line."})
+    skip_unknown = fields.Boolean()
+
+
+@pages.get("/projects/<project>/consensus")
+@allow(May.VIEW_ANSWERS)
+def overview(project: Project) -> ResponseReturnValue:
+    if name := request.args.get("case", "").strip():
+        return redirect(url_for(".case_page", case=cases.find(project, name).name))
+    run, tree = runs.latest(project), versions.tree(project)
+    figures = runs.figures(run) if run and run.reads else None
+    ranked = (
+        select(Case.name, CaseSummary)
+        .join(Case, Case.id == CaseSummary.case_id)
+        .where(CaseSummary.project_id == project.id)
+        .order_by(CaseSummary.contest.desc(), CaseSummary.case_id.desc())
+    )
+    view = request.args.get("view", "cases")
+    return render_template(
+        "scoring/overview.html",
+        view=view,
+        run=run,
+        is_behind=runs.is_behind(project, run),
+        job=runs.last_job(project),
+        tree=tree,
+        figures=figures,
+        commonest=[] if figures is None else _commonest(figures.prevalence),
+        pseudonyms={member.id: member.pseudonym for member in members.everyone(project)},
+        page=paginate(ranked) if view == "cases" else None,
+    )
+
+
+def _commonest(prevalence: np.ndarray) -> list[int]:
+    return [at for at in np.argsort(-prevalence, kind="stable").tolist() if prevalence[at] >= 0]
+
+
+@pages.post("/projects/<project>/consensus")
+@allow(May.MANAGE_ANSWERS)
+def refit(project: Project) -> ResponseReturnValue:
+    runs.ask_for_refit(project)
+    return back()
+
+
+@pages.get("/projects/<project>/consensus/cases/<path:case>")
+@allow(May.VIEW_ANSWERS)
+def case_page(project: Project, case: str) -> ResponseReturnValue:
+    found, tree = cases.find(project, case), versions.tree(project)
+    audit.record("reads.viewed", found.name, project.id)
+    row, show_all = scores.of_case(found).row(), "all" in request.args
+    given = sorted(reads.of_case(found), key=lambda read: read.member.pseudonym)
+    columns = [
+        (read, tree.present(read.findings), tree.answered(read.asked.findings)) for read in given
+    ]
+    ticked = {finding for _, present, _ in columns for finding in present}
+    notable = tree.present(id_ for id_ in row if id_ in ticked or row[id_].positive)
+    return render_template(
+        "scoring/case.html",
+        case=found,
+        tree=tree,
+        columns=columns,
+        show_all=show_all,
+        rows={id_: score for id_, score in row.items() if show_all or id_ in notable},
+    )
+
+
+def _submit_upload(project: Project) -> Job:
+    from consensus.tables import read_asked
+
+    table, listed = request.files.get("table"), request.files.get("asked_file")
+    if not table:
+        raise InputError("Choose a table of reads to import.")
+    asked: Any = request.form.get("asked") or None
+    if listed or asked not in (None, "all"):
+        content = listed.read() if listed else asked.encode() + b";"
+        asked = read_asked(content, "The list of findings")
+    skip = request.form.get("skip_unknown", "").lower() in ("on", "true", "1")
+    name = table.filename or "The table"
+    return importing.submit(project, table.read(), name, asked=asked, skip_unknown=skip)
+
+
+@pages.route("/projects/<project>/consensus/import", methods=["GET", "POST"])
+@allow(May.MANAGE_ANSWERS, max_bytes=importing.MOST_BYTES)
+def import_page(project: Project) -> ResponseReturnValue:
+    if request.method == "POST":
+        _submit_upload(project)
+        return redirect(url_for(".import_page"), 303)
+    job = runs.last_job(project, importing.KIND)
+    outcome = importing.describe(job.result) if job and job.result else None
+    return render_template("scoring/import.html", job=job, outcome=outcome)
+
+
+@api.get("/projects/<project>/consensus")
+@allow(May.VIEW_ANSWERS)
+def latest_run(project: Project) -> ResponseReturnValue:
+    """The latest consensus run, and whether reads or decisions have arrived since."""
+    if (run := runs.latest(project)) is None:
+        raise NotFoundError(f"{project} has no consensus run yet. POST to this address for one.")
+    return runs.as_record(run) | {"is_behind": runs.is_behind(project, run)}
+
+
+@api.post("/projects/<project>/consensus")
+@allow(May.MANAGE_ANSWERS)
+def start_refit(project: Project) -> ResponseReturnValue:
+    """Refit now. Follow the answer's `job` at `/projects/{project}/jobs/{job}`."""
+    return {"job": runs.ask_for_refit(project).id}, 202
+
+
+@api.get("/projects/<project>/cases/<path:case>/scores")
+@allow(May.VIEW_ANSWERS)
+def case_scores(project: Project, case: str) -> ResponseReturnValue:
+    """A case's score for each finding: null if it was not asked, or is indeterminate."""
+    found = scores.of_case(cases.find(project, case))
+    audit.record("reads.viewed", case, project.id)
+    findings = {id_: asdict(score) for id_, score in found.row().items()}
+    return {"run": found.run_id or None, "reads": int(found.reads[0]), "findings": findings}
+
+
+@api.post("/projects/<project>/reads")
+@allow(May.MANAGE_ANSWERS, max_bytes=importing.MOST_BYTES)
+@api.input(ReadsUpload, location="files", arg_name="_upload")
+def import_reads(project: Project, _upload: object) -> ResponseReturnValue:
+    """Import earlier reads. Follow the answer's `job` at `/projects/{project}/jobs/{job}`."""
+    return {"job": _submit_upload(project).id}, 202

@@ -1,0 +1,90 @@
+"""`radquorum aggregate`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from consensus.em import METHODS, Method
+from tabular.errors import InputError
+
+_IN = click.Path(exists=True, dir_okay=False, path_type=Path)
+_OUT = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("votes", type=_IN)
+@click.option("--out", required=True, type=_OUT, help="The scores: .csv, .parquet or .xlsx.")
+@click.option("--method", type=click.Choice(METHODS), default="pooled", show_default=True)
+@click.option("--truth", type=_IN, help="Known answers: case, label and, for findings, finding.")
+@click.option("--ontology", type=_IN, help="A tree of findings: checks names and adds parents.")
+@click.option("--labels", help="One question's allowed labels, joined by commas.")
+@click.option("--asked", metavar="all|FILE", help="What a table of positives asked about.")
+@click.option("--readers", type=_OUT, help="Also write each reader's rates, as a table.")
+@click.option("--report", type=_OUT, help="Also write an HTML report.")
+@click.option("--json", "as_json", is_flag=True, help="Print the fit's figures as JSON.")
+def aggregate(
+    votes: Path,
+    out: Path,
+    method: Method,
+    truth: Path | None,
+    ontology: Path | None,
+    labels: str | None,
+    asked: str | None,
+    readers: Path | None,
+    report: Path | None,
+    as_json: bool,
+) -> None:
+    """Turn a table of votes (CSV, Excel or Parquet) into scores.
+
+    \b
+    VOTES has one of three shapes:
+      long    case,reader,label and optionally finding
+      reads   case,reader,findings (positives joined by ; and empty for none)
+      wide    case and a column such as R1:ICH for each reader and finding
+    """
+    from consensus import frames, tables
+    from consensus.report import build_report, describe, summarise
+    from tabular.writer import format_of, write_table
+
+    for table in filter(None, (out, readers)):
+        format_of(table)
+    _check_outputs([votes, truth, ontology], [out, readers, report])
+    tree = None
+    if ontology:
+        from ontology import load
+
+        tree = load(ontology)
+    listed: tables.Asked | None = tree.leaves if tree and asked == "all" else None
+    if asked and asked != "all":
+        listed = tables.read_asked(Path(asked).read_bytes(), Path(asked).name)
+    allowed = [label.strip() for label in labels.split(",")] if labels else None
+    result = frames.aggregate(
+        votes, method, truth=truth, ontology=tree, labels=allowed, asked=listed
+    )
+    write_table(result.scores, out)
+    if readers:
+        write_table(result.readers, readers)
+    if report:
+        build_report(result, votes.name).write(report)
+    summary = summarise(result)
+    click.echo(
+        f"Scored {summary['cases']:,} cases on {len(result.columns):,} {result.kind}s, "
+        f"from {summary['readers']:,} readers, into {out}.",
+        err=True,
+    )
+    if summary.get("ties"):
+        click.echo(f"Cases that are tied, and so have no label: {summary['ties']:,}.", err=True)
+    if not result.converged:
+        click.echo(f"The fit was still moving after {summary['sweeps']:,} sweeps.", err=True)
+    if as_json:
+        click.echo(json.dumps(describe(result), allow_nan=False))
+
+
+def _check_outputs(inputs: list[Path | None], outputs: list[Path | None]) -> None:
+    taken = {path.resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise InputError(f"Writing {path} would replace another file of this run. Rename it.")
+        taken.add(path.resolve())
+        path.parent.mkdir(parents=True, exist_ok=True)
