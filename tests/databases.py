@@ -26,12 +26,12 @@ def postgresql_database(template="template0"):
 
 
 @contextmanager
-def opened(home, database_url=""):
+def opened(home, database_url="", **more):
     from app.factory import create_app
     from config import Config
 
     settings = {"RADQUORUM_HOME": str(home), "RADQUORUM_DATABASE_URL": database_url}
-    app = create_app(Config.from_environment(settings))
+    app = create_app(Config.from_environment(settings | more))
     try:
         yield app
     finally:
