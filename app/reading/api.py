@@ -20,6 +20,9 @@ from app.work.models import Assignment, Purpose
 READING = (Purpose.LIVE, Purpose.GOLD, Purpose.PRACTICE, Purpose.ASSESSMENT)
 LABELLING = (*READING, Purpose.LOCALISATION)
 
+# PostgreSQL's text cannot hold a NUL.
+Text = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00]*$")]
+
 api = api_blueprint("reading", __name__)
 
 
@@ -28,7 +31,7 @@ class Answer(BaseModel):
 
     findings: list[str] = Field(max_length=5000, description="Empty for no findings.")
     replaces: int | None = Field(None, description="The revision that an amendment replaces.")
-    comment: str = Field("", max_length=4000)
+    comment: Text = Field("", max_length=4000)
     active_seconds: float | None = Field(None, ge=0, le=1e6)
     share_viewed: float | None = Field(None, ge=0, le=1)
 
@@ -36,14 +39,14 @@ class Answer(BaseModel):
 class Skip(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    reason: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
+    reason: Text = Field(min_length=1, max_length=500)
 
 
 class NewFlag(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     kind: Concern
-    note: str = Field("", max_length=500)
+    note: Text = Field("", max_length=500)
     series: int | None = Field(None, description="Where it was seen, if in a related study.")
 
 
@@ -106,7 +109,9 @@ def skip(assignment: Assignment, json_data: Skip) -> ResponseReturnValue:
 def flag(assignment: Assignment, json_data: NewFlag) -> ResponseReturnValue:
     """Hold a case for a manager, as unreadable or as showing identity. Safe to repeat."""
     work.require_purpose(assignment, *LABELLING)
-    flags.raise_flag(assignment, json_data.kind, json_data.note, json_data.series)
+    shown = json_data.series
+    study = assignment.case if shown is None else work.shown_series(assignment, shown).case
+    flags.raise_flag(assignment, json_data.kind, json_data.note, study)
     return "", 204
 
 

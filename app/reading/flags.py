@@ -2,15 +2,14 @@
 
 from sqlalchemy import Select, select
 
-from app.cases import cases, material
-from app.cases.models import Case, Series, Status
+from app.cases import cases, identity
+from app.cases.models import Case, Status
 from app.core import audit, db
 from app.core.errors import ConflictError, NotFoundError
 from app.projects.models import Member, Project
 from app.reading.models import Concern, Flag
 from app.work import leases
 from app.work.models import Assignment, Purpose, State
-from app.work.purposes import VIEW
 
 REASONS = {
     Concern.UNREADABLE: "Flagged as unreadable",
@@ -21,31 +20,22 @@ REASONS = {
 def skip(assignment: Assignment, reason: str) -> None:
     if assignment.purpose == Purpose.ASSESSMENT:
         raise ConflictError("An assessment case cannot be skipped. Give your best answer.")
-    leases.skip(assignment, reason)
+    leases.skip(assignment, identity.scrub(assignment.case, reason))
 
 
-def raise_flag(assignment: Assignment, kind: Concern, note: str, series_id: int | None) -> None:
-    """Hold the case, and with it the related study that `series_id` belongs to."""
+def raise_flag(assignment: Assignment, kind: Concern, note: str, study: Case) -> None:
+    """Hold the case, and with it `study`, if the concern lies in one shown beside it."""
     with db.writing() as session:
-        if assignment.state == State.SKIPPED:
-            if session.scalar(select(Flag.id).filter_by(assignment_id=assignment.id)):
-                return
-            raise ConflictError("You have skipped this case. Tell a manager what you saw.")
-        raised = session.scalars(select(Flag.case_id).filter_by(assignment_id=assignment.id)).all()
-        if raised and assignment.case.status == Status.HELD:
-            return
-        studies = {assignment.case}
-        if series_id is not None:
-            if series_id not in material.series_ids(assignment.case, VIEW[assignment.purpose]):
-                raise NotFoundError("This assignment has no such series.")
-            studies.add(session.get_one(Series, series_id).case)
-        if all(study.id in raised for study in studies):
+        raised = session.scalars(select(Flag).filter_by(assignment_id=assignment.id)).all()
+        if any(flag.case is study and flag.returned for flag in raised):
             raise ConflictError("A manager has answered your flag on this case. Speak to them.")
+        if assignment.state == State.SKIPPED and not raised:
+            raise ConflictError("You have skipped this case. Tell a manager what you saw.")
         if assignment.state != State.SUBMITTED:
             leases.skip(assignment, REASONS[kind])
-        for study in studies:
-            if study.id not in raised:
-                _hold(study, Flag(assignment=assignment, kind=kind, note=note.strip()))
+        note = identity.scrub(study, note)
+        for case in {assignment.case, study} - {flag.case for flag in raised}:
+            _hold(case, Flag(assignment=assignment, kind=kind, note=note))
 
 
 def _unreturned(case: Case) -> list[Flag]:

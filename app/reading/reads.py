@@ -7,6 +7,7 @@ from typing import Any
 from blinker import Signal
 from sqlalchemy import bindparam, select
 
+from app.cases import identity
 from app.cases.models import Case
 from app.core import audit, db
 from app.core.errors import ConflictError, NotFoundError
@@ -57,10 +58,12 @@ def submit(
     findings: Collection[str],
     *,
     replaces: int | None = None,
+    comment: str = "",
     **details: Any,
 ) -> Read:
     """Store a read. A repeat changes nothing; another answer names the revision it replaces."""
     ticked = tuple(sorted(set(findings)))
+    comment = comment and identity.scrub(assignment.case, comment)
     with db.writing() as session:
         asked = asked_of(assignment)
         if unknown := sorted(set(ticked).difference(asked)):
@@ -72,7 +75,7 @@ def submit(
         if earlier is None:
             counted = leases.complete(assignment) and assignment.purpose == Purpose.LIVE
             counted = counted and assignment.member.excluded_because is None
-        elif replaces != earlier.revision and _repeats(earlier, ticked, details.get("comment")):
+        elif replaces != earlier.revision and _repeats(earlier, ticked, comment):
             return earlier
         else:
             _require_amendable(earlier, replaces)
@@ -89,6 +92,7 @@ def submit(
             findings=ticked,
             asked_id=asked_set_id(asked),
             counted=counted,
+            comment=comment,
             **details,
         )
         session.add(read)
@@ -98,7 +102,7 @@ def submit(
     return read
 
 
-def _repeats(earlier: Read, ticked: tuple[str, ...], comment: str | None) -> bool:
+def _repeats(earlier: Read, ticked: tuple[str, ...], comment: str) -> bool:
     return earlier.findings == ticked and (not comment or comment == earlier.comment)
 
 

@@ -55,6 +55,14 @@ def _shown_id(assignment: Assignment, series_id: int) -> int:
     return series_id
 
 
+def shown_series(assignment: Assignment, shown_id: int) -> Series:
+    """The series that `describe` gave under this id."""
+    for series_id in material.series_ids(assignment.case, VIEW[assignment.purpose]):
+        if _shown_id(assignment, series_id) == shown_id:
+            return db.session().get_one(Series, series_id)
+    raise NotFoundError("This assignment has no such series.")
+
+
 def describe(assignment: Assignment) -> dict[str, Any]:
     """What a page needs to show an assignment. It never tells the purpose."""
     require_viewable(assignment)
@@ -101,10 +109,7 @@ def show(assignment: Assignment) -> ResponseReturnValue:
 def images(assignment: Assignment, series_id: int) -> ResponseReturnValue:
     """The compressed slices that `?slices=3,4,2` names, joined in that order."""
     require_viewable(assignment)
-    for known in material.series_ids(assignment.case, VIEW[assignment.purpose]):
-        if _shown_id(assignment, known) == series_id:
-            return material.slices_response(db.session().get_one(Series, known))
-    raise NotFoundError("This assignment has no such series.")
+    return material.slices_response(shown_series(assignment, series_id))
 
 
 def sent_draft() -> dict[str, Any]:

@@ -62,9 +62,9 @@ export class DraftSaver {
     this.stamp = (fromServer as Stamped | null)?.changed_at ?? 0;
     this.current = { url, key, known: this.stamp, onReplaced: options.onReplaced };
     const kept = inStorage((storage) => JSON.parse(storage.getItem(key) ?? "null"));
-    if (kept?.changed_at > this.stamp) {
-      this.change(kept);
-      return kept;
+    if (kept && (kept.matters ? kept.unsent.changed_at : kept.known + 1) > this.stamp) {
+      this.change(kept.unsent);
+      return kept.unsent;
     }
     inStorage((storage) => storage.removeItem(key));
     this.say("saved", fromServer ? "✓ Saved" : "No changes");
@@ -79,7 +79,7 @@ export class DraftSaver {
     this.stamp = Math.max(Date.now(), this.stamp + 1);
     open.unsent = { ...draft, changed_at: this.stamp };
     open.matters ||= !quiet;
-    const text = JSON.stringify(open.unsent);
+    const text = JSON.stringify(open);
     this.stored = inStorage((storage) => storage.setItem(open.key, text) ?? true) ?? false;
     if (!quiet && this.indicator.dataset.state !== "unsaved") this.say("saving", "Saving…");
     this.flush();

@@ -25,11 +25,15 @@ export interface SeriesInfo {
   description: string;
   modality: string;
   primary: boolean;
+  /** False for a CT whose values are not HU. */
+  hounsfield?: boolean;
+  /** The centre and width that the scanner suggests, where values are not HU. */
+  window?: [number, number] | null;
   index: SeriesIndex;
 }
 
 export interface RelatedStudy {
-  offset_days: number;
+  offset_days: number | null;
   modality: string;
   report?: string | null;
   series: SeriesInfo[];
@@ -47,6 +51,7 @@ export interface Case {
 
 /** When a related study was done, such as "CT, 12 days earlier". */
 export function studyLabel({ modality, offset_days: days }: RelatedStudy): string {
+  if (days === null) return `${modality}, date not known`;
   if (days === 0) return `${modality}, same day`;
   const count = Math.abs(days);
   return `${modality}, ${count} ${count === 1 ? "day" : "days"} ${days < 0 ? "earlier" : "later"}`;

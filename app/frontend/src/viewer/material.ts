@@ -1,5 +1,7 @@
-import { type Case, studyLabel } from "./case";
+import { type Case, type SeriesInfo, studyLabel } from "./case";
 import { Series } from "./series";
+
+const primaryFirst = (series: SeriesInfo[]) => series.toSorted((a, b) => +b.primary - +a.primary);
 
 /** The series of one case: its own, with the primary first, then those of related studies. */
 export class Material {
@@ -8,10 +10,13 @@ export class Material {
   readonly viewed = new Set<number>();
 
   constructor({ series, related = [] }: Case) {
-    const own = series.toSorted((a, b) => +b.primary - +a.primary).map((info) => new Series(info));
-    const others = related.flatMap((study) =>
-      study.series.map((info) => new Series(info, studyLabel(study))),
-    );
+    const own = primaryFirst(series).map((info) => new Series(info));
+    const labels = related.map(studyLabel);
+    const others = related.flatMap((study, i) => {
+      const twins = labels.slice(0, i).filter((label) => label === labels[i]).length;
+      const label = twins ? `${labels[i]} (${twins + 1})` : labels[i];
+      return primaryFirst(study.series).map((info) => new Series(info, label));
+    });
     this.all = [...own, ...others];
   }
 

@@ -3,14 +3,13 @@
 import { clamp } from "./grid";
 import { type Pointed, type Tool, zoomBy } from "./pointer";
 import type { Viewer } from "./viewer";
-import { inHounsfield } from "./windows";
 
 /** Widens by `wider` and raises by `higher`, each in steps that suit the present width. */
 export function adjustWindow(viewer: Viewer, wider: number, higher: number) {
   const { series } = viewer.active;
   const window = viewer.windowOf(series);
   if (!window) return;
-  const width = clamp(window.width * Math.exp(wider / 200), inHounsfield(series) ? 2 : 1e-6, 1e7);
+  const width = clamp(window.width * Math.exp(wider / 200), series.inHounsfield ? 2 : 1e-6, 1e7);
   viewer.setWindow({ width, centre: window.centre + (higher * window.width) / 300 });
 }
 

@@ -228,7 +228,7 @@ export class Pane {
     if (status && series.fault) status = series.fault;
     if (!axis && series.damaged(position)) status = "This slice is damaged. Flag the case.";
     setText(text.status, status || "");
-    this.element.ariaBusy = String(Boolean(status));
+    this.element.toggleAttribute("data-waiting", Boolean(status));
   }
 
   /** The acquired voxel at a point; on a slab, the value that the slab shows there. */

@@ -74,9 +74,11 @@ export class Screen {
     fitCanvas(viewport.canvas, element.clientWidth, element.clientHeight);
     const spacing = [Math.abs(raster.x.step), Math.abs(raster.y.step)];
     if (raster !== this.raster) this.load(raster, spacing);
-    const [lower, upper] = [-0.5, 0.5].map((side) => (centre + side * width) * this.gain);
+    // DICOM's window ends one unit short, which would distort one that spans only a few.
+    const lower = (centre - width / 2) * this.gain;
+    const upper = lower + Math.max((width - Math.min(width / 40, 1)) * this.gain, 1);
     if (this.range !== `${lower} ${upper}`) {
-      viewport.setProperties({ voiRange: { lower, upper: Math.max(upper - 1, lower + 1) } }, true);
+      viewport.setProperties({ voiRange: { lower, upper } }, true);
       this.range = `${lower} ${upper}`;
     }
     viewport.setCamera({ scale: scale * Math.min(...spacing) * devicePixelRatio });

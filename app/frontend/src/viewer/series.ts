@@ -8,6 +8,7 @@ const AIR = -1024;
 export class Series {
   readonly id: SeriesInfo["id"];
   readonly grid: Grid;
+  readonly inHounsfield: boolean;
   /** The value shown where there is no image. */
   readonly outside: number;
   /** Resolves once every slice has arrived. Only a series that is on screen is fetched whole. */
@@ -30,7 +31,8 @@ export class Series {
   ) {
     this.id = info.id;
     this.grid = new Grid(info.index.geometry);
-    this.outside = info.modality === "CT" ? AIR : 0;
+    this.inHounsfield = info.modality === "CT" && info.hounsfield !== false;
+    this.outside = this.inHounsfield ? AIR : 0;
     this.wanted = this.middle;
     this.complete = new Promise((resolve) => {
       this.completed = resolve;

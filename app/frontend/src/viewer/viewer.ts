@@ -17,7 +17,7 @@ import { listen, type Tool } from "./pointer";
 import { type Slab, slabSlices, THIN } from "./reslice";
 import type { Series } from "./series";
 import { Thumbnails } from "./thumbnails";
-import { firstWindow, inHounsfield, PRESETS, type Windowing } from "./windows";
+import { firstWindow, PRESETS, type Windowing } from "./windows";
 
 export type { Case } from "./case";
 export type { Grid, Triple } from "./grid";
@@ -255,7 +255,7 @@ export class Viewer extends EventTarget {
 
   /** CT series share one window, so that a comparison is like for like. */
   windowOf(series: Series): Windowing | undefined {
-    const key = inHounsfield(series) ? "HU" : series;
+    const key = series.inHounsfield ? "HU" : series;
     const window = this.windows.get(key) ?? firstWindow(series);
     if (window) this.windows.set(key, window);
     return window;
@@ -263,7 +263,7 @@ export class Viewer extends EventTarget {
 
   setWindow(window: Windowing) {
     const { series } = this.active;
-    this.windows.set(inHounsfield(series) ? "HU" : series, window);
+    this.windows.set(series.inHounsfield ? "HU" : series, window);
     this.refresh();
   }
 

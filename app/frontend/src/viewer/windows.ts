@@ -13,11 +13,11 @@ export const PRESETS: (Windowing & { name: string })[] = [
   { name: "Soft tissue", width: 400, centre: 50 },
 ];
 
-export const inHounsfield = (series: Series) => series.info.modality === "CT";
-
-/** The brain window for CT; otherwise one that spans the middle slice. */
+/** The brain window for CT; otherwise the scanner's, or one that spans the middle slice. */
 export function firstWindow(series: Series): Windowing | undefined {
-  if (inHounsfield(series)) return PRESETS[0];
+  if (series.inHounsfield) return PRESETS[0];
+  const [centre = 0, width = 0] = series.info.window ?? [];
+  if (width > 0) return { width, centre };
   const sorted = series.values(series.middle)?.slice().sort();
   if (!sorted) return undefined;
   const [low, high] = [0.005, 0.995].map((share) => sorted[Math.floor(share * sorted.length)]);
@@ -33,4 +33,4 @@ export const figure = (value: number) =>
       : value.toPrecision(2);
 
 export const reading = (series: Series, value: number) =>
-  `${figure(value)}${inHounsfield(series) ? " HU" : ""}`;
+  `${figure(value)}${series.inHounsfield ? " HU" : ""}`;
