@@ -22,7 +22,7 @@ Progress = Callable[[int, int | None, str], None]
 """Called with the steps done, the steps in all if known, and the stage."""
 
 
-def _quiet(done: int, total: int | None, stage: str) -> None:
+def quiet(done: int, total: int | None, stage: str) -> None:
     return None
 
 
@@ -37,7 +37,7 @@ def readers(
     model: Path | None = None,
     thresholds: Path | None = None,
     imrmc: Path | None = None,
-    progress: Progress = _quiet,
+    progress: Progress = quiet,
     **settings: Any,
 ) -> "Output":
     from evaluation.model.inputs import read_standards
@@ -58,7 +58,7 @@ def of_ratings(
     thresholds: Mapping[str, float | None],
     *,
     bootstrap: int | None = None,
-    progress: Progress = _quiet,
+    progress: Progress = quiet,
     **settings: Any,
 ) -> "Output":
     from evaluation.readers.analysis import analyse_readers
@@ -81,7 +81,7 @@ def model(
     *,
     ontology: Path | None = None,
     validation_fold: str | None = None,
-    progress: Progress = _quiet,
+    progress: Progress = quiet,
     **files: Path | None,
 ) -> "Output":
     from evaluation.model.inputs import read_inputs
@@ -100,7 +100,7 @@ def of_model(inputs: "ModelInputs", validation_fold: str | None, progress: Progr
     return model_output(analyse_model(inputs, validation_fold=validation_fold, progress=watch))
 
 
-def lesions(truth: Path, predicted: Path, *, progress: Progress = _quiet, **rule: Any) -> "Output":
+def lesions(truth: Path, predicted: Path, *, progress: Progress = quiet, **rule: Any) -> "Output":
     from evaluation.lesions.files import pair_files, read_scan
 
     pairs = pair_files(truth, predicted)
@@ -123,7 +123,7 @@ def of_scans(
     return lesions_output(analyse_lesions(loaded(), Rule(**rule), unmatched))
 
 
-def pool(studies: Path, *, by: str | None = None, progress: Progress = _quiet) -> "Output":
+def pool(studies: Path, *, by: str | None = None, progress: Progress = quiet) -> "Output":
     from evaluation.pooling.analysis import pool_studies
     from evaluation.pooling.report import pooled_output
     from evaluation.pooling.studies import read_studies
@@ -134,7 +134,7 @@ def pool(studies: Path, *, by: str | None = None, progress: Progress = _quiet) -
 
 
 def size(
-    pilot: Path, *, arms: str | None = None, progress: Progress = _quiet, **design: Any
+    pilot: Path, *, arms: str | None = None, progress: Progress = quiet, **design: Any
 ) -> "Output":
     from evaluation.readers.sizing import size_study, sizing_output
 
@@ -142,7 +142,7 @@ def size(
     return sizing_output(size_study(_ratings(pilot, arms), **design))
 
 
-def coverage(*, progress: Progress = _quiet, **design: Any) -> "Output":
+def coverage(*, progress: Progress = quiet, **design: Any) -> "Output":
     from evaluation.readers.simulation import check_coverage, coverage_output
 
     return coverage_output(check_coverage(progress=_stage(progress, "Simulating"), **design))

@@ -77,11 +77,11 @@ def read_scores(path: Path) -> ScoreTable:
     return scores_of(open_scores(path))
 
 
-def scores_of(table: Table) -> ScoreTable:
+def scores_of(table: Table, *, low: float | None = None, high: float | None = None) -> ScoreTable:
     """From a long table (`case,finding,score`) or a wide one (`case`, then a column a finding)."""
 
     def numbers(column: str) -> np.ndarray:
-        return table.numbers(column, required=False).to_numpy()
+        return table.numbers(column, required=False, low=low, high=high).to_numpy()
 
     if "finding" in table or "score" in table:
         table.require("score")
@@ -105,6 +105,8 @@ def truth_of(table: Table) -> ScoreTable:
 def truth_values(table: Table, column: str, *, calls_only: bool = False) -> np.ndarray:
     """1 or 0 from yes or no in any spelling; unless `calls_only`, also scores between them."""
     words = table.frame[column]
+    if ((ones := words == "1") | (words == "0")).all():  # The usual spelling, and the quickest.
+        return ones.cast(pl.Float32).to_numpy()
     if calls_only or words.unique().str.to_lowercase().is_in(_WORDS).any():
         return table.booleans(column, required=False).cast(pl.Float32).to_numpy()
     return table.numbers(column, required=False, low=0, high=1).to_numpy()

@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import IO
 
+import numpy as np
 import polars as pl
 
 from tabular.cells import null_if_empty, tidied, unguarded
@@ -16,7 +17,7 @@ from tabular.errors import TableError
 from tabular.header import ROWS_SEARCHED, Wanted, shown
 
 SEPARATORS = ",;\t|"
-BLOCK_CHARACTERS = 16_000_000
+BLOCK_CHARACTERS = 4_000_000
 HEAD_CHARACTERS = 1_000_000
 MOST_ROW_CHARACTERS = 4_000_000
 CELLS_IN_SLOW_BLOCK = 500_000
@@ -43,6 +44,25 @@ def read(file: IO[bytes], wanted: Wanted) -> Iterator[tuple[pl.DataFrame, int]]:
 
 def _records(lines: Iterable[str], separator: str, *, strict: bool) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _tidy(column: pl.Series) -> pl.Series:
+    """Tidying is slow, and a long table repeats a few values, so each is tidied once."""
+    distinct = column.drop_nulls().unique()
+    clean = distinct.to_frame().select(tidied(unguarded(pl.first()))).to_series()
+    changed = distinct != clean
+    if not changed.any():
+        return column
+    return column.replace(distinct.filter(changed), clean.filter(changed))
+
+
+def _quotes_are_regular(data: bytes, separator: str) -> bool:
+    """Whether quotes pair off, each pair opening and closing a cell or meeting another pair."""
+    codes = np.frombuffer(data, np.uint8)
+    quotes = np.flatnonzero(codes == ord('"'))
+    beside = (codes[quotes[::2] - 1], codes.take(quotes[1::2] + 1, mode="clip"))
+    allowed = f'{separator}\n"'.encode()
+    return not (len(quotes) % 2 or any(side.tobytes().translate(None, allowed) for side in beside))
 
 
 class _Parser:
@@ -103,6 +123,8 @@ class _Parser:
 
     def with_quote_closed(self, block: str) -> str:
         """A block must not end inside a cell that has line breaks."""
+        if '"' not in block:
+            return block
         quotes, size, more = block.count('"'), 0, []
         while quotes % 2 and size < MOST_ROW_CHARACTERS and (line := self.line()):
             more.append(line)
@@ -110,16 +132,12 @@ class _Parser:
         return block + "".join(more)
 
     def parse_regular(self, block: str) -> pl.DataFrame | None:
-        end = self.separator.replace("|", r"\|") + r"\n"
-        cell = f'(?:"(?:[^"]|"")*"|[^"{end}]*)'
-        regular = f"^{cell}(?:[{end}]{cell})*$"
-        if '"' in block and not pl.Series([block]).str.contains(regular).item():
-            return None
         names = self.separator.join(map(str, range(self.width)))
+        data = f"{names}\n{block}".encode()
+        if '"' in block and not _quotes_are_regular(data, self.separator):
+            return None
         try:
-            frame = pl.read_csv(
-                f"{names}\n{block}".encode(), separator=self.separator, infer_schema=False
-            )
+            frame = pl.read_csv(data, separator=self.separator, infer_schema=False)
         except pl.exceptions.ComputeError:
             return None
         return frame.select(pl.nth(at).alias(name) for at, name in self.chosen.items())
@@ -151,6 +169,6 @@ class _Parser:
 
     def finish(self, frame: pl.DataFrame, *, plain: bool = False) -> tuple[pl.DataFrame, int]:
         if not plain:
-            frame = frame.select(tidied(unguarded(pl.all())))
+            frame = pl.DataFrame([_tidy(column) for column in frame])
         first, self.row = self.row, self.row + frame.height
         return frame.select(null_if_empty(pl.all())), first

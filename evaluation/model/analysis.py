@@ -72,10 +72,7 @@ def analyse_model(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> ModelAnalysis:
     truth, model = inputs.truth, inputs.scores
-    cases = pl.DataFrame({"case": truth.cases}).join(
-        inputs.cases, on="case", how="left", maintain_order="left"
-    )
-    cohort.refuse_shared_patients(cases)
+    cases = _cases(inputs)
     columns, rows = model.columns_of(truth.findings), positions(truth.cases, model.cases)
     parts, source, notes = _parts(cases, rows >= 0, validation_fold)
     if (columns < 0).all():
@@ -102,6 +99,35 @@ def analyse_model(
         [name for name, at in zip(truth.findings, columns, strict=True) if at < 0],
         notes,
     )
+
+
+def choose_thresholds(inputs: ModelInputs, validation_fold: str | None = None) -> dict[str, float]:
+    """The thresholds of `analyse_model` alone, for the findings that have one."""
+    truth = inputs.truth
+    scored = positions(truth.cases, inputs.scores.cases) >= 0
+    rows = _parts(_cases(inputs), scored, validation_fold)[0]["validation"]
+    scores = inputs.scores.aligned([truth.cases[row] for row in rows], truth.findings)
+    chosen = {
+        name: _threshold(
+            scores[:, at], truth.values[rows, at], inputs.standards.get(name, Standard())
+        )
+        for at, name in enumerate(truth.findings)
+    }
+    return {name: threshold for name, threshold in chosen.items() if threshold is not None}
+
+
+def _threshold(scores: np.ndarray, labels: np.ndarray, standard: Standard) -> float | None:
+    scores, truth = known_pairs(scores, labels)
+    if standard.threshold is None and truth.any() and not truth.all():
+        return roc.curve(scores, truth).best_threshold(standard.beta)
+    return standard.threshold
+
+
+def _cases(inputs: ModelInputs) -> pl.DataFrame:
+    named = pl.DataFrame({"case": inputs.truth.cases})
+    cases = named.join(inputs.cases, on="case", how="left", maintain_order="left")
+    cohort.refuse_shared_patients(cases)
+    return cases
 
 
 def grade(change: float) -> str:
@@ -166,13 +192,10 @@ def _finding(
     source: str,
     groups: dict[tuple[str, str], np.ndarray],
 ) -> Finding:
-    threshold, tuning = standard.threshold, parts["validation"]
-    tuning_scores, tuning_truth = known_pairs(scores[tuning], labels[tuning])
-    if threshold is not None:
+    threshold = _threshold(scores[parts["validation"]], labels[parts["validation"]], standard)
+    if standard.threshold is not None:
         source = "given"
-    elif tuning_truth.any() and not tuning_truth.all():
-        threshold = roc.curve(tuning_scores, tuning_truth).best_threshold(standard.beta)
-    else:
+    elif threshold is None:
         source = "none, for lack of scored validation cases of both classes"
 
     def on(rows: np.ndarray, curves: bool = False) -> Performance:

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -74,7 +75,16 @@ def read_ratings(path: Path) -> Ratings:
     """From `reader,case,arm,score,truth`, with `finding`, `patient` and `seconds` if wanted."""
     required = ["reader", "case", "arm", "score", "truth"]
     optional = ["finding", "patient", "seconds"]
-    return gather(read_batches(path, required=required, optional=optional, aliases=_ALIASES))
+    return gather(_ahead(read_batches(path, required, optional, aliases=_ALIASES)))
+
+
+def _ahead(batches: Iterator[Table]) -> Iterator[Table]:
+    """Parse each batch on another thread while the one before it is put to use."""
+    with ThreadPoolExecutor(1) as parser:
+        coming = parser.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = parser.submit(next, batches, None)
+            yield batch
 
 
 def gather(batches: Iterable[Table]) -> Ratings:
@@ -109,6 +119,7 @@ class _Names:
         self.shown: list[str] = []
         self._numbers: dict[str, int] = {}
         self._spellings: dict[str, int] = {}
+        self._known, self._codes = pl.Enum([]), np.empty(0, np.uint8)
 
     def codes(self, table: Table) -> np.ndarray:
         if self.column == "finding" and "finding" not in table:
@@ -117,7 +128,7 @@ class _Names:
         return self.encode(table.text(self.column), table.name)
 
     def encode(self, values: pl.Series, source: str) -> np.ndarray:
-        found = values.cast(pl.Enum(list(self._spellings)), strict=False)
+        found = values.cast(self._known, strict=False)
         if found.has_nulls():
             for name in values.filter(found.is_null()).unique(maintain_order=True):
                 key = name if self.column in ("case", "patient") else name.casefold()
@@ -129,9 +140,10 @@ class _Names:
                     f"{source} has over {MOST[self.column]:,} different values of {self.column}. "
                     "Check that the column holds what its header says."
                 )
-            found = values.cast(pl.Enum(list(self._spellings)))
-        numbers = np.fromiter(self._spellings.values(), np.min_scalar_type(len(self.shown)))
-        return numbers[found.to_physical().to_numpy()]
+            self._known = pl.Enum(list(self._spellings))
+            self._codes = np.fromiter(self._spellings.values(), np.min_scalar_type(len(self.shown)))
+            found = values.cast(self._known)
+        return self._codes.take(found.to_physical().to_numpy())
 
     def sort(self) -> np.ndarray:
         """Put `shown` in natural order, and give each old number's new one."""
@@ -171,7 +183,7 @@ def _arrange(source: str, parts: list[dict[str, np.ndarray]], names: dict[str, _
     blank = 0
     while parts:
         part = parts.pop()
-        part |= {axis: renumber[axis][part[axis]] for axis in names if axis in part}
+        part |= {axis: renumber[axis].take(part[axis]) for axis in names if axis in part}
         blank += int(np.isnan(part["score"]).sum())
         for column, grid in grids.items():
             cells = np.ravel_multi_index([part[axis] for axis in axes[column]], grid.shape)
