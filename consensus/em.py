@@ -40,7 +40,9 @@ def settle(
     """Repeat `sweep`, an M-step and then an E-step, until the expected `counts` stand still.
 
     Change is measured in the square roots of the counts, in which sampling error is about 0.5
-    whatever the count. After every two sweeps each column, a nearly separate problem, leaps along
+    whatever the count: each may move by `tolerance`, and large ones by a like share of themselves.
+
+    After every two sweeps each column, a nearly separate problem, leaps along
     its path (SQUAREM: Varadhan and Roland, 2008). A column's leaps may lengthen only while they
     help. `sweep` must accept any counts that are not negative.
 
@@ -53,7 +55,7 @@ def settle(
         counts = sweep(path[-1] ** 2)
         path.append(np.sqrt(counts))
         step = path[-1] - path[-2]
-        if np.abs(step).max(initial=0) < tolerance:
+        if (np.abs(step) < tolerance * (1 + path[-1] / 5)).all():
             return counts, sweeps, True
         if len(path) < 3:
             continue

@@ -12,7 +12,10 @@ from consensus.reads import Truth
 
 # Below this, loading Numba takes longer than it saves.
 COMPILE_ABOVE_VOTES = 6_000_000
-_LARGEST_LOG_ODDS = 700
+#: The log odds that each precision can hold.
+_SINGLE_REACH, _DOUBLE_REACH = 80, 700
+#: Sums in single precision are kept short, so that they stay accurate.
+_CASES_IN_CALL = 8192
 _SAMPLED_BLOCKS = 8
 
 
@@ -41,10 +44,12 @@ class Expectation:
     def under(self, rates: Rates) -> np.ndarray:
         panels = self.panels
         prior, (silence, tick) = logit(rates.prevalence), rates.evidence(panels)
-        reach = self.largest_panel * (np.abs(silence) + np.abs(tick)).max(initial=0)
-        large = len(panels.voice) * panels.shape[1] > COMPILE_ABOVE_VOTES
-        if large and reach + np.abs(prior).max() < _LARGEST_LOG_ODDS:
-            sums = self._compiled(np.exp(prior), np.exp(silence), np.exp(tick))
+        # Odds may overflow at a tick, and are then certain; they must not do so before, or vanish.
+        least = np.abs(silence) + np.maximum(-tick, 0)
+        reach = self.largest_panel * least.max(initial=0) + np.abs(prior).max(initial=0)
+        if len(panels.voice) * panels.shape[1] > COMPILE_ABOVE_VOTES and reach < _DOUBLE_REACH:
+            precision = np.float32 if reach < _SINGLE_REACH else np.float64
+            sums = self._compiled([np.exp(each) for each in (prior, silence, tick)], precision)
         else:
             sums = self._sums(lambda block: expit(panels.total(block, silence, tick) + prior))
         # Where nobody was asked, the posterior was the prior, and is no evidence.
@@ -98,32 +103,36 @@ class Expectation:
             self.panels.spread(block, scores, each, ticked)
         return present, each, ticked
 
-    def _compiled(
-        self, prior: np.ndarray, silence: np.ndarray, tick: np.ndarray
-    ) -> tuple[np.ndarray, ...]:
+    def _compiled(self, odds: list[np.ndarray], precision: type) -> tuple[np.ndarray, ...]:
         from consensus.kernel import accumulate
 
-        panels = self.panels
-        present, each, ticked = self._zeros()
+        panels, sums = self.panels, self._zeros()
+        prior, silence, tick = (table.astype(precision) for table in odds)
         # Unsigned indices spare the loop a test for negative ones.
-        accumulate(
-            prior,
-            silence,
-            tick.reshape(-1),
-            panels.voice.view(np.uint64),
-            panels.read_starts.view(np.uint64),
-            panels.tick_cell,
-            panels.reads.tick_finding.view(np.uint32),
-            panels.tick_starts.view(np.uint64),
-            self.known.finding.astype(np.uint32),
-            self.known.present.astype(bool, copy=False),
-            self._known_starts.view(np.uint64),
-            np.empty_like(present),
-            present,
-            each,
-            ticked.reshape(-1),
-        )
-        return present, each, ticked
+        known = self.known.finding.astype(np.uint32), self.known.present.astype(bool)
+        for first in range(0, panels.shape[0], _CASES_IN_CALL):
+            cases = slice(first, first + _CASES_IN_CALL + 1)
+            present, each, ticked = parts = [np.zeros(total.shape, precision) for total in sums]
+            accumulate(
+                prior,
+                silence,
+                tick.reshape(-1),
+                panels.voice.view(np.uint64),
+                panels.read_starts[cases].view(np.uint64),
+                panels.tick_cell,
+                panels.reads.tick_finding.view(np.uint32),
+                panels.tick_starts[cases].view(np.uint64),
+                *known,
+                self._known_starts[cases].view(np.uint64),
+                np.array([1, 1e30], precision),
+                np.empty_like(present),
+                present,
+                each,
+                ticked.reshape(-1),
+            )
+            for total, part in zip(sums, parts, strict=True):
+                total += part
+        return sums
 
     def _zeros(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         shape = self.panels.weight.shape

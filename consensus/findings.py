@@ -83,7 +83,7 @@ def fit_findings(
     """Fit every finding of `reads`.
 
     `truth` stays fixed, `history` is a prior on the readers, and `start` is an earlier fit to go
-    on from. The fit has converged once no expected count's square root moves by `tolerance`.
+    on from. `tolerance` is that of `em.settle`.
     """
     check_method(method)
     known = hierarchy.imply(truth, reads.cases) if hierarchy and truth else truth

@@ -7,7 +7,7 @@ import numba
 import numpy as np
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, error_model="numpy")
 def accumulate(
     prior: np.ndarray,
     silence: np.ndarray,
@@ -20,13 +20,17 @@ def accumulate(
     known_finding: np.ndarray,
     known_present: np.ndarray,
     known_starts: np.ndarray,
+    limits: np.ndarray,
     score: np.ndarray,
     present: np.ndarray,
     each: np.ndarray,
     ticked: np.ndarray,
 ) -> None:
-    """Add every case's posteriors into `present`, `each` and `ticked`; `score` is scratch."""
-    findings = len(prior)
+    """Add the cases' posteriors into `present`, `each` and `ticked`.
+
+    `score` is scratch. `limits` is 1 and the largest odds, in the precision of the other arrays.
+    """
+    findings, one, largest = len(prior), limits[0], limits[1]
     for case in range(len(read_starts) - 1):
         for finding in range(findings):
             score[finding] = prior[finding]
@@ -37,7 +41,8 @@ def accumulate(
         for item in range(tick_starts[case], tick_starts[case + 1]):
             score[tick_finding[item]] *= tick[tick_cell[item]]
         for finding in range(findings):
-            score[finding] /= 1 + score[finding]
+            odds = score[finding] if score[finding] < largest else largest
+            score[finding] = odds / (one + odds)
         for item in range(known_starts[case], known_starts[case + 1]):
             score[known_finding[item]] = known_present[item]
         for finding in range(findings):
