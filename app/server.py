@@ -47,7 +47,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 def _keep_a_worker(installation: Installation) -> None:
     """The worker is a process of its own, so that a job never slows or ends the server."""
-    command = [sys.executable, "-P", "-m", "app.cli", "worker", "--parent", str(os.getpid())]
+    command = [sys.executable, "-P", "-m", "app", "worker", "--parent", str(os.getpid())]
     while True:
         subprocess.run(command, env=os.environ | installation.config.as_environment(), check=False)
         time.sleep(2)

@@ -5,6 +5,7 @@ checked inside the block therefore still holds at its commit, with no row locks 
 Keep the block short: compute first, then write.
 """
 
+import fcntl
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -86,6 +87,20 @@ def is_sqlite() -> bool:
 
 
 @contextmanager
+def _queue_for_sqlite() -> Iterator[None]:
+    """SQLite's waiting writers poll, up to 100 ms apart. On a file lock they wake at once."""
+    if not is_sqlite():
+        yield
+        return
+    with (current().config.home / "writer.lock").open("ab", buffering=0) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        try:
+            yield
+        finally:
+            fcntl.flock(lock, fcntl.LOCK_UN)  # A forked child may hold the file open too.
+
+
+@contextmanager
 def writing() -> Iterator[Session]:
     """The writer's turn: commits at the end, or rolls back on an error. Blocks may nest.
 
@@ -99,17 +114,20 @@ def writing() -> Iterator[Session]:
     active.rollback()
     active.expire_all()
     callbacks = active.callbacks = []
-    try:
-        active.connection().exec_driver_sql(
-            "BEGIN IMMEDIATE" if is_sqlite() else f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})"
-        )
-        yield active
-        active.commit()
-    except BaseException:
-        active.rollback()
-        raise
-    finally:
-        active.callbacks = None
+    with _queue_for_sqlite():
+        try:
+            active.connection().exec_driver_sql(
+                "BEGIN IMMEDIATE"
+                if is_sqlite()
+                else f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})"
+            )
+            yield active
+            active.commit()
+        except BaseException:
+            active.rollback()
+            raise
+        finally:
+            active.callbacks = None
     for callback in callbacks:
         callback()
 
