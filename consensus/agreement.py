@@ -112,10 +112,11 @@ def _alpha(
     common = repeats @ counts / total
     raw, chance = repeats @ (agree * size) / total, common @ credit @ common
     value = (raw - chance) / (1 - chance)
-    own = agree * relative - raw * (relative - 1) - chance
+    observed = raw + (1 - raw) / total
+    own = agree * relative - observed * (relative - 1) - chance
     luck = counts @ credit @ common / size * relative - chance * (relative - 1)
     influence = (own - 2 * (1 - value) * (luck - chance)) / (1 - chance) - value
-    return _coefficient(raw + (1 - raw) / total, chance, influence, repeats)
+    return _coefficient(observed, chance, influence, repeats)
 
 
 def _coefficient(

@@ -74,7 +74,7 @@ def aggregate(
         err=True,
     )
     if summary.get("ties"):
-        click.echo(f"Cases that are tied, and so have no label: {summary['ties']:,}.", err=True)
+        click.echo(f"Cases left with no label, by a tie or no vote: {summary['ties']:,}.", err=True)
     if not result.converged:
         click.echo(f"The fit was still moving after {summary['sweeps']:,} sweeps.", err=True)
     if as_json:

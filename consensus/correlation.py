@@ -11,8 +11,8 @@ import numpy as np
 from consensus.odds import TINY
 
 # Real panels show a correlation near this, and it is assumed until the votes show another.
-_USUAL_CORRELATION, _USUAL_WEIGHT = 0.04, 300
-USUAL_TRUST, _MOST_TRUST = 1.0, 4.0
+_USUAL_CORRELATION, _USUAL_WEIGHT = 0.02, 300
+_LEAST_TRUST, USUAL_TRUST, _MOST_TRUST = 1.0, 1.4, 4.0
 
 
 def discount(lead: np.ndarray, prior_lead: np.ndarray, trust: float) -> np.ndarray:
@@ -47,4 +47,4 @@ def learn_trust(pairs: np.ndarray) -> float:
         evidence + _USUAL_WEIGHT
     )
     trust = USUAL_TRUST * np.sqrt(_USUAL_CORRELATION / correlation)
-    return float(np.clip(trust, USUAL_TRUST, _MOST_TRUST))
+    return float(np.clip(trust, _LEAST_TRUST, _MOST_TRUST))

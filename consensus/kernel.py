@@ -7,7 +7,7 @@ import numba
 import numpy as np
 
 
-@numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, error_model="numpy")
+@numba.njit(cache=True, nogil=True, error_model="numpy")
 def accumulate(
     prior: np.ndarray,
     silence: np.ndarray,

@@ -38,16 +38,19 @@ class QuestionModel:
     trust: float = USUAL_TRUST
 
     def score(self, votes: Votes, *, truth: Mapping[Any, Any] | None = None) -> np.ndarray:
-        """(case, label) probabilities, in the order of this model's labels."""
+        """(case, label) probabilities, in the order of this model's labels; NaN with no vote."""
         ballot = _Ballot(self._relabel(votes), self.method, truth)
-        if self.method == "majority":
-            return ballot.shares
+        scores = ballot.shares if self.method == "majority" else self._posterior(ballot)
+        scores[~ballot.voted] = np.nan
+        return ballot.fix_known(scores)
+
+    def _posterior(self, ballot: "_Ballot") -> np.ndarray:
         joint = self._joint(ballot)
         if self.method == "pooled":
             prior, best = np.log(self.prevalence), joint.argmax(1)
             lead = joint.max(1, keepdims=True) - joint
             joint = -discount(lead, prior[best, None] - prior, self.trust)
-        return ballot.fix_known(softmax(joint))
+        return softmax(joint)
 
     def log_likelihood(self, votes: Votes) -> float:
         joint = self._joint(_Ballot(self._relabel(votes), "classic", None))
@@ -80,8 +83,8 @@ class QuestionFit:
 
     @property
     def labels(self) -> list[Any]:
-        """Each case's likeliest label, or None where the likeliest are tied."""
-        tied = (self.scores >= self.scores.max(1, keepdims=True) - 1e-9).sum(1) > 1
+        """Each case's likeliest label, or None where the likeliest are tied or nobody voted."""
+        tied = (self.scores >= self.scores.max(1, keepdims=True) - 1e-9).sum(1) != 1
         names = [*self.model.labels, None]
         return [names[at] for at in np.where(tied, -1, self.scores.argmax(1)).tolist()]
 
@@ -173,12 +176,12 @@ class _Ballot:
         self._cell = votes.reader.astype(np.intp) * len(votes.labels) + votes.label
         self._known = look_up(truth, positions(votes.cases if truth else ()), "case")
         self._answers = look_up(truth.values(), positions(votes.labels), "label")
-        self._voted = np.bincount(votes.case, minlength=len(votes.cases)) > 0
+        self.voted = np.bincount(votes.case, minlength=len(votes.cases)) > 0
 
     @cached_property
     def shares(self) -> np.ndarray:
         tally = self.votes.tally(self.weight)
-        tally[~self._voted] = 1
+        tally[~self.voted] = 1
         return self.fix_known(tally / tally.sum(1, keepdims=True))
 
     def fix_known(self, scores: np.ndarray) -> np.ndarray:
@@ -189,7 +192,7 @@ class _Ballot:
         """(case, label) log probabilities of each label together with the case's votes."""
         evidence = np.log(confusion).transpose(1, 0, 2).reshape(len(prevalence), -1)
         sums = [
-            np.bincount(self._case, row[self._cell] * self.weight, len(self._voted))
+            np.bincount(self._case, row[self._cell] * self.weight, len(self.voted))
             for row in evidence
         ]
         return np.array(sums).T + np.log(prevalence)
@@ -213,7 +216,7 @@ class _Ballot:
             for column in posterior.T
         ]
         counts = np.reshape(sums, (labels, readers, labels)).transpose(1, 0, 2)
-        return np.append(counts, self._voted @ posterior)[:, None]
+        return np.append(counts, self.voted @ posterior)[:, None]
 
 
 def _align_history(history: Mapping[Any, np.ndarray], votes: Votes) -> np.ndarray:
