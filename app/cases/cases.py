@@ -73,9 +73,10 @@ def volume_of(series: Series) -> Volume:
 
 
 def set_status(case: Case, status: Status, note: str = "") -> None:
-    """Set a status that imports and inclusion rules will leave alone."""
+    """Imports and inclusion rules then leave the case alone, unless it is plainly back in use."""
     with db.writing():
-        case.status, case.status_note, case.status_chosen = status, note, True
+        case.status, case.status_note = status, note
+        case.status_chosen = status != Status.RELATED and (status != Status.READY or bool(note))
         audit.record(f"case.{status}", case.name, case.project_id)
         changed.send(case)
 

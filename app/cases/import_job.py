@@ -7,8 +7,12 @@ import os
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
+from werkzeug.datastructures import FileStorage
+
 from app.cases import report, uploads
 from app.core import jobs
+from app.core.models import Job
+from app.projects.models import Project
 from tabular.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,6 +20,8 @@ if TYPE_CHECKING:
     from app.imaging.pacs import Pacs
 
 PACS_URL, PACS_TOKEN = "RADQUORUM_PACS_URL", "RADQUORUM_PACS_TOKEN"
+#: What the page searches by, beside dates.
+PACS_FIELDS = ("ModalitiesInStudy", "StudyDescription", "AccessionNumber")
 
 
 def has_pacs() -> bool:
@@ -29,6 +35,17 @@ def _pacs() -> "Pacs":
     if not has_pacs():
         raise InputError(f"No PACS is set. Put its DICOMweb address in {PACS_URL}.")
     return Pacs(os.environ[PACS_URL], os.environ.get(PACS_TOKEN, ""))
+
+
+def submit_pacs(project: Project, filters: dict[str, str], table: FileStorage | None = None) -> Job:
+    """Queue an import of the studies that match the filters, or that the table lists."""
+    _pacs()
+    filters = {keyword: value.strip() for keyword, value in filters.items() if value.strip()}
+    if table:
+        return uploads.import_at_once(project, [], table, pacs=filters)
+    if not filters:
+        raise InputError("Say which studies to take: give a search term or a case table.")
+    return jobs.submit(report.JOB, project.id, pacs=filters)
 
 
 def _searches(filters: dict[str, str], table: "CaseTable | None") -> list[dict[str, str]]:

@@ -14,6 +14,7 @@ from app.imaging.geometry import Geometry
 from app.projects.models import Project
 from tabular.errors import InputError
 
+SOURCE_COLUMNS = ("case", "patient", "study_uid", "file", "name_in_reads")
 NOT_CASES = (Status.RELATED, Status.ERASED)
 
 
@@ -84,13 +85,9 @@ def sources(project: Project) -> Iterator[dict[str, str]]:
     )
     for case, patient, source in db.session().execute(query):
         source = source or {}
-        yield {
-            "case": case,
-            "patient": patient,
-            "study_uid": source.get("study_uid", ""),
-            "file": next(iter(source.get("files", ())), ""),
-            "name_in_reads": source.get("tabled", ""),
-        }
+        file = next(iter(source.get("files", ())), "")
+        values = case, patient, source.get("study_uid", ""), file, source.get("tabled", "")
+        yield dict(zip(SOURCE_COLUMNS, values, strict=True))
 
 
 def details(case: Case) -> dict[str, Any]:

@@ -28,6 +28,8 @@ from tabular.errors import InputError
 PREFIX = "staging"
 GIB = 2**30
 MAX_REQUEST_BYTES = 8 * GIB
+#: Room in a request for what the form adds to its files.
+FORM_BYTES = 2**20
 MAX_REQUEST_FILES = 2000
 MAX_BYTES = 500 * GIB
 MAX_FILES = 500_000
@@ -116,6 +118,18 @@ def start(upload: Upload, **arguments: Any) -> Job:
             job = jobs.submit(report.JOB, upload.project_id, **arguments)
             upload.job_id, upload.touched_at = job.id, now()
     return job
+
+
+def import_at_once(
+    project: Project, files: Sequence[FileStorage], table: FileStorage | None, **arguments: Any
+) -> Job:
+    upload = begin(project)
+    try:
+        add(upload, files, table)
+        return start(upload, **arguments)
+    except InputError:
+        discard(upload.id)
+        raise
 
 
 def _local(key: str) -> str:

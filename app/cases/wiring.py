@@ -3,14 +3,25 @@ from datetime import timedelta
 from flask import Flask
 from sqlalchemy import literal
 
-from app.cases import import_job, rules, uploads  # noqa: F401
-from app.core import jobs
+from app.cases import api, pages, rules, uploads
+from app.core import jobs, navigation
+from app.core.access import May
+from app.core.navigation import Card, Tab
 from app.projects import settings
 
 
 def install(app: Flask) -> None:
     app.request_class = uploads.StagingRequest
-    app.config["MAX_FORM_PARTS"] = uploads.MAX_REQUEST_FILES + 10
-    app.extensions.setdefault("count_reads", literal(0))
+    app.config["MAX_FORM_PARTS"] = uploads.MAX_REQUEST_FILES + 1
+    # How many reads the case in the enclosing query has. Reading replaces it.
+    app.extensions["count_reads"] = literal(0)
+    app.register_blueprint(api.api)
+    app.register_blueprint(pages.pages)
+    navigation.add(
+        app,
+        Tab(20, "Cases", "cases.index", May.VIEW_CASES),
+        Tab(22, "Import", "cases.imports", May.MANAGE),
+        Card(20, "cases/card.html", May.VIEW_CASES, pages.card),
+    )
     settings.changed.connect(rules.follow_settings)
     jobs.every(app, timedelta(minutes=10), uploads.sweep)

@@ -22,6 +22,7 @@ from app.imaging.survey import StudyFiles, mark_of
 
 PAGE_SIZE = 200
 ATTEMPTS = 5
+FIRST_WAIT_SECONDS = 1.0
 TIMEOUT_SECONDS = (10, 120)
 PASSING_STATUSES = {408, 429, 500, 502, 503, 504}
 AS_STORED = (("application/dicom", "*"),)
@@ -47,7 +48,6 @@ class Pacs:
     url: str = field(repr=False)
     """The DICOMweb root, perhaps with a user and password before its host."""
     token: str = field(default="", repr=False)
-    first_wait_seconds: float = 1.0
 
     def __post_init__(self) -> None:
         parts = urlsplit(self.url)
@@ -138,7 +138,7 @@ class Pacs:
 
     def _waits(self) -> Iterator[float]:
         yield 0
-        yield from (self.first_wait_seconds * 2**retry for retry in range(ATTEMPTS - 1))
+        yield from (FIRST_WAIT_SECONDS * 2**retry for retry in range(ATTEMPTS - 1))
 
     def _client(self, session: requests.Session) -> DICOMwebClient:
         session.auth = requests.utils.get_auth_from_url(self.url) if "@" in self.url else None

@@ -1,0 +1,8 @@
+import pytest
+
+from tests.cases.importing import Desk
+
+
+@pytest.fixture
+def desk(world, cli, tmp_path):
+    return Desk(world, cli, tmp_path)
