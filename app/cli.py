@@ -18,6 +18,7 @@ COMMANDS = {
     "case": ("app.cases.commands:case", "Show, hold or release a case, or change its series."),
     "images": ("app.cases.commands:images", "Write each case's primary series as NIfTI."),
     "consensus": ("app.scoring.commands:consensus", "Refit a project's consensus."),
+    "masks": ("app.localisation.commands:masks", "Plan, follow and import sides and masks."),
     "export": ("app.releases.commands:export", "Write a release's labels to a folder."),
     "aggregate": ("consensus.commands:aggregate", "Turn a table of votes into scores."),
     "fuse": ("consensus.masks.commands:fuse", "Fuse several readers' masks into one."),

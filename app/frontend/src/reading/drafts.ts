@@ -31,7 +31,7 @@ export interface DraftOptions<T> {
 }
 
 /** Storage may be full or forbidden; the server's copy and the warning on leaving remain. */
-function inStorage<T>(use: (storage: Storage) => T): T | undefined {
+export function inStorage<T>(use: (storage: Storage) => T): T | undefined {
   try {
     return use(localStorage);
   } catch {

@@ -1,0 +1,132 @@
+/** Every reader's mask over the images, with a legend and the figures of their agreement. */
+
+import { el } from "../viewer/dom";
+import type { Series, Triple, Viewer } from "../viewer/viewer";
+import type { Side } from "./outbox";
+import { type Runs, Voxels } from "./voxels";
+
+export interface Drawn {
+  side: Side | null;
+  volume_ml: number | null;
+  mask: Runs;
+}
+
+export interface Results {
+  outcome:
+    | (Drawn & {
+        source: string;
+        side_score: number | null;
+        reasons: { id: string; text: string }[];
+        pairs: { readers: string[]; dice: number; surface_distance_mm: { mean: number } | null }[];
+        lone_lesions: { reader: string; volume_ml: number; voxel: Triple }[];
+      })
+    | null;
+  readers: (Drawn & { reader: string; not_seen: boolean; comment: string })[];
+}
+
+const COLOURS = ["#56b4e9", "#f0e442", "#e78ac3", "#66d9a8", "#b9a4ff", "#ffffff"];
+const DASHES = [
+  [8, 4],
+  [2, 3],
+  [10, 3, 2, 3],
+  [5, 5],
+  [14, 4],
+  [2, 6],
+];
+const MOST_LONE = 5;
+
+export const millilitres = (volume: number) => `${volume.toFixed(volume < 10 ? 2 : 1)} mL`;
+
+export function goToMask(viewer: Viewer, voxels: Voxels) {
+  const { middle } = voxels;
+  if (middle) viewer.goTo(voxels.grid.toPatient(middle));
+}
+
+function swatch(colour: string, dash: number[]): HTMLCanvasElement {
+  const canvas = el("canvas", { width: 36, height: 8, ariaHidden: "true" });
+  const context = canvas.getContext("2d") as CanvasRenderingContext2D;
+  context.setLineDash(dash);
+  Object.assign(context, { strokeStyle: colour, lineWidth: 2 }).stroke(new Path2D("M0 4H36"));
+  return canvas;
+}
+
+export function clearOutlines(viewer: Viewer, results?: Partial<Results>) {
+  for (const { reader } of results?.readers ?? []) viewer.setOverlay(reader, null);
+}
+
+/** `action` gives what stands at the end of a reader's row. */
+export function showOutlines(
+  viewer: Viewer,
+  series: Series,
+  { outcome, readers }: Results,
+  action: (reader: Results["readers"][number]) => Node | undefined,
+): HTMLElement {
+  const rows = readers.map((each, i) => {
+    const voxels = new Voxels(series.grid, each.mask);
+    const [colour, dash] = [COLOURS[i % COLOURS.length], DASHES[i % DASHES.length]];
+    const overlay = {
+      series: series.id,
+      colour,
+      dash,
+      style: "outline" as const,
+      slice: voxels.slice,
+    };
+    const shown = el("input", { type: "checkbox", checked: true, hidden: !each.mask.length });
+    shown.onchange = () => viewer.setOverlay(each.reader, shown.checked ? overlay : null);
+    viewer.setOverlay(each.reader, overlay);
+    const visit = () => goToMask(viewer, voxels);
+    return el(
+      "tr",
+      { dataset: { reader: each.reader } },
+      el("td", {}, el("label", {}, shown, !shown.hidden && swatch(colour, dash), each.reader)),
+      el("td", {}, each.not_seen ? "not seen" : each.side),
+      el(
+        "td",
+        { className: "number" },
+        each.volume_ml !== null &&
+          el(
+            "button",
+            { className: "link", title: "Go to it", onclick: visit },
+            millilitres(each.volume_ml),
+          ),
+      ),
+      el("td", {}, action(each)),
+    );
+  });
+  const lone = (outcome?.lone_lesions ?? [])
+    .slice(0, MOST_LONE)
+    .map(({ reader, volume_ml, voxel }) => {
+      const onclick = () => viewer.goTo(series.grid.toPatient(voxel));
+      return el(
+        "li",
+        {},
+        el(
+          "button",
+          { className: "link", onclick },
+          `Only ${reader} drew ${millilitres(volume_ml)}`,
+        ),
+      );
+    });
+  const pairs = (outcome?.pairs ?? []).map(
+    ({ readers: [one, other], dice, surface_distance_mm: apart }) =>
+      el(
+        "li",
+        {},
+        `${one} and ${other}: Dice ${dice.toFixed(2)}`,
+        apart && `, ${apart.mean.toFixed(1)} mm apart`,
+      ),
+  );
+  const comments = readers.map(
+    ({ reader, comment }) => comment && el("li", {}, `${reader}: “${comment}”`),
+  );
+  const reasons =
+    outcome?.source === "consensus" || outcome?.reasons[0]?.id === "manager" ? outcome.reasons : [];
+  return el(
+    "div",
+    { className: "outlines" },
+    reasons.length > 0 &&
+      el("p", { className: "warn" }, reasons.map(({ text }) => `${text}.`).join(" ")),
+    el("table", {}, el("tbody", {}, ...rows)),
+    el("ul", {}, ...lone, ...pairs, ...comments),
+  );
+}

@@ -1,0 +1,207 @@
+/** The page on which a reader localises a case's findings, or an adjudicator settles them. */
+
+import { api } from "../api";
+import { ActiveClock } from "../reading/clock";
+import { giveUp } from "../reading/giving-up";
+import { demographics, showHistory } from "../reading/history";
+import { type Task, TaskQueue } from "../reading/queue";
+import { describeTrouble, patience, statusOf } from "../reading/trouble";
+import "../styles/masks.css";
+import { byId, setText } from "../viewer/dom";
+import { keys } from "../viewer/keys";
+import { type Series, Viewer } from "../viewer/viewer";
+import { Dispute } from "./dispute";
+import { goToMask } from "./outlines";
+import { colourOf, Panel } from "./panel";
+import { Target, type TargetInfo } from "./target";
+import { type Bench, Toolbox } from "./toolbox";
+
+type Work = Task<unknown> & { targets: TargetInfo[] };
+const SIDE_QUERIED = 428;
+
+/** Resolves with whether the side is to stand although the mask contradicts it. */
+function confirmSide(message: string): Promise<boolean> {
+  const dialog = byId<HTMLDialogElement>("side-query");
+  setText(byId("side-query-text"), message);
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.onclose = () => resolve(dialog.returnValue === "keep");
+  });
+}
+
+export class MaskPage implements Bench {
+  readonly viewer = new Viewer(byId("images"));
+  target?: Target;
+  outlineOnly = false;
+  hidden = false;
+  private targets: Target[] = [];
+  private sending = false;
+  private readonly root = byId("masks");
+  private readonly clock = new ActiveClock();
+  private readonly panel = new Panel((target) => this.select(target));
+  private readonly toolbox = new Toolbox(this);
+  private readonly dispute = "settling" in this.root.dataset ? new Dispute(this.viewer) : undefined;
+  private readonly queue = new TaskQueue<Work>({
+    nextUrl: this.root.dataset.nextUrl as string,
+    viewer: this.viewer,
+    onTask: (work) => this.open(work),
+    onEmpty: (message) => this.showEmpty(message),
+  });
+
+  start() {
+    const submit = () => this.attempt(() => this.submit());
+    byId("submit").onclick = submit;
+    byId("look-again").onclick = () => this.queue.start();
+    keys.add({ key: "Ctrl+Enter", label: "Submit", group: "Findings", run: submit });
+    for (const [way, key] of [
+      ["skip", "Alt+s"],
+      ["flag", "Alt+g"],
+    ] as const) {
+      const button = document.getElementById(way);
+      if (!button) continue;
+      button.onclick = () => this.giveUp(way);
+      keys.add({
+        key,
+        label: `${button.textContent}`,
+        group: "Findings",
+        run: () => button.click(),
+      });
+    }
+    this.viewer.useTool("brush");
+    this.queue.start();
+  }
+
+  update(voxelsChanged: boolean) {
+    if (this.target) this.target.fields.active_seconds = this.clock.seconds;
+    this.panel.update();
+    this.toolbox.update();
+    if (!voxelsChanged) return;
+    this.targets.forEach((target, number) => {
+      const current = target === this.target;
+      const style = current && !this.outlineOnly ? ("fill" as const) : ("outline" as const);
+      const overlay = {
+        series: target.series.id,
+        colour: colourOf(number),
+        style,
+        slice: target.voxels.slice,
+      };
+      const shown = !this.hidden && (current || !this.dispute);
+      this.viewer.setOverlay(`finding ${number}`, shown ? overlay : null);
+    });
+  }
+
+  async attempt(work: () => Promise<unknown>) {
+    this.tell();
+    try {
+      await work();
+    } catch (error) {
+      this.tell(...describeTrouble(error));
+    }
+  }
+
+  tell(...parts: (Node | string)[]) {
+    byId("problem").replaceChildren(...parts);
+    byId("problem").hidden = !parts.length;
+  }
+
+  private open(work: Work) {
+    this.target = undefined;
+    this.targets = work.targets.map((info) => {
+      const series = this.viewer.series(info.series) as Series;
+      return new Target(info, series, `${work.case.id}`, (changed) => this.update(changed));
+    });
+    setText(byId("patient"), demographics(work.case));
+    setText(byId("case-name"), `${work.case.id}`);
+    showHistory(byId("history"), work.case);
+    this.hidden = this.root.hidden = false;
+    byId("masks-empty").hidden = true;
+    this.panel.list(this.targets);
+    for (const target of this.targets) this.dispute?.prepare(target);
+    this.select(this.targets[0]);
+    this.tell();
+    Object.assign(this.root.dataset, { phase: "working", case: work.case.id });
+  }
+
+  private select(target: Target) {
+    if (this.target) this.target.fields.active_seconds = this.clock.seconds;
+    this.clock.start(target.fields.active_seconds ?? 0);
+    this.target = target;
+    if (this.viewer.active.series !== target.series) this.viewer.open(target.series.id);
+    this.panel.show(target);
+    this.dispute?.show(target);
+    goToMask(this.viewer, target.voxels);
+    this.update(true);
+    (document.activeElement as HTMLElement | null)?.blur();
+  }
+
+  private showEmpty(message?: string) {
+    this.root.hidden = true;
+    this.root.dataset.phase = "empty";
+    byId("masks-empty").hidden = false;
+    const reason = byId("empty-reason");
+    setText(reason, message ?? `${reason.dataset.usual}`);
+  }
+
+  private async finish(send: () => Promise<unknown>) {
+    await this.queue.finish(send);
+    for (const target of this.targets) target.outbox.close();
+    Object.assign(this, { target: undefined, targets: [] });
+    this.panel.list([]);
+    this.root.dataset.phase = "loading";
+  }
+
+  private giveUp(way: "skip" | "flag") {
+    const { task } = this.queue;
+    const open = this.targets.find(({ submitted }) => !submitted);
+    if (!task || !open) return;
+    const pass = () => api("POST", `${open.url}/settlement/skip`, undefined, patience());
+    if (this.dispute) this.attempt(() => this.finish(pass));
+    else giveUp(way, { ...task, assignment: open.info.assignment }, (send) => this.finish(send));
+  }
+
+  private async submit() {
+    if (this.sending || !this.target || this.targets.some(({ busy }) => busy)) return;
+    const unready = this.targets.find(({ lacking }) => lacking.length);
+    if (unready) {
+      this.select(unready);
+      return this.tell(`${unready.info.name} needs ${unready.lacking.join(" and ")}.`);
+    }
+    this.update(false);
+    this.sending = true;
+    try {
+      for (const target of this.targets) {
+        if (!target.submitted && !(await this.send(target))) return;
+      }
+      await this.finish(async () => {});
+    } finally {
+      this.sending = false;
+      this.update(false);
+    }
+  }
+
+  /** Resolves with false if the side was queried and is to be looked at again. */
+  private async send(target: Target, confirmed = false): Promise<boolean> {
+    const { side, not_seen = false, comment, active_seconds } = target.fields;
+    const shared = { side: not_seen ? null : side, confirmed };
+    target.busy = true;
+    try {
+      await target.saved();
+      const [path, own] = this.dispute
+        ? ["settlement", { ...this.dispute.choice(target), note: comment }]
+        : ["localisation", { not_seen, comment, active_seconds }];
+      const body = { ...shared, ...own, draft_revision: target.outbox.revision };
+      await api("PUT", `${target.url}/${path}`, body, patience());
+    } catch (error) {
+      this.select(target);
+      if (statusOf(error) !== SIDE_QUERIED) throw error;
+      const message = `${target.info.name}. ${(error as Error).message}`;
+      return (await confirmSide(message)) && (await this.send(target, true));
+    } finally {
+      target.busy = false;
+    }
+    target.submitted = true;
+    target.outbox.close();
+    return true;
+  }
+}

@@ -1,0 +1,149 @@
+/** One finding of the case on screen: its mask, side and history of strokes. */
+
+import { api } from "../api";
+import type { Series } from "../viewer/viewer";
+import { type Fields, Outbox } from "./outbox";
+import type { Results } from "./outlines";
+import { type Change, isEmpty, type Runs, Voxels } from "./voxels";
+
+export interface TargetInfo extends Partial<Results> {
+  assignment: number;
+  finding: string;
+  name: string;
+  definition: string;
+  needs_side: boolean;
+  needs_mask: boolean;
+  series: number;
+  draft: { revision: number; mask: Runs; fields: Fields | null };
+}
+
+/** A change, and the one that takes it back. */
+type Step = [Change, Change];
+const MOST_STEPS = 500;
+
+export class Target {
+  readonly url: string;
+  readonly voxels: Voxels;
+  readonly outbox: Outbox;
+  readonly fields: Fields;
+  /** The server is running a tool on the mask. */
+  busy = false;
+  submitted = false;
+  private done: Step[] = [];
+  private undone: Step[] = [];
+
+  constructor(
+    readonly info: TargetInfo,
+    readonly series: Series,
+    scope: string,
+    private readonly onChange: (voxelsChanged: boolean) => void,
+  ) {
+    this.url = `/api/v1/assignments/${info.assignment}`;
+    const key = `radquorum mask ${info.assignment} ${scope}`;
+    this.outbox = new Outbox(`${this.url}/mask`, key, info.draft.revision, (mask) => {
+      if (mask) this.restore(mask);
+      onChange(Boolean(mask));
+    });
+    this.fields = { ...(this.outbox.unsent.fields ?? info.draft.fields) };
+    this.voxels = new Voxels(series.grid);
+    this.restore(info.draft.mask);
+    this.outbox.flush();
+  }
+
+  get canUndo(): boolean {
+    return this.done.length > 0;
+  }
+
+  get canRedo(): boolean {
+    return this.undone.length > 0;
+  }
+
+  /** What is still needed before it can be submitted. */
+  get lacking(): string[] {
+    if (this.fields.not_seen || this.submitted) return [];
+    return [
+      ...(this.info.needs_mask && !this.voxels.paintedSlices.length ? ["a mask"] : []),
+      ...(this.info.needs_side && !this.fields.side ? ["a side"] : []),
+    ];
+  }
+
+  set(fields: Fields) {
+    this.outbox.add(Object.assign(this.fields, fields));
+    this.onChange(false);
+  }
+
+  /** `change` must name only voxels that it changes, or else come with the way `back`. */
+  edit(change: Change, back: Change = { paint: change.erase, erase: change.paint }) {
+    if (isEmpty(change)) return;
+    this.remember([change, back]);
+    this.send(change);
+  }
+
+  replace(mask: Runs) {
+    const before = this.voxels.runs;
+    this.edit({ paint: mask, erase: before }, { paint: before, erase: mask });
+  }
+
+  undo() {
+    this.travel(this.done, this.undone);
+  }
+
+  redo() {
+    this.travel(this.undone, this.done);
+  }
+
+  /** Throws unless the server has the whole draft. */
+  async saved() {
+    if (!(await this.outbox.flush())) throw this.outbox.trouble;
+  }
+
+  /** Has the server run a tool on its copy. Resolves with whether anything changed. */
+  async transform(tool: string, body: unknown): Promise<boolean> {
+    this.busy = true;
+    this.onChange(false);
+    try {
+      await this.saved();
+      const signal = AbortSignal.timeout(120_000);
+      const url = `${this.url}/mask/${tool}`;
+      const { revision, paint, erase } = await api<Change & { revision: number }>(
+        "POST",
+        url,
+        body,
+        { signal },
+      );
+      const change = { paint, erase };
+      this.voxels.apply(change);
+      if (revision === this.outbox.revision + 1) this.outbox.revision = revision;
+      if (!isEmpty(change)) this.remember([change, { paint: erase, erase: paint }]);
+      return !isEmpty(change);
+    } finally {
+      this.busy = false;
+      // If the answer was lost, or another window has painted, this brings the server's mask.
+      this.outbox.add(this.fields);
+      this.onChange(true);
+    }
+  }
+
+  private restore(mask: Runs) {
+    this.voxels.reset(mask);
+    for (const stroke of this.outbox.unsent.strokes) this.voxels.apply(stroke);
+  }
+
+  private remember(step: Step) {
+    this.done = [...this.done.slice(-MOST_STEPS), step];
+    this.undone = [];
+  }
+
+  private travel(from: Step[], to: Step[]) {
+    const step = this.busy || this.submitted ? undefined : from.pop();
+    if (!step) return;
+    to.push([step[1], step[0]]);
+    this.send(step[1]);
+  }
+
+  private send(change: Change) {
+    this.voxels.apply(change);
+    this.outbox.add(this.fields, change);
+    this.onChange(true);
+  }
+}

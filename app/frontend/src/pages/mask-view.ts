@@ -1,0 +1,33 @@
+/** One finding's masks over its case, for a manager or an analyst. */
+
+import { api } from "../api";
+import { goToMask, type Results, showOutlines } from "../masks/outlines";
+import { colourOf } from "../masks/panel";
+import { Voxels } from "../masks/voxels";
+import "../styles/masks.css";
+import { byId, el } from "../viewer/dom";
+import { type Case, type Series, Viewer } from "../viewer/viewer";
+
+const { url, caseUrl } = byId("masks").dataset;
+const viewer = new Viewer(byId("images"));
+
+Promise.all([
+  api<Results & { series: number }>("GET", `${url}`),
+  api<{ material: Case }>("GET", `${caseUrl}`),
+]).then(([results, { material }]) => {
+  viewer.show(material);
+  viewer.open(results.series);
+  const series = viewer.series(results.series) as Series;
+  const fused = new Voxels(series.grid, results.outcome?.mask);
+  viewer.setOverlay("fused", {
+    series: series.id,
+    colour: colourOf(0),
+    style: "fill",
+    slice: fused.slice,
+  });
+  const outlines = showOutlines(viewer, series, results, ({ reader, mask }) =>
+    mask.length ? el("a", { href: `${url}/${reader}.nii.gz` }, "NIfTI") : undefined,
+  );
+  byId("dispute").replaceChildren(outlines);
+  goToMask(viewer, results.outcome ? fused : new Voxels(series.grid, results.readers[0]?.mask));
+});

@@ -1,0 +1,3 @@
+import { MaskPage } from "../masks/page";
+
+new MaskPage().start();

@@ -1,0 +1,122 @@
+"""Planning localisation, and its results, in the JSON API."""
+
+import io
+import tempfile
+from pathlib import Path
+
+from flask import request, send_file
+from flask.typing import ResponseReturnValue
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import select
+
+from app.cases import cases
+from app.core import audit, db, paging
+from app.core.access import May, allow
+from app.core.errors import NotFoundError
+from app.core.web import api_blueprint
+from app.localisation import disputes, forms, importing, objects, plans, results, targets
+from app.localisation.models import Target
+from app.projects import members
+from app.projects.models import Project
+
+api = api_blueprint("masks", __name__)
+
+
+class MaskPlan(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    cap: int | None = Field(None, description="The most cases to localise; null for all.")
+    priority: int = Field(0, description="From -100 to 100. Higher goes first.")
+
+
+def find_target(project: Project, case: str, finding: str) -> Target:
+    target = targets.find(cases.find(project, case).id, finding)
+    if target is None or target.series_id is None:
+        raise NotFoundError("Nobody has localised this finding on this case.")
+    return target
+
+
+@api.get("/projects/<project>/masks")
+@allow(May.VIEW_ANSWERS)
+def overview(project: Project) -> ResponseReturnValue:
+    """Each localisable finding's cap, priority, progress and projected hours."""
+    return plans.overview(project)
+
+
+@api.patch("/projects/<project>/masks/plans/<finding>")
+@allow(May.MANAGE)
+@api.input(MaskPlan)
+def plan(project: Project, finding: str, json_data: MaskPlan) -> ResponseReturnValue:
+    """Set a finding's cap, its priority, or both."""
+    plans.change(project, finding, json_data.model_dump(exclude_unset=True))
+    return "", 204
+
+
+@api.get("/projects/<project>/masks/results")
+@allow(May.VIEW_ANSWERS)
+def listing(project: Project) -> ResponseReturnValue:
+    """A `?page=` of localisations, of one `?finding=` or `?stage=` if given."""
+    page = paging.paginate(
+        results.started(project, request.args.get("finding"), request.args.get("stage"))
+    )
+    return {"results": list(map(results.record, page.rows)), "has_next": page.has_next}
+
+
+@api.get("/projects/<project>/masks/agreement")
+@allow(May.VIEW_ANSWERS)
+def agreement(project: Project) -> ResponseReturnValue:
+    """How well each reader's masks and sides agree with the others'."""
+    found = results.agreement(project)
+    return [
+        {"reader": each.pseudonym} | found[each.id]
+        for each in members.everyone(project)
+        if each.id in found
+    ]
+
+
+@api.post("/projects/<project>/masks/import")
+@allow(May.MANAGE_ANSWERS, max_bytes=importing.MAX_FILE_BYTES)
+def import_mask(project: Project) -> ResponseReturnValue:
+    """A form with a NIfTI or SEG `file`, `case`, `finding`, `reader`, and perhaps `side`, `label`."""
+    return forms.import_mask(project), 201
+
+
+@api.get("/projects/<project>/cases/<case>/masks")
+@allow(May.VIEW_ANSWERS)
+def of_case(project: Project, case: str) -> ResponseReturnValue:
+    """A case's sides and masks, with readers' sensitivities, Dice and surface distances."""
+    query = select(Target).filter_by(case_id=cases.find(project, case).id).order_by(Target.finding)
+    audit.record("masks.viewed", case, project.id)
+    return list(map(results.record, db.session().scalars(query).all()))
+
+
+@api.get("/projects/<project>/cases/<case>/masks/<finding>")
+@allow(May.VIEW_ANSWERS)
+def overlaid(project: Project, case: str, finding: str) -> ResponseReturnValue:
+    """One finding's masks as runs, and the series that they lie on."""
+    target = find_target(project, case, finding)
+    audit.record("masks.viewed", case, project.id)
+    return {"series": target.series_id} | results.overlaid(target, results.standing(target))
+
+
+@api.get("/projects/<project>/cases/<case>/masks/<finding>/<name>.nii.gz")
+@allow(May.VIEW_ANSWERS)
+def download(project: Project, case: str, finding: str, name: str) -> ResponseReturnValue:
+    """The `fused` mask, the `probability` map or a reader's mask, on the exported image's grid."""
+    from app.imaging.masks.nifti import write_nifti_mask  # nibabel is slow to load.
+
+    target = find_target(project, case, finding)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "mask.nii.gz"
+        write_nifti_mask(results.mask_named(target, name), objects.geometry_of(target.series), path)
+        data = io.BytesIO(path.read_bytes())
+    audit.record("masks.downloaded", case, project.id)
+    return send_file(data, "application/gzip", True, f"{case}_{finding}_{name}.nii.gz")
+
+
+@api.post("/projects/<project>/cases/<case>/masks/<finding>/dispute")
+@allow(May.MANAGE_ANSWERS)
+def reopen(project: Project, case: str, finding: str) -> ResponseReturnValue:
+    """Send a finished side or mask to an adjudicator."""
+    disputes.reopen(find_target(project, case, finding))
+    return "", 204

@@ -1,0 +1,97 @@
+"""An assignment's unsubmitted mask, which is changed a stroke or a tool at a time."""
+
+from collections.abc import Callable
+from typing import Any
+
+from sqlalchemy import delete, select
+
+from app.core import db
+from app.core.errors import ConflictError
+from app.imaging.geometry import Geometry
+from app.imaging.masks.mask import Mask, Shape
+from app.localisation import objects, targets
+from app.localisation.models import MaskDraft, Target
+from app.work import leases
+from app.work.models import Assignment
+from tabular.errors import InputError
+
+
+def shape_of(target: Target) -> Shape:
+    geometry = target.series.index["geometry"]
+    return len(geometry["positions"]), geometry["rows"], geometry["columns"]
+
+
+def current(assignment: Assignment, target: Target) -> tuple[int, Mask]:
+    draft = db.session().get(MaskDraft, assignment.id)
+    return (draft.revision, Mask.decode(draft.data)) if draft else (0, Mask.empty(shape_of(target)))
+
+
+def _store(assignment: Assignment, revision: int, mask: Mask) -> None:
+    db.session().merge(
+        MaskDraft(assignment_id=assignment.id, revision=revision, data=mask.encode())
+    )
+
+
+def _renew(assignment: Assignment) -> None:
+    """Painting one finding of a case keeps the leases on its others."""
+    for each in (assignment, *targets.siblings(assignment)):
+        leases.renew(each)
+
+
+def _require_mask(target: Target) -> None:
+    if not target.needs_mask:
+        raise InputError("This finding takes a side only, and no mask.")
+
+
+def save(
+    assignment: Assignment,
+    target: Target,
+    *,
+    base: int | None,
+    paint: list[int],
+    erase: list[int],
+    fields: dict[str, Any] | None,
+) -> dict[str, Any]:
+    """Apply a stroke; a repeat does no harm. A caller whose `base` is stale gets the whole mask."""
+    painted, erased = (Mask.from_runs(runs, shape_of(target)) for runs in (paint, erase))
+    with db.writing():
+        _renew(assignment)
+        if fields is not None:
+            assignment.draft = fields
+        revision, before = current(assignment, target)
+        after, stale = (before - erased) | painted, base not in (None, revision)
+        if after != before:
+            _require_mask(target)
+            revision += 1
+            _store(assignment, revision, after)
+    return {"revision": revision} | ({"mask": after.runs.tolist()} if stale else {})
+
+
+def transform(
+    assignment: Assignment, target: Target, tool: Callable[[Mask, Geometry], Mask]
+) -> dict[str, Any]:
+    """Run a tool on the draft, outside the writers' turn. Answers with what it changed."""
+    _require_mask(target)
+    geometry = objects.geometry_of(target.series)
+    base, before = current(assignment, target)
+    after = tool(before, geometry)
+    with db.writing():
+        _renew(assignment)
+        require_revision(assignment, base)
+        _store(assignment, base + 1, after)
+    return {
+        "revision": base + 1,
+        "paint": (after - before).runs.tolist(),
+        "erase": (before - after).runs.tolist(),
+        "volume_ml": after.volume_ml(geometry),
+    }
+
+
+def require_revision(assignment: Assignment, revision: int | None) -> None:
+    stored = db.session().scalar(select(MaskDraft.revision).filter_by(assignment_id=assignment.id))
+    if revision not in (None, stored or 0):
+        raise ConflictError("The mask has changed in another window. Reload the page to see it.")
+
+
+def discard(assignment: Assignment) -> None:
+    db.session().execute(delete(MaskDraft).filter_by(assignment_id=assignment.id))

@@ -1,0 +1,134 @@
+"""Turning a finding's answers into one side and mask, or into a dispute. A worker does it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from statistics import fmean
+from typing import Any
+
+from sqlalchemy import select
+
+from app.core import db, jobs
+from app.core.errors import ConflictError
+from app.imaging.geometry import Geometry
+from app.imaging.masks.mask import Mask, ProbabilityMap, corner_of, grid_of, union
+from app.localisation import answers, objects, sides, targets
+from app.localisation.models import Answer, Laterality, Outcome, Stage, Target
+from app.localisation.settings import LocalisationSettings
+from app.projects.models import Project
+from consensus import masks
+
+
+def run(job: jobs.Run) -> dict[str, int]:
+    return {"fused": fuse_waiting(db.session().get_one(Project, job.project_id))}
+
+
+def fuse_waiting(project: Project) -> int:
+    query = select(Target).filter_by(project_id=project.id, is_positive=True, stage=Stage.FUSING)
+    waiting = db.session().scalars(query.order_by(Target.id)).all()
+    # Noted before the sides are fitted, so that an answer that comes meanwhile is noticed.
+    given = {target.id: answers.counted(target) for target in waiting}
+    agreed = sides.agree(project, {target.id for target in waiting if target.needs_side})
+    for target in waiting:
+        _fuse(target, given[target.id], *agreed.get(target.id, (None, None)))
+    return len(waiting)
+
+
+class _Fused:
+    """The masks of some answers, fused and compared in the box that holds them all."""
+
+    def __init__(self, drawn: Sequence[Answer], geometry: Geometry, method: str) -> None:
+        each = [objects.mask_at(str(answer.mask_key)) for answer in drawn]
+        box = union(each).box
+        arrays, grid = [mask.to_array(box) for mask in each], grid_of(geometry).crop(box)
+        fusion, corner = masks.fuse(arrays, method=method, grid=grid), corner_of(box)
+        self.mask = Mask.from_array(fusion.mask, geometry.shape, corner)
+        self.probability = ProbabilityMap.from_array(fusion.probability, geometry.shape, corner)
+        self.sensitivity = dict(
+            zip((answer.id for answer in drawn), fusion.sensitivity.tolist(), strict=True)
+        )
+        self.pairs: list[dict[str, Any]] = [
+            {
+                "readers": [
+                    drawn[pair.first].member.pseudonym,
+                    drawn[pair.second].member.pseudonym,
+                ],
+                "dice": pair.dice,
+                "surface_distance_mm": pair.distance and asdict(pair.distance),
+            }
+            for pair in masks.compare(arrays, grid)
+        ]
+        self.lone_lesions: list[dict[str, Any]] = [
+            {
+                "reader": drawn[lesion.reader].member.pseudonym,
+                "volume_ml": lesion.volume_mm3 / 1000,
+                "voxel": [index + start for index, start in zip(lesion.voxel, corner, strict=True)],
+            }
+            for lesion in masks.find_lone_lesions(arrays, grid)
+        ]
+
+    def mark(self, answer: Answer) -> None:
+        own = [pair for pair in self.pairs if answer.member.pseudonym in pair["readers"]]
+        if own:
+            sensitivity = self.sensitivity[answer.id]
+            answer.sensitivity = None if math.isnan(sensitivity) else sensitivity
+            answer.dice = fmean(pair["dice"] for pair in own)
+            answer.surface_mm = fmean(pair["surface_distance_mm"]["mean"] for pair in own)
+
+
+def _fuse(
+    target: Target, given: Sequence[Answer], side: Laterality | None, score: float | None
+) -> None:
+    settings, ids = LocalisationSettings.of(target.case.project), [answer.id for answer in given]
+    geometry = objects.geometry_of(target.series)
+    drawn = [answer for answer in given if answer.mask_key]
+    fused = _Fused(drawn, geometry, settings.method) if drawn else None
+    named = {answer.side for answer in given if answer.side}
+    if len(named) == 1:
+        (side,) = named
+    reasons = []
+    if doubted := any(answer.not_seen for answer in given):
+        reasons.append("not-seen")
+    if (
+        target.needs_side
+        and len(named) != 1
+        and (side not in named or (score or 0) < settings.least_side_score)
+    ):
+        reasons.append("side")
+    if fused and (
+        not fused.mask or any(pair["dice"] < settings.least_dice for pair in fused.pairs)
+    ):
+        reasons.append("overlap")
+    if fused and fused.lone_lesions:
+        reasons.append("lone-lesion")
+    outcome = Outcome(target_id=target.id, method=settings.method, side=side, side_score=score)
+    outcome.volume_ml = fused.mask.volume_ml(geometry) if fused else None
+    outcome.figures = {
+        "answers": ids,
+        "pairs": fused.pairs if fused else [],
+        "lone_lesions": fused.lone_lesions[:50] if fused else [],
+        "reasons": reasons,
+    }
+    try:
+        with (
+            objects.storing(fused.mask if fused else None) as outcome.mask_key,
+            objects.storing(fused.probability if fused else None) as outcome.probability_key,
+            db.writing() as session,
+        ):
+            if target.stage != Stage.FUSING or [each.id for each in answers.counted(target)] != ids:
+                raise _OvertakenError
+            session.add(outcome)
+            for answer in drawn:
+                if fused:
+                    fused.mark(answer)
+            target.outcome, target.stage = outcome, Stage.DISPUTED if reasons else Stage.FINISHED
+            if doubted and not targets.is_decided_present(target):
+                target.stage = Stage.DOUBTED
+            session.flush()
+            targets.arrange(target)
+    except _OvertakenError:
+        return
+
+
+class _OvertakenError(ConflictError):
+    """Another worker has fused it, or its answers have changed and another job is queued."""

@@ -1,0 +1,99 @@
+"""The painting page, the adjudicator's, and the manager's plans and results."""
+
+from typing import Any
+
+from flask import g, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from app.core import paging, web
+from app.core.access import May, allow
+from app.localisation import disputes, forms, importing, plans, results, targets
+from app.localisation.api import find_target
+from app.localisation.models import Laterality
+from app.projects.models import Project
+from app.projects.ontologies import versions
+
+pages = web.page_blueprint("localisation", __name__)
+
+
+def _workbench(next_endpoint: str, *, settling: bool) -> str:
+    return render_template(
+        "localisation/workbench.html",
+        next_url=url_for(next_endpoint),
+        settling=settling,
+        sides=list(Laterality),
+    )
+
+
+@pages.get("/projects/<project>/localise")
+@allow(May.LABEL)
+def localise(project: Project) -> ResponseReturnValue:
+    return _workbench("localisation_api.next_case", settling=False)
+
+
+@pages.get("/projects/<project>/settle")
+@allow(May.ADJUDICATE)
+def settle(project: Project) -> ResponseReturnValue:
+    return _workbench("localisation_api.next_dispute", settling=True)
+
+
+@pages.get("/projects/<project>/masks")
+@allow(May.VIEW_ANSWERS)
+def overview(project: Project) -> ResponseReturnValue:
+    return render_template(
+        "localisation/plans.html", overview=plans.overview(project), sides=list(Laterality)
+    )
+
+
+@pages.post("/projects/<project>/masks/plans/<finding>")
+@allow(May.MANAGE)
+def plan(project: Project, finding: str) -> ResponseReturnValue:
+    plans.change(project, finding, {name: forms.whole_number(name) for name in ("cap", "priority")})
+    return web.back("Saved.")
+
+
+@pages.post("/projects/<project>/masks/import")
+@allow(May.MANAGE_ANSWERS, max_bytes=importing.MAX_FILE_BYTES)
+def import_mask(project: Project) -> ResponseReturnValue:
+    done = forms.import_mask(project)
+    return web.back(f"Imported {done['volume_ml']:.2f} mL on {done['case']} for {done['reader']}.")
+
+
+@pages.get("/projects/<project>/masks/results")
+@allow(May.VIEW_ANSWERS)
+def listing(project: Project) -> ResponseReturnValue:
+    tree = versions.tree(project)
+    query = results.started(project, request.args.get("finding"), request.args.get("stage"))
+    return render_template(
+        "localisation/results.html",
+        page=paging.paginate(query),
+        tree=tree,
+        findings=targets.localisable(tree),
+        stages=plans.STARTED,
+        standing=results.standing,
+    )
+
+
+@pages.get("/projects/<project>/masks/results/<case>/<finding>")
+@allow(May.VIEW_ANSWERS)
+def view(project: Project, case: str, finding: str) -> ResponseReturnValue:
+    target = find_target(project, case, finding)
+    name = versions.tree(project)[finding].name
+    return render_template(
+        "localisation/view.html", target=target, name=name, outcome=results.standing(target)
+    )
+
+
+@pages.post("/projects/<project>/masks/results/<case>/<finding>/dispute")
+@allow(May.MANAGE_ANSWERS)
+def reopen(project: Project, case: str, finding: str) -> ResponseReturnValue:
+    disputes.reopen(find_target(project, case, finding))
+    return web.back("It is in the adjudicators' queue.")
+
+
+def localise_card(project: Project) -> dict[str, Any] | None:
+    return {} if g.member.is_qualified and targets.localisable(versions.tree(project)) else None
+
+
+def settle_card(project: Project) -> dict[str, Any] | None:
+    return {"waiting": waiting} if (waiting := disputes.waiting(project)) else None

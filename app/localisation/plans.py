@@ -1,0 +1,134 @@
+"""Caps and priorities for each finding, and the work that is left."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from sqlalchemy import func, select
+
+from app.core import audit, db
+from app.localisation import targets
+from app.localisation.models import Answer, Plan, Stage, Target
+from app.localisation.settings import LocalisationSettings
+from app.projects.models import Project
+from app.projects.ontologies import versions
+from app.work.models import Purpose, Task
+from tabular.errors import InputError
+
+STARTED = [stage for stage in Stage if stage != Stage.WAITING]
+_ENOUGH_TIMED = 5
+_LIMITS = {"cap": (0, 10_000_000), "priority": (-targets.MAX_PRIORITY, targets.MAX_PRIORITY)}
+
+
+def of_project(project: Project) -> dict[str, Plan]:
+    found = db.session().scalars(select(Plan).filter_by(project_id=project.id))
+    return {plan.finding: plan for plan in found}
+
+
+def resolve(project: Project, text: str) -> str:
+    """The id of a localisable finding, from its id, name or synonym."""
+    tree = versions.tree(project)
+    finding = tree.resolve(text)
+    if finding not in targets.localisable(tree):
+        raise InputError(
+            f"{tree[finding].name} takes neither a side nor a mask. Change that in the ontology."
+        )
+    return finding
+
+
+def change(project: Project, finding: str, values: Mapping[str, int | None]) -> None:
+    """Set a finding's `cap` (None for none), its `priority`, or both."""
+    for name, value in values.items():
+        low, high = _LIMITS[name]
+        if value is not None and not low <= value <= high:
+            raise InputError(f"The {name} is {value}. Give a whole number from {low} to {high:,}.")
+    with db.writing() as session:
+        finding = resolve(project, finding)
+        plan = session.get(Plan, (project.id, finding)) or Plan(
+            project_id=project.id, finding=finding
+        )
+        plan.cap = values.get("cap", plan.cap)
+        plan.priority = values.get("priority", plan.priority) or 0
+        session.add(plan)
+        session.flush()
+        targets.rerank(project, Target.finding == finding)
+        audit.record("masks.planned", finding, project.id, **values)
+
+
+def full(project: Project, plans: Mapping[str, Plan]) -> set[str]:
+    """The findings that have reached their cap."""
+    caps = {finding: plan.cap for finding, plan in plans.items() if plan.cap is not None}
+    if not caps:
+        return set()
+    query = (
+        select(Target.finding, func.count())
+        .filter_by(project_id=project.id, is_positive=True)
+        .where(Target.stage.in_(STARTED), Target.finding.in_(caps))
+        .group_by(Target.finding)
+    )
+    started = {finding: count for finding, count in db.session().execute(query)}
+    return {finding for finding, cap in caps.items() if started.get(finding, 0) >= cap}
+
+
+def overview(project: Project) -> dict[str, Any]:
+    """For each localisable finding: its plan, its cases at each stage, and the hours left."""
+    session, tree, plans = db.session(), versions.tree(project), of_project(project)
+    settings = LocalisationSettings.of(project)
+    stages: dict[str, Counter[str]] = defaultdict(Counter)
+    keys = Target.stage, Target.finding, Target.is_test
+    counts = select(*keys, func.count()).filter_by(project_id=project.id, is_positive=True)
+    for stage, finding, is_test, count in session.execute(counts.group_by(*keys)):
+        stages[finding].update({stage: count, "positive": count, "test": count * is_test})
+    unfilled = (
+        select(Task.topic, func.sum(Task.wanted - Task.done))
+        .filter_by(project_id=project.id, purpose=Purpose.LOCALISATION, is_open=True)
+        .group_by(Task.topic)
+    )
+    places = {finding: count for finding, count in session.execute(unfilled)}
+    timings = (
+        select(Target.finding, func.avg(Answer.active_seconds))
+        .join(Answer.target)
+        .where(Target.project_id == project.id, Answer.counted, Answer.active_seconds > 0)
+        .group_by(Target.finding)
+        .having(func.count() >= _ENOUGH_TIMED)
+    )
+    timed = {finding: seconds / 60 for finding, seconds in session.execute(timings)}
+    rows: list[dict[str, Any]] = []
+    for id_ in targets.localisable(tree):
+        count, plan = stages[id_], plans.get(id_) or Plan(priority=0)
+        waiting = to_start = count[Stage.WAITING]
+        if plan.cap is not None:
+            to_start = min(waiting, max(0, plan.cap - count["positive"] + waiting))
+        usual = settings.minutes_for_a_mask if tree[id_].mask else settings.minutes_for_a_side
+        minutes = timed.get(id_, usual)
+        rows.append(
+            {
+                "finding": id_,
+                "name": tree[id_].name,
+                "side": tree[id_].side,
+                "mask": tree[id_].mask,
+                "cap": plan.cap,
+                "priority": plan.priority,
+                "positive": count["positive"],
+                "test": count["test"],
+                "over_cap": waiting - to_start,
+                "waiting": to_start,
+                "in_progress": count[Stage.OPEN] + count[Stage.FUSING],
+                "in_adjudication": count[Stage.DOUBTED] + count[Stage.DISPUTED],
+                "finished": count[Stage.FINISHED],
+                "minutes": minutes,
+                "is_timed": id_ in timed,
+                "hours": (to_start * settings.readers + (places.get(id_) or 0)) * minutes / 60,
+            }
+        )
+    rows.sort(key=lambda row: (-row["priority"], -row["positive"]))
+    summed = (
+        "positive",
+        "over_cap",
+        "waiting",
+        "in_progress",
+        "in_adjudication",
+        "finished",
+        "hours",
+    )
+    return {"findings": rows} | {name: sum(row[name] for row in rows) for name in summed}
