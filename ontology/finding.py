@@ -1,6 +1,8 @@
 """One finding, and the checks that need no other finding."""
 
+import hashlib
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from difflib import get_close_matches
@@ -76,6 +78,15 @@ class Finding:
 
 
 FIELDS = tuple(field.name for field in fields(Finding))
+
+
+def id_from(name: str) -> str:
+    """`Acute MCA infarct` gives `acute_mca_infarct`; a name in another script gives a digest."""
+    plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    words = re.findall("[a-z0-9]+", plain.casefold())
+    if re.search(r"[^\W\x00-\x7f]", plain.casefold()):
+        words.append(hashlib.sha256(plain.encode(errors="replace")).hexdigest()[:8])
+    return "_".join(words)[-72:].lstrip("_")
 
 
 def refuse_unknown(entry: Mapping[str, Any], known: tuple[str, ...]) -> None:

@@ -1,4 +1,4 @@
-"""Where a tree comes from."""
+"""Trees in files: YAML, or a table with a row for each finding."""
 
 from functools import cache
 from importlib.resources import files
@@ -9,19 +9,44 @@ from ontology import yaml_text
 from ontology.finding import OntologyError
 from ontology.tree import Ontology
 
+MOST_BYTES = yaml_text.MOST_BYTES
+TABLES = ("csv", "tsv", "xlsx", "parquet")
+
 
 def parse_yaml(text: str | bytes) -> Ontology:
     return Ontology.from_dict(yaml_text.parse(text))
 
 
-def load(path: str | PathLike[str]) -> Ontology:
-    path = Path(path)
-    with path.open("rb") as file:
-        content = file.read(yaml_text.MOST_BYTES + 1)
+def parse(content: bytes, name: str, like: Ontology | None = None) -> Ontology:
+    """A file's tree, by the ending of its `name`. A table with no title takes that of `like`."""
     try:
-        return parse_yaml(content)
+        if len(content) > MOST_BYTES:
+            raise OntologyError(f"An ontology file may be up to {MOST_BYTES // 10**6} MB.")
+        if Path(name).suffix.lower()[1:] not in (*TABLES, "xls", "txt"):
+            return parse_yaml(content)
+        from ontology import sheet
+
+        about = {"name": like.name, "description": like.description} if like else {}
+        return sheet.parse(content, name, {"name": Path(name).stem} | about)
     except OntologyError as error:
-        raise OntologyError(f"{path.name}: {error}") from error
+        raise OntologyError(f"{name}: {error}") from error
+
+
+def load(path: str | PathLike[str], like: Ontology | None = None) -> Ontology:
+    with Path(path).open("rb") as file:
+        return parse(file.read(MOST_BYTES + 1), Path(path).name, like)
+
+
+def to_bytes(tree: Ontology, kind: str) -> bytes:
+    """`kind` is a file's ending: `yaml`, or one of `TABLES`."""
+    if kind in ("yaml", "yml"):
+        return tree.to_yaml().encode()
+    if kind not in TABLES:
+        raise OntologyError(f"A tree is written as yaml, {', '.join(TABLES)}; not '{kind[:20]}'.")
+    from ontology import sheet
+    from tabular.writer import table_bytes
+
+    return table_bytes(sheet.to_frame(tree), kind)
 
 
 @cache

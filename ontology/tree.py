@@ -94,6 +94,12 @@ class Ontology:
     def __repr__(self) -> str:
         return f"<Ontology {self.name!r}: {len(self.leaves)} leaves, {len(self.parents)} parents>"
 
+    def is_live(self, id_: str) -> bool:
+        return id_ in self and not self[id_].retired
+
+    def with_findings(self, findings: Iterable[Finding]) -> "Ontology":
+        return Ontology(self.name, findings, self.description)
+
     def children(self, id_: str | None, *, retired: bool = False) -> tuple[str, ...]:
         """The findings directly under one; under None, the roots."""
         return tuple(child for child in self._children[id_] if retired or not self[child].retired)
@@ -219,7 +225,7 @@ def _flatten(
         raise OntologyError(f"{where} are more than {MOST_LEVELS} levels deep.")
     for entry in entries:
         place = getattr(entry, "place", "")
-        own = {key: value for key, value in entry.items() if key != "children"}
+        own = {key: value for key, value in entry.items() if key not in ("children", "examples")}
         try:
             if parent and own.setdefault("parent", parent) != parent:
                 raise OntologyError(f"It is nested under '{parent}' but names another parent.")

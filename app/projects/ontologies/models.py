@@ -19,3 +19,31 @@ class OntologyVersion(Base):
     document: Mapped[dict[str, Any]] = mapped_column(deferred=True)
     published_by: Mapped[str]
     published_at: Mapped[datetime] = mapped_column(default=now)
+    #: Who vouches for its definitions. Only a project's first version can be published without.
+    signed_off_by: Mapped[str | None]
+    signed_off_at: Mapped[datetime | None]
+    note: Mapped[str] = mapped_column(default="")
+
+
+class OntologyDraft(Base):
+    """The next version, which a project's managers edit together."""
+
+    __tablename__ = "ontology_drafts"
+
+    project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"), primary_key=True)
+    #: Findings keep their published ids here; a change of meaning gets its new id on publishing.
+    document: Mapped[dict[str, Any]]
+    #: "wording" or "meaning", by finding.
+    kinds: Mapped[dict[str, Any]]
+    edited_by: Mapped[str]
+    edited_at: Mapped[datetime]
+
+
+class Acknowledgement(Base):
+    """A member has read what changed up to a version."""
+
+    __tablename__ = "ontology_acknowledgements"
+
+    member_id: Mapped[int] = mapped_column(ForeignKey("members.id"), primary_key=True)
+    version: Mapped[int] = mapped_column(primary_key=True)
+    created_at: Mapped[datetime] = mapped_column(default=now)

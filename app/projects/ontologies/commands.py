@@ -1,0 +1,161 @@
+"""`radquorum ontology …`"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from app.core.terminal import json_option, on_platform, print_json, print_records
+from app.projects import projects
+from app.projects.ontologies import drafts, versions
+from ontology import load, sources
+from ontology.changes import Change
+from ontology.succession import MEANING, WORDING
+from tabular.atomic import replacing
+
+_project = click.argument("name", metavar="PROJECT")
+_file = click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+_version = click.option("--version", type=int, help="Default: the current one.")
+_signer = click.option("--signed-off-by", required=True, metavar="NAME", help="Who reviewed it.")
+
+
+@click.group()
+def ontology() -> None:
+    """Export, import and publish a project's tree of findings."""
+
+
+def _print_changes(changes: Sequence[Change], undecided: Sequence[str] = ()) -> None:
+    marks = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
+    for change in changes:
+        kind = "wording or meaning?" if change.id in undecided else change.kind
+        ids = " -> ".join(dict.fromkeys(filter(None, (change.was, change.id))))
+        click.echo(f"{kind}: {change.name}" + (f" ({ids})" if ids else ""))
+        for edit in change.edits:
+            words = (marks[mark].format(text.strip()) for mark, text in edit.pieces())
+            click.echo(f"    {edit.field}: {' '.join(words)}")
+    if not changes:
+        click.echo("No changes.")
+
+
+def _print_review(review: drafts.Review, as_json: bool) -> None:
+    if as_json:
+        print_json(review.to_dict())
+    else:
+        _print_changes(review.changes, review.succession.undecided)
+
+
+@ontology.command()
+@_project
+@_version
+@json_option
+@on_platform
+def show(name: str, version: int | None, as_json: bool) -> None:
+    """Print the tree."""
+    found = versions.find(project := projects.find(name), version)
+    tree = versions.tree(project, found.number)
+    if as_json:
+        print_json({"version": found.number} | tree.to_dict())
+        return
+    click.echo(f"{tree.name}, version {found.number}. {tree.description}")
+    for id_ in tree.descendants(None):
+        click.echo(f"{'  ' * len(tree.ancestors(id_))}{tree[id_].name} ({id_})")
+
+
+@ontology.command()
+@_project
+@_file
+@_version
+@on_platform
+def export(name: str, file: Path, version: int | None) -> None:
+    """Write the tree to a .yaml, .csv or .xlsx file."""
+    content = sources.to_bytes(versions.tree(projects.find(name), version), file.suffix.lower()[1:])
+    with replacing(file) as temporary:
+        temporary.write_bytes(content)
+    click.echo(f"Wrote {file}.")
+
+
+@ontology.command("import")
+@_project
+@_file
+@click.option("--replace-draft", is_flag=True, help="Overwrite edits that are not yet published.")
+@json_option
+@on_platform
+def import_(name: str, file: Path, replace_draft: bool, as_json: bool) -> None:
+    """Make a file the draft, and show what publishing it would change."""
+    project = projects.find(name)
+    tree, draft = load(file, versions.tree(project)), drafts.stored(project)
+    if draft and not replace_draft and drafts.review(project).changes:
+        raise click.ClickException(
+            f"The draft has unpublished edits by {draft.edited_by}. Add --replace-draft to lose them."
+        )
+    drafts.replace(project, tree)
+    _print_review(drafts.review(project), as_json)
+    click.echo("This is a draft until you run `radquorum ontology publish`.", err=True)
+
+
+@ontology.command()
+@_project
+@click.argument("since", type=int, required=False)
+@click.argument("version", type=int, required=False)
+@json_option
+@on_platform
+def diff(name: str, since: int | None, version: int | None, as_json: bool) -> None:
+    """Show what the draft would change, or what changed between two versions."""
+    project = projects.find(name)
+    if since is None:
+        _print_review(drafts.review(project), as_json)
+        return
+    changes = versions.difference(project, versions.find(project, version).number, since)
+    if as_json:
+        print_json({"changes": [change.to_dict() for change in changes]})
+    else:
+        _print_changes(changes)
+
+
+@ontology.command()
+@_project
+@_signer
+@click.option("--note", default="", help="Why the tree changes.")
+@click.option("--meaning", multiple=True, metavar="ID", help="A finding whose meaning changes.")
+@click.option("--wording", multiple=True, metavar="ID", help="One that means the same; or `all`.")
+@on_platform
+def publish(
+    name: str, signed_off_by: str, note: str, meaning: Sequence[str], wording: Sequence[str]
+) -> None:
+    """Publish the draft as the next version."""
+    project = projects.find(name)
+    if "all" in wording:
+        wording = drafts.review(project).succession.undecided
+    kinds = dict.fromkeys(wording, WORDING) | dict.fromkeys(meaning, MEANING)
+    version = drafts.publish(project, signed_off_by, note, kinds=kinds)
+    _print_changes(versions.difference(project, version.number))
+    click.echo(f"Published version {version.number}.")
+
+
+@ontology.command()
+@_project
+@on_platform
+def discard(name: str) -> None:
+    """Throw away the draft."""
+    drafts.discard(projects.find(name))
+    click.echo("The draft is discarded.")
+
+
+@ontology.command("sign-off")
+@_project
+@_signer
+@on_platform
+def sign_off(name: str, signed_off_by: str) -> None:
+    """Record who signed off a project's first version."""
+    versions.sign_off(version := versions.find(projects.find(name), 1), signed_off_by)
+    click.echo(f"Version 1 is signed off by {version.signed_off_by}.")
+
+
+@ontology.command("versions")
+@_project
+@json_option
+@on_platform
+def history(name: str, as_json: bool) -> None:
+    """List the published versions."""
+    records = [versions.as_record(each) for each in versions.history(projects.find(name))]
+    print_records(records, as_json, "No versions.")

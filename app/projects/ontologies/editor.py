@@ -1,0 +1,144 @@
+"""The pages on which a manager edits the draft and publishes it."""
+
+from typing import Any
+
+from flask import flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from app.core.access import May, allow
+from app.core.web import page_blueprint
+from app.projects.models import Project
+from app.projects.ontologies import drafts, versions
+from app.projects.ontologies.api import UPLOAD_BYTES, uploaded
+from ontology import Finding, OntologyError
+
+DRAFT = "/projects/<project>/ontology/draft"
+_TYPED = ("name", "parent", "definition", "synonyms", "criticality", "codes")
+
+pages = page_blueprint("ontology_editor", __name__)
+
+
+def _done(message: str, endpoint: str = ".draft", **values: Any) -> ResponseReturnValue:
+    flash(message, "good")
+    return redirect(url_for(endpoint, **values), 303)
+
+
+@pages.get(DRAFT)
+@allow(May.MANAGE)
+def draft(project: Project) -> ResponseReturnValue:
+    review = drafts.review(project)
+    return render_template(
+        "ontology/draft.html",
+        tree=review.draft.tree,
+        changes=review.changes,
+        marks={change.was or change.id: change.kind for change in reversed(review.changes)},
+        stored=drafts.stored(project),
+    )
+
+
+@pages.post(f"{DRAFT}/import")
+@allow(May.MANAGE, max_bytes=UPLOAD_BYTES)
+def import_(project: Project) -> ResponseReturnValue:
+    drafts.replace(project, uploaded(project))
+    return _done("The file is now the draft. Nothing is published yet.", ".review")
+
+
+@pages.post(f"{DRAFT}/about")
+@allow(May.MANAGE)
+def describe(project: Project) -> ResponseReturnValue:
+    drafts.describe(project, request.form["name"], request.form["description"])
+    return _done("Saved to the draft.")
+
+
+@pages.post(f"{DRAFT}/discard")
+@allow(May.MANAGE)
+def discard(project: Project) -> ResponseReturnValue:
+    drafts.discard(project)
+    return _done("The draft is discarded.", "ontology.browse")
+
+
+def _posted() -> dict[str, Any]:
+    typed = {field: request.form.get(field, "") for field in _TYPED}
+    return typed | {flag: flag in request.form for flag in ("side", "mask")}
+
+
+def _form(project: Project, id_: str | None, error: str = "") -> ResponseReturnValue:
+    """After an error, the form keeps what was typed."""
+    found, current = drafts.of(project), versions.tree(project)
+    if id_ is not None:
+        found.require(id_)
+    finding = found.tree[id_] if id_ else Finding("", "", request.args.get("parent"))
+    values = finding.to_dict()
+    values |= {field: "; ".join(values[field]) for field in ("synonyms", "codes")}
+    values["kind"] = found.kinds.get(finding.id)
+    page = render_template(
+        "ontology/finding.html",
+        tree=found.tree,
+        finding=finding,
+        published=current[finding.id] if finding.id in current else None,
+        values=values | request.form.to_dict() | _posted() if error else values,
+        error=error,
+    )
+    return page, 422 if error else 200
+
+
+@pages.route(f"{DRAFT}/new", methods=["GET", "POST"])
+@allow(May.MANAGE)
+def add(project: Project) -> ResponseReturnValue:
+    if request.method != "POST":
+        return _form(project, None)
+    try:
+        id_ = drafts.add(project, _posted() | {"id": request.form.get("id", "").strip()})
+    except OntologyError as error:
+        return _form(project, None, str(error))
+    return _done("Added to the draft.", _anchor=id_)
+
+
+@pages.route(f"{DRAFT}/findings/<finding>", methods=["GET", "POST"])
+@allow(May.MANAGE)
+def edit(project: Project, finding: str) -> ResponseReturnValue:
+    if request.method != "POST":
+        return _form(project, finding)
+    try:
+        drafts.update(project, finding, _posted(), request.form.get("kind"))
+    except OntologyError as error:
+        return _form(project, finding, str(error))
+    return _done("Saved to the draft.", _anchor=finding)
+
+
+@pages.post(f"{DRAFT}/findings/<finding>/split")
+@allow(May.MANAGE)
+def split(project: Project, finding: str) -> ResponseReturnValue:
+    drafts.split(project, finding, request.form["names"].splitlines())
+    return _done("Split in the draft. Now give each kind its definition.", _anchor=finding)
+
+
+@pages.post(f"{DRAFT}/findings/<finding>/retire")
+@allow(May.MANAGE)
+def retire(project: Project, finding: str) -> ResponseReturnValue:
+    drafts.retire(project, finding)
+    return _done("Retired in the draft.")
+
+
+@pages.post(f"{DRAFT}/findings/<finding>/restore")
+@allow(May.MANAGE)
+def restore(project: Project, finding: str) -> ResponseReturnValue:
+    drafts.restore(project, finding)
+    return _done("Restored in the draft.", _anchor=finding)
+
+
+@pages.get(f"{DRAFT}/review")
+@allow(May.MANAGE)
+def review(project: Project) -> ResponseReturnValue:
+    return render_template("ontology/review.html", review=drafts.review(project))
+
+
+@pages.post(f"{DRAFT}/review")
+@allow(May.MANAGE)
+def publish(project: Project) -> ResponseReturnValue:
+    form = request.form
+    kinds = {key.removeprefix("kind:"): form[key] for key in form if key.startswith("kind:")}
+    version = drafts.publish(
+        project, form["signed_off_by"], form.get("note", ""), kinds=kinds, digest=form["digest"]
+    )
+    return _done(f"Version {version.number} is published.", "ontology.history")

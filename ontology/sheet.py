@@ -1,0 +1,57 @@
+"""A tree as a table, with a row for each finding."""
+
+import polars as pl
+
+from ontology.finding import FIELDS, OntologyError, id_from
+from ontology.tree import MOST_FINDINGS, Ontology
+from ontology.yaml_text import Entry
+from tabular.reader import read_table
+from tabular.spelling import fold
+
+# These describe the whole tree, and are filled in on the first row only.
+ABOUT = {"tree_name": "name", "tree_description": "description"}
+ALIASES = {
+    "id": ["finding id"],
+    "name": ["finding", "finding name", "label"],
+    "parent": ["parent id", "parent name", "group"],
+    "definition": ["description"],
+    "synonyms": ["synonym", "abbreviations"],
+    "side": ["takes side", "laterality"],
+    "mask": ["takes mask", "segmentation"],
+    "codes": ["code"],
+}
+
+
+def to_frame(tree: Ontology) -> pl.DataFrame:
+    def cell(value: object) -> object:
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        return ("; ".join(value) if isinstance(value, list) else value) or None
+
+    rows = [{key: cell(value) for key, value in f.to_dict().items()} for f in tree.findings]
+    rows[0] |= {column: getattr(tree, field) or None for column, field in ABOUT.items()}
+    return pl.DataFrame(
+        rows, dict.fromkeys((*FIELDS, *ABOUT), pl.String) | {"criticality": pl.Int64}
+    )
+
+
+def parse(content: bytes, name: str, default: dict[str, str]) -> Ontology:
+    """A row with no id takes one from its name, and a parent may be given by its name."""
+    optional = [column for column in (*FIELDS, *ABOUT) if column != "name"]
+    table = read_table(content, ["name"], optional, aliases=ALIASES, name=name)
+    if len(table) > MOST_FINDINGS:
+        raise OntologyError(f"There are {len(table):,} findings; the most is {MOST_FINDINGS:,}.")
+    about, entries = {}, []
+    for row, record in table.records():
+        for column, field in ABOUT.items():
+            if text := record.pop(column, None):
+                about[field] = text
+        entry = Entry(record)
+        entry.place, entry["id"] = f"row {row}", entry.get("id") or id_from(entry["name"] or "")
+        entries.append(entry)
+    ids = {entry["id"] for entry in entries}
+    spelt = {fold(entry[key] or ""): entry["id"] for key in ("name", "id") for entry in entries}
+    for entry in entries:
+        if (parent := entry.get("parent")) and parent not in ids:
+            entry["parent"] = spelt.get(fold(parent), parent)
+    return Ontology.from_dict(default | about | {"findings": entries})
