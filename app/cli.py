@@ -11,6 +11,7 @@ COMMANDS = {
     "worker": ("app.server:worker", "Run background jobs."),
     "user": ("app.accounts.commands:user", "Invite people and issue API tokens."),
     "project": ("app.projects.commands:project", "Make projects, add members, change settings."),
+    "ontology": ("app.reading.ontology_commands:ontology", "Change a project's tree of findings."),
     "import": ("app.cases.commands:import_", "Import DICOM folders, zips and NIfTI files."),
     "import-pacs": ("app.cases.commands:import_pacs", "Import from a PACS by DICOMweb."),
     "import-reads": ("app.scoring.commands:import_reads", "Import earlier reads from a table."),

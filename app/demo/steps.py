@@ -12,6 +12,7 @@ STEPS = (
     "people",
     "reading",
     "scoring",
+    "ontology",
 )
 
 

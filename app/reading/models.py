@@ -84,3 +84,41 @@ class Flag(Base):
 
     case: Mapped[Case] = relationship()
     assignment: Mapped[Assignment] = relationship()
+
+
+class Example(Base):
+    """A case that shows every member what a finding looks like."""
+
+    __tablename__ = "examples"
+    __table_args__ = (UniqueConstraint("case_id", "finding"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"), index=True)
+    case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"))
+    finding: Mapped[str]
+    note: Mapped[str]
+    #: It is no longer shown. The row stays, since its answer has been seen.
+    is_removed: Mapped[bool] = mapped_column(default=False)
+
+    case: Mapped[Case] = relationship()
+
+
+class Reread(Base):
+    """An order to ask about a version's new findings, on cases that were read before it."""
+
+    __tablename__ = "rereads"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"), index=True)
+    version: Mapped[int]
+    findings: Mapped[tuple[str, ...]]
+    #: Only cases in which someone saw the finding's forerunner, or another of its group.
+    only_ticked: Mapped[bool]
+    is_stopped: Mapped[bool] = mapped_column(default=False)
+    #: The job that finds its cases.
+    job_id: Mapped[int | None]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+    @property
+    def topic(self) -> str:
+        return f"reread-{self.id}"

@@ -11,6 +11,7 @@ from app.cases.models import Case, Status, Use
 from app.core import db
 from app.projects import members
 from app.projects.models import Member, Project
+from app.projects.ontologies import acknowledgements
 from app.projects.settings import Section
 from app.work import leases, tasks
 from app.work.models import Assignment, Purpose, Task
@@ -59,4 +60,10 @@ def next_for(member: Member, number: int = 1) -> list[Assignment]:
 
     with db.writing():
         members.require_qualified(member)
-        return leases.hand_out(member, (Purpose.LIVE, Purpose.GOLD), pick, number)
+        # A read that is already open goes on, under the definitions that it began with.
+        due = acknowledgements.is_due(member)
+        purposes = (Purpose.LIVE, Purpose.GOLD)
+        given = leases.hand_out(member, purposes, (lambda: None) if due else pick, number)
+    if due and not given:
+        raise acknowledgements.refusal()
+    return given

@@ -40,7 +40,9 @@ def asked_set_id(findings: Iterable[str]) -> int:
 
 def asked_of(assignment: Assignment) -> tuple[str, ...]:
     tree = versions.tree(assignment.member.project, assignment.ontology_version)
-    return assignment.task.findings or tree.leaves
+    if not assignment.task.findings:
+        return tree.leaves
+    return tuple(id_ for id_ in tree.leaves if id_ in assignment.task.findings)
 
 
 def current(assignment: Assignment) -> Read | None:

@@ -7,7 +7,7 @@ from app.core import navigation
 from app.core.access import May
 from app.core.navigation import Card, Tab
 from app.projects import settings
-from app.reading import api, pages, panels
+from app.reading import examples_routes, rereads_routes, api, pages, panels
 from app.reading.models import Read
 
 
@@ -29,5 +29,7 @@ def install(app: Flask) -> None:
         Card(10, "reading/read_card.html", May.LABEL, pages.read_card),
         Card(12, "reading/flag_card.html", May.MANAGE, pages.flag_card),
     )
+    examples_routes.install(app)
+    rereads_routes.install(app)
     cases.changed.connect(panels.follow_case)
     settings.changed.connect(panels.follow_settings)

@@ -42,6 +42,8 @@ class Task(Base):
     topic: Mapped[str] = mapped_column(default="")
     #: The findings to ask about, or None for all the leaves.
     findings: Mapped[tuple[str, ...] | None]
+    #: For a re-read: the ontology version from which the panel itself is asked its findings.
+    since_version: Mapped[int | None]
     #: Places, or None for any number.
     wanted: Mapped[int | None]
     #: Places that an open or a submitted assignment holds.

@@ -77,7 +77,10 @@ def open_to(member: Member, purpose: Purpose) -> Select[Task]:
     had = (Assignment.member_id == member.id) & (Assignment.case_id == Task.case_id)
     if purpose == Purpose.LIVE:
         # Nobody reads a case twice, though they may be asked again about a few findings.
-        had &= (Assignment.task_id == Task.id) | (Task.topic == "")
+        earlier = aliased(Task)
+        topic = select(earlier.topic).where(earlier.id == Assignment.task_id).scalar_subquery()
+        asked = (Assignment.ontology_version >= Task.since_version) & (topic == "")
+        had &= (Assignment.task_id == Task.id) | (Task.topic == "") | asked
     elif purpose != Purpose.GOLD:
         had &= Assignment.task_id == Task.id
     query = (

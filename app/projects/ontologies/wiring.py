@@ -12,7 +12,7 @@ def install(app: Flask) -> None:
         app.register_blueprint(blueprint)
     navigation.add(
         app,
-        Tab(80, "Findings", "ontology.browse", May.VIEW_PROJECT),
+        Tab(78, "Findings", "ontology.browse", May.VIEW_PROJECT),
         Card(1, "ontology/news_card.html", May.LABEL, pages.news),
         Card(80, "ontology/manager_card.html", May.MANAGE, pages.to_do),
     )

@@ -1,0 +1,97 @@
+"""Pages and API of re-reads."""
+
+from flask import Flask, render_template, request
+from flask.typing import ResponseReturnValue
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.cases import cases
+from app.core import db
+from app.core.access import May, allow
+from app.core.models import Job
+from app.core.web import api_blueprint, back, page_blueprint
+from app.projects.models import Project
+from app.projects.ontologies import versions
+from app.reading import rereads
+
+REREADS = "/projects/<project>/ontology/rereads"
+
+pages = page_blueprint("rereads", __name__)
+api = api_blueprint("rereads", __name__)
+
+
+class Order(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    version: int | None = Field(None, description="By default, the current one.")
+    findings: list[str] | None = Field(None, description="By default, all that are new in it.")
+    only_ticked: bool = False
+
+
+@pages.get(REREADS)
+@allow(May.MANAGE)
+def index(project: Project) -> ResponseReturnValue:
+    orders = rereads.everything(project)
+    ordered = {id_ for each in orders for id_ in each.findings}
+    offers = {
+        number: [id_ for id_ in rereads.new_in(project, number) if id_ not in ordered]
+        for number in range(project.ontology_version, 1, -1)
+    }
+    return render_template(
+        "reading/rereads.html",
+        tree=versions.tree(project),
+        offers={number: ids for number, ids in offers.items() if ids},
+        orders=[
+            rereads.as_record(each) | {"job": each.job_id and db.session().get(Job, each.job_id)}
+            for each in orders
+        ],
+    )
+
+
+@pages.post(REREADS)
+@allow(May.MANAGE)
+def order(project: Project) -> ResponseReturnValue:
+    form = request.form
+    version, only_ticked = form.get("version", type=int), form.get("cases") == "ticked"
+    with db.writing():
+        rereads.start(rereads.order(project, version, form.getlist("finding"), only_ticked=only_ticked))
+    return back("The re-reads are ordered.")
+
+
+@pages.post(f"{REREADS}/<int:reread_id>/stop")
+@allow(May.MANAGE)
+def stop(project: Project, reread_id: int) -> ResponseReturnValue:
+    rereads.stop(rereads.find(project, reread_id))
+    return back("No more of these re-reads will be offered.")
+
+
+@api.get(REREADS)
+@allow(May.MANAGE)
+def listing(project: Project) -> ResponseReturnValue:
+    """The orders for re-reads, with their progress."""
+    return [rereads.as_record(each) for each in rereads.everything(project)]
+
+
+@api.post(REREADS)
+@allow(May.MANAGE)
+@api.input(Order)
+def create(project: Project, json_data: Order) -> ResponseReturnValue:
+    """Order re-reads of a version's new findings. A job finds the cases."""
+    with db.writing():
+        rereads.start(reread := rereads.order(project, **json_data.model_dump()))
+    return {"id": reread.id, "job": reread.job_id}, 202
+
+
+@api.delete(f"{REREADS}/<int:reread_id>")
+@allow(May.MANAGE)
+def cancel(project: Project, reread_id: int) -> ResponseReturnValue:
+    """Offer no more of an order's re-reads."""
+    rereads.stop(rereads.find(project, reread_id))
+    return "", 204
+
+
+def install(app: Flask) -> None:
+    app.extensions["answered_groups"].append(rereads.answered_groups)
+    app.register_blueprint(pages)
+    app.register_blueprint(api)
+    versions.published.connect(rereads.follow_version)
+    cases.changed.connect(rereads.follow_case)
