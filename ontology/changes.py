@@ -9,7 +9,17 @@ from ontology.finding import Finding
 from ontology.tree import Ontology
 
 #: A change has the first of these kinds that fits it.
-KINDS = ("meaning", "split", "added", "restored", "retired", "moved", "wording", "settings", "order")
+KINDS = (
+    "meaning",
+    "split",
+    "added",
+    "restored",
+    "retired",
+    "moved",
+    "wording",
+    "settings",
+    "order",
+)
 _WORDS = ("name", "definition", "synonyms")
 _COMPARED = (*_WORDS, "parent", "criticality", "side", "mask", "codes")
 
@@ -41,7 +51,13 @@ class Change:
 
     def to_dict(self) -> dict[str, Any]:
         edits = {edit.field: {"before": edit.before, "after": edit.after} for edit in self.edits}
-        return {"kind": self.kind, "id": self.id, "was": self.was, "name": self.name, "edits": edits}
+        return {
+            "kind": self.kind,
+            "id": self.id,
+            "was": self.was,
+            "name": self.name,
+            "edits": edits,
+        }
 
 
 def compare(before: Ontology, after: Ontology) -> list[Change]:
@@ -54,7 +70,9 @@ def compare(before: Ontology, after: Ontology) -> list[Change]:
         for id_ in before.descendants(None)
         if id_ not in continued
     ]
-    about = [Edit(key, getattr(before, key), getattr(after, key)) for key in ("name", "description")]
+    about = [
+        Edit(key, getattr(before, key), getattr(after, key)) for key in ("name", "description")
+    ]
     if edits := tuple(edit for edit in about if edit.before != edit.after):
         changes.append(Change("wording", None, "The tree as a whole", edits))
     for parent in (None, *filter(before.is_live, after.parents)):

@@ -94,6 +94,9 @@ class Ontology:
     def __repr__(self) -> str:
         return f"<Ontology {self.name!r}: {len(self.leaves)} leaves, {len(self.parents)} parents>"
 
+    def get(self, id_: str) -> Finding | None:
+        return self._by_id.get(id_)
+
     def is_live(self, id_: str) -> bool:
         return id_ in self and not self[id_].retired
 
@@ -146,7 +149,7 @@ class Ontology:
 
     @cached_property
     def _spellings(self) -> dict[str, list[str]]:
-        """Each spelling's findings. An id beats a name, a name a synonym, and live beats retired."""
+        """By spelling. An id beats a name, a name a synonym, and live beats retired."""
         spellings = {_key(id_): [id_] for id_ in self._by_id}
         for retired in (False, True):
             for by_name in (True, False):

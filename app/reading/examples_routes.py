@@ -76,7 +76,9 @@ def show(project: Project, example_id: int) -> ResponseReturnValue:
 @api.input(NewExample)
 def create(project: Project, json_data: NewExample) -> ResponseReturnValue:
     """Attach a case to a finding. The case leaves live work and releases."""
-    return {"id": examples.attach(project, json_data.finding, json_data.case, json_data.note).id}, 201
+    return {
+        "id": examples.attach(project, json_data.finding, json_data.case, json_data.note).id
+    }, 201
 
 
 @api.delete(f"{EXAMPLES}/<int:example_id>")

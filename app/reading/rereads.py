@@ -57,7 +57,9 @@ def order(
         new = new_in(project, version)
         chosen = set(new if findings is None else findings)
         if stray := sorted(chosen.difference(new)):
-            raise InputError(f"{stray[0][:100]!r} is not a current finding new in version {version}.")
+            raise InputError(
+                f"{stray[0][:100]!r} is not a current finding new in version {version}."
+            )
         if not chosen:
             raise InputError(f"Choose a finding that is new, or newly meant, in version {version}.")
         earlier = [each for each in everything(project) if chosen.intersection(each.findings)]
@@ -113,7 +115,7 @@ def _open_batch(project: Project, reread: Reread, case_ids: Sequence[int]) -> No
         .where(Assignment.place.is_not(None), Assignment.ontology_version < reread.version)
         .group_by(Task.case_id)
     )
-    wanted = {case_id: places for case_id, places in rows if places > 0}
+    wanted = {case_id: places for case_id, places in rows if places and places > 0}
     if reread.only_ticked:
         ticked = _ticked(wanted, _kin(versions.tree(project), reread.findings))
         wanted = {case_id: wanted[case_id] for case_id in wanted if case_id in ticked}

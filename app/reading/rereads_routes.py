@@ -53,7 +53,9 @@ def order(project: Project) -> ResponseReturnValue:
     form = request.form
     version, only_ticked = form.get("version", type=int), form.get("cases") == "ticked"
     with db.writing():
-        rereads.start(rereads.order(project, version, form.getlist("finding"), only_ticked=only_ticked))
+        rereads.start(
+            rereads.order(project, version, form.getlist("finding"), only_ticked=only_ticked)
+        )
     return back("The re-reads are ordered.")
 
 

@@ -7,7 +7,7 @@ from app.core import navigation
 from app.core.access import May
 from app.core.navigation import Card, Tab
 from app.projects import settings
-from app.reading import examples_routes, rereads_routes, api, pages, panels
+from app.reading import api, examples_routes, pages, panels, rereads_routes
 from app.reading.models import Read
 
 

@@ -64,6 +64,18 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_members_user_id"), "members", ["user_id"], unique=False)
     op.create_table(
+        "ontology_drafts",
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("document", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("kinds", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("edited_by", sa.Text(), nullable=False),
+        sa.Column("edited_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_ontology_drafts_project_id")
+        ),
+        sa.PrimaryKeyConstraint("project_id", name=op.f("pk_ontology_drafts")),
+    )
+    op.create_table(
         "ontology_versions",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("project_id", sa.Integer(), nullable=False),
@@ -71,6 +83,9 @@ def upgrade() -> None:
         sa.Column("document", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("published_by", sa.Text(), nullable=False),
         sa.Column("published_at", sa.DateTime(), nullable=False),
+        sa.Column("signed_off_by", sa.Text(), nullable=True),
+        sa.Column("signed_off_at", sa.DateTime(), nullable=True),
+        sa.Column("note", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(
             ["project_id"], ["projects.id"], name=op.f("fk_ontology_versions_project_id")
         ),
@@ -78,4 +93,14 @@ def upgrade() -> None:
         sa.UniqueConstraint(
             "project_id", "number", name=op.f("uq_ontology_versions_project_id_number")
         ),
+    )
+    op.create_table(
+        "ontology_acknowledgements",
+        sa.Column("member_id", sa.Integer(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["member_id"], ["members.id"], name=op.f("fk_ontology_acknowledgements_member_id")
+        ),
+        sa.PrimaryKeyConstraint("member_id", "version", name=op.f("pk_ontology_acknowledgements")),
     )

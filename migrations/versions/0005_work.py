@@ -31,6 +31,7 @@ def upgrade() -> None:
         ),
         sa.Column("topic", sa.Text(), nullable=False),
         sa.Column("findings", sa.Text(), nullable=True),
+        sa.Column("since_version", sa.Integer(), nullable=True),
         sa.Column("wanted", sa.Integer(), nullable=True),
         sa.Column("taken", sa.Integer(), nullable=False),
         sa.Column("done", sa.Integer(), nullable=False),

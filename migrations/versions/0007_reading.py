@@ -17,6 +17,38 @@ def upgrade() -> None:
         sa.UniqueConstraint("digest", name=op.f("uq_asked_sets_digest")),
     )
     op.create_table(
+        "rereads",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("findings", sa.Text(), nullable=False),
+        sa.Column("only_ticked", sa.Boolean(), nullable=False),
+        sa.Column("is_stopped", sa.Boolean(), nullable=False),
+        sa.Column("job_id", sa.Integer(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_rereads_project_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_rereads")),
+    )
+    op.create_index(op.f("ix_rereads_project_id"), "rereads", ["project_id"], unique=False)
+    op.create_table(
+        "examples",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("case_id", sa.Integer(), nullable=False),
+        sa.Column("finding", sa.Text(), nullable=False),
+        sa.Column("note", sa.Text(), nullable=False),
+        sa.Column("is_removed", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["case_id"], ["cases.id"], name=op.f("fk_examples_case_id")),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_examples_project_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_examples")),
+        sa.UniqueConstraint("case_id", "finding", name=op.f("uq_examples_case_id_finding")),
+    )
+    op.create_index(op.f("ix_examples_project_id"), "examples", ["project_id"], unique=False)
+    op.create_table(
         "flags",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("project_id", sa.Integer(), nullable=False),

@@ -86,7 +86,7 @@ def import_(name: str, file: Path, replace_draft: bool, as_json: bool) -> None:
     tree, draft = load(file, versions.tree(project)), drafts.stored(project)
     if draft and not replace_draft and drafts.review(project).changes:
         raise click.ClickException(
-            f"The draft has unpublished edits by {draft.edited_by}. Add --replace-draft to lose them."
+            f"The draft has unpublished edits by {draft.edited_by}. --replace-draft loses them."
         )
     drafts.replace(project, tree)
     _print_review(drafts.review(project), as_json)

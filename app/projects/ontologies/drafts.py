@@ -81,7 +81,11 @@ def _editing(project: Project, action: str, subject: str) -> Iterator[Draft]:
             for id_, kind in draft.kinds.items()
             if tree.is_live(id_)
             and id_ in current
-            and (kind == MEANING or id_ not in decided or tree[id_].definition == before[id_].definition)
+            and (
+                kind == MEANING
+                or id_ not in decided
+                or tree[id_].definition == before[id_].definition
+            )
         }
         row = stored(project) or OntologyDraft(project_id=project.id)
         row.document, row.kinds = tree.to_dict(), kinds

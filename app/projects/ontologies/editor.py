@@ -75,7 +75,7 @@ def _form(project: Project, id_: str | None, error: str = "") -> ResponseReturnV
         "ontology/finding.html",
         tree=found.tree,
         finding=finding,
-        published=current[finding.id] if finding.id in current else None,
+        published=current.get(finding.id),
         values=values | request.form.to_dict() | _posted() if error else values,
         error=error,
     )
