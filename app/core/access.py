@@ -33,6 +33,8 @@ class May(Enum):
     VIEW_ANSWERS = auto()
     #: Manager's actions that show answers.
     MANAGE_ANSWERS = auto()
+    #: The backlog and the audit's totals, which show no case's answers.
+    FOLLOW_ADJUDICATION = auto()
     CURATE = auto()
     EXPORT = auto()
     EVALUATE_MODELS = auto()
@@ -51,6 +53,7 @@ TABLE: dict[May, tuple[Collection[Role], Collection[Role]]] = {
     May.VIEW_CASES: (_DATA_TEAM, ()),
     May.VIEW_ANSWERS: (_DATA_TEAM, _BLIND),
     May.MANAGE_ANSWERS: ({Role.MANAGER}, _BLIND),
+    May.FOLLOW_ADJUDICATION: (_DATA_TEAM | {Role.ADJUDICATOR}, ()),
     May.CURATE: ({Role.MANAGER, Role.ADJUDICATOR}, _BLIND),
     May.EXPORT: (_DATA_TEAM, _BLIND),
     May.EVALUATE_MODELS: (_DATA_TEAM, _BLIND | {Role.ADJUDICATOR}),

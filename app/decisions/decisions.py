@@ -1,6 +1,7 @@
 """Recording decisions, and what follows from them up and down the tree."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from blinker import Signal
 from sqlalchemy import select
@@ -17,16 +18,48 @@ from tabular.errors import InputError
 #: Sent with the case, inside the transaction that records a decision on it.
 decided = Signal()
 
+_OVERTAKEN = {
+    Verdict.PRESENT: (Verdict.ABSENT, Verdict.INDETERMINATE),
+    Verdict.INDETERMINATE: (Verdict.ABSENT,),
+    Verdict.ABSENT: (),
+}
+
+
+def _named(standing: Standing | None) -> dict[str, Verdict]:
+    return {finding: kind for kind in Verdict for finding in getattr(standing, kind, ())}
+
+
+def _with_parents(tree: Ontology, named: Mapping[str, Verdict]) -> dict[str, Verdict]:
+    def those(*kinds: Verdict) -> list[str]:
+        return [finding for finding, kind in named.items() if kind in kinds and finding in tree]
+
+    unsure = those(Verdict.INDETERMINATE) and those(Verdict.INDETERMINATE, Verdict.ABSENT)
+    return (
+        dict.fromkeys(tree.answered(unsure) if unsure else (), Verdict.INDETERMINATE)
+        | dict.fromkeys(tree.answered(those(Verdict.ABSENT)), Verdict.ABSENT)
+        | dict.fromkeys(tree.present(those(Verdict.PRESENT)), Verdict.PRESENT)
+    )
+
 
 def verdicts(tree: Ontology, standing: Standing | None) -> dict[str, Verdict]:
-    """Every decided finding. A parent is present if any child is, and absent if all are."""
-    if standing is None:
-        return {}
-    return (
-        dict.fromkeys(standing.indeterminate, Verdict.INDETERMINATE)
-        | dict.fromkeys(tree.answered(standing.absent), Verdict.ABSENT)
-        | dict.fromkeys(tree.present(standing.present), Verdict.PRESENT)
-    )
+    """Every decided finding. A parent is present if any child is, absent if all are, and
+    indeterminate if all are decided and neither holds."""
+    return _with_parents(tree, _named(standing)) if standing else {}
+
+
+def implied(tree: Ontology, named: Mapping[str, Verdict]) -> dict[str, Verdict]:
+    """What these verdicts come to by themselves."""
+    return _with_parents(tree, revised(tree, {}, named))
+
+
+def preview(case: Case, tree: Ontology, named: Mapping[str, Verdict]) -> dict[str, Verdict]:
+    """What `of_case` would give after this decision. Refuses what `record` would refuse."""
+    return _with_parents(tree, revised(tree, _named(db.session().get(Standing, case.id)), named))
+
+
+def is_complete(tree: Ontology, standing: Standing | None) -> bool:
+    """Whether every leaf is present, absent or indeterminate."""
+    return _named(standing).keys() >= set(tree.leaves)
 
 
 def of_case(case: Case) -> dict[str, Verdict]:
@@ -39,33 +72,63 @@ def of_project(project: Project) -> dict[int, dict[str, Verdict]]:
     return {each.case_id: verdicts(tree, each) for each in db.session().scalars(query)}
 
 
+def history(case: Case) -> Sequence[Decision]:
+    query = select(Decision).filter_by(case_id=case.id).order_by(Decision.id)
+    return db.session().scalars(query).all()
+
+
+def as_record(decision: Decision) -> dict[str, Any]:
+    return {
+        "adjudicator": decision.member.pseudonym,
+        "verdicts": decision.verdicts,
+        "basis": decision.basis,
+        "note": decision.note,
+        "ontology_version": decision.ontology_version,
+        "at": decision.created_at.isoformat(timespec="seconds"),
+    }
+
+
 def revised(
     tree: Ontology, before: Mapping[str, Verdict], named: Mapping[str, Verdict]
 ) -> dict[str, Verdict]:
     """A standing's contents after a decision. Refuses one that would contradict itself."""
-    after = dict(before) | dict(named)
+    after = dict(before)
     for finding, verdict in named.items():
         if finding not in tree:
-            raise InputError(f"{finding[:100]!r} is not a finding of {tree.name}.")
-        if verdict == Verdict.ABSENT and (below := tree.descendants(finding)):
-            for child in below:
-                if after.get(child, Verdict.ABSENT) != Verdict.ABSENT:
-                    raise ConflictError(
-                        f"{tree[finding].name} cannot be absent while {tree[child].name} is "
-                        f"{after[child]}. Decide both together."
-                    )
-            after |= dict.fromkeys(tree.leaves_under(finding), Verdict.ABSENT)
+            raise InputError(f"{finding[:100]!r} is not a finding of {tree.name}. Use an id.")
+        for above in tree.ancestors(finding):
+            # A verdict on a child overtakes a weaker, earlier one on its parent.
+            if after.get(above) in _OVERTAKEN[verdict]:
+                del after[above]
+    after |= named
+    for finding, verdict in named.items():
+        if verdict != Verdict.PRESENT:
+            _require_nothing_below(tree, after, finding, verdict)
     for finding, verdict in named.items():
         if verdict == Verdict.ABSENT and tree.children(finding):
-            del after[finding]  # Its leaves say so.
+            below = tree.descendants(finding)
+            after = {id_: kind for id_, kind in after.items() if id_ not in (finding, *below)}
+            after |= dict.fromkeys(tree.leaves_under(finding), Verdict.ABSENT)
     for finding, verdict in after.items():
-        leaves = tree.leaves_under(finding) if finding in tree and tree.children(finding) else ()
-        if verdict == Verdict.PRESENT and {after.get(leaf) for leaf in leaves} == {Verdict.ABSENT}:
+        if verdict == Verdict.ABSENT or finding not in tree or not tree.children(finding):
+            continue
+        if all(after.get(leaf) == Verdict.ABSENT for leaf in tree.leaves_under(finding)):
             raise ConflictError(
-                f"{tree[finding].name} cannot be present while every kind of it is absent. "
-                "Name the kind, or leave one indeterminate."
+                f"{tree[finding].name} cannot be {verdict} while every kind of it is absent. "
+                "Name the kind, leave one indeterminate, or decide that it is absent too."
             )
     return after
+
+
+def _require_nothing_below(
+    tree: Ontology, after: Mapping[str, Verdict], finding: str, verdict: Verdict
+) -> None:
+    for child in tree.descendants(finding, retired=True):
+        if after.get(child, Verdict.ABSENT) not in (Verdict.ABSENT, verdict):
+            raise ConflictError(
+                f"{tree[finding].name} cannot be {verdict} while {tree[child].name} is "
+                f"{after[child]}. Decide both together."
+            )
 
 
 def record(
@@ -83,8 +146,7 @@ def record(
     with db.writing() as session:
         version = ontology_version or case.project.ontology_version
         standing = session.get(Standing, case.id)
-        before = {id_: kind for kind in Verdict for id_ in getattr(standing, kind, ())}
-        after = revised(versions.tree(case.project, version), before, named)
+        after = revised(versions.tree(case.project, version), _named(standing), named)
         standing = standing or Standing(case_id=case.id, project_id=case.project_id)
         for kind in Verdict:
             setattr(standing, kind, tuple(sorted(id_ for id_ in after if after[id_] == kind)))

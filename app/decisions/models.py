@@ -5,6 +5,7 @@ from typing import Any
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from app.cases.models import Case
 from app.core.columns import Base, now
 from app.projects.models import Member
 
@@ -37,6 +38,7 @@ class Decision(Base):
     note: Mapped[str] = mapped_column(default="")
     created_at: Mapped[datetime] = mapped_column(default=now)
 
+    case: Mapped[Case] = relationship()
     member: Mapped[Member] = relationship()
 
 

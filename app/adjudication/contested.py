@@ -1,0 +1,67 @@
+"""The contested queue: which case comes next, and which of its findings are worth deciding now.
+
+Nearly every case has some disagreement, and most of it is harmless. A case is ranked by its worst
+finding, and brings along only those that are nearly as doubtful. The rest wait their own turn.
+"""
+
+from sqlalchemy import exists, select
+
+from app.adjudication import reviews
+from app.adjudication.models import Queue, Review
+from app.cases.models import Case
+from app.core import db
+from app.projects.models import Member, Project
+from app.projects.ontologies import versions
+from app.scoring import scores, summaries
+from app.scoring.models import CaseSummary
+from app.work.models import State, Task
+
+#: A finding comes along if its expected error is at least this share of its case's worst.
+COMPANY = 0.7
+#: It comes along anyway if its own turn would be within this many cases.
+HORIZON = 50
+
+IS_WAITING = CaseSummary.contest > 0
+
+
+def _horizon(project: Project) -> float:
+    query = (
+        select(CaseSummary.contest)
+        .where(CaseSummary.project_id == project.id, IS_WAITING)
+        .order_by(CaseSummary.contest.desc())
+    )
+    return db.session().scalar(query.offset(HORIZON).limit(1)) or 0.0
+
+
+def worth_deciding(case: Case) -> list[str]:
+    """Worst first. A parent with no agreed child brings the children that anyone ticked."""
+    tree, row = versions.tree(case.project), scores.of_case(case).row()
+    errors = {finding: each.error for finding, each in row.items() if each.contested}
+    line = min(COMPANY * max(errors.values(), default=0.0), _horizon(case.project))
+    chosen = [each for each in errors if errors[each] >= line]
+    chosen += [below for each in chosen for below in tree.descendants(each) if below in errors]
+    return sorted(set(chosen), key=lambda each: (-errors[each], each))
+
+
+def start_next(member: Member) -> Task | None:
+    """Open a review of the worst case that nobody is working on."""
+    in_hand = exists().where(
+        Review.case_id == CaseSummary.case_id,
+        Review.is_pending,
+        Task.id == Review.task_id,
+        (Review.queue != Queue.AUDIT) | (Task.taken > 0),
+    )
+    query = (
+        select(CaseSummary.case_id)
+        .where(CaseSummary.project_id == member.project_id, IS_WAITING, ~in_hand)
+        .where(~reviews.has_met(member, CaseSummary.case_id))
+        .where(~reviews.has_seen(member, CaseSummary.case_id, State.OPEN))
+        .where(~reviews.awaits_audit_by(member, CaseSummary.case_id))
+        .order_by(CaseSummary.contest.desc())
+    )
+    while case_id := db.session().scalar(query.limit(1)):
+        case = db.session().get_one(Case, case_id)
+        if findings := worth_deciding(case):
+            return reviews.start(case, Queue.CONTESTED, findings).task
+        summaries.update(case)  # A refit under way has not reached its summary yet.
+    return None

@@ -1,0 +1,39 @@
+"""A simulated adjudicator's first audits and decisions, and a question for the login."""
+
+from app.accounts import users
+from app.adjudication import auditing, opinions, queues, reviews, testing
+from app.adjudication.models import Queue
+from app.core.access import Role
+from app.decisions.models import Verdict
+from app.demo.sample import Demo
+from app.projects import members
+from app.projects.ontologies import versions
+from app.work.models import Assignment
+
+AUDITED, TEST_CASES = 6, 3
+
+
+def _truth(demo: Demo, assignment: Assignment, findings: list[str]) -> dict[str, Verdict]:
+    present = versions.tree(demo.project).present(demo.phantoms[assignment.case_id].findings)
+    return {each: Verdict.PRESENT if each in present else Verdict.ABSENT for each in findings}
+
+
+def populate(demo: Demo) -> None:
+    colleague = members.add(demo.project, users.add("simulated-adjudicator"), Role.ADJUDICATOR)
+    members.describe(colleague, "Simulated adjudicator", None)
+    for assignment in queues.next_for(colleague, Queue.AUDIT, AUDITED):
+        seen = list(demo.phantoms[assignment.case_id].findings)
+        auditing.answer(assignment, seen)
+        answer = opinions.Answer(verdicts=_truth(demo, assignment, seen), rest_absent=True)
+        answer.active_seconds = demo.rng.lognormal(5.3, 0.3)
+        opinions.submit(assignment, answer)
+    for number, assignment in enumerate(queues.next_for(colleague, Queue.CONTESTED, 2)):
+        asked = reviews.asked(reviews.of(assignment), versions.tree(demo.project), {})
+        if number:
+            answer = opinions.Answer(verdicts=_truth(demo, assignment, asked))
+        else:
+            answer = opinions.Answer(second_opinion=asked, note="I cannot make up my mind.")
+        opinions.submit(assignment, answer)
+    done = testing.decided_in_full(demo.project)
+    waiting = [case.id for case in demo.read_cases if case.id not in done]
+    testing.queue_in_full(demo.project, waiting[-TEST_CASES:])

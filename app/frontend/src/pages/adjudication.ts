@@ -1,0 +1,3 @@
+import { AdjudicationPage } from "../adjudication/page";
+
+new AdjudicationPage().start();
