@@ -21,6 +21,9 @@ COMMANDS = {
     "consensus": ("app.scoring.commands:consensus", "Refit a project's consensus."),
     "masks": ("app.localisation.commands:masks", "Plan, follow and import sides and masks."),
     "export": ("app.releases.commands:export", "Write a release's labels to a folder."),
+    "release": ("app.releases.commands:release", "Freeze, list and compare releases."),
+    "test-set": ("app.releases.commands:test_set", "Choose test cases, and follow their progress."),
+    "erase": ("app.releases.commands:erase", "Erase a withdrawn patient's images and labels."),
     "aggregate": ("consensus.commands:aggregate", "Turn a table of votes into scores."),
     "fuse": ("consensus.masks.commands:fuse", "Fuse several readers' masks into one."),
     "evaluate": ("evaluation.commands:evaluate", "Analyse readers, models, lesions and studies."),
@@ -70,7 +73,3 @@ def main(ctx: click.Context) -> None:
     Data lives in the folder that RADQUORUM_HOME names, by default your user data directory.
     """
     ctx.obj = ctx.obj or _load_platform
-
-
-if __name__ == "__main__":
-    main(prog_name="radquorum")

@@ -1,0 +1,26 @@
+"""A test set, decided from the phantoms' truth, and a first release."""
+
+from sqlalchemy import select
+
+from app.accounts import users
+from app.cases.models import Case
+from app.core import db, jobs
+from app.core.access import Role
+from app.decisions import decisions
+from app.decisions.models import Verdict
+from app.demo.sample import Demo
+from app.projects import members
+from app.projects.ontologies import versions
+from app.releases import testset
+from app.releases.models import ChosenCase
+
+
+def populate(demo: Demo) -> None:
+    name = "simulated-adjudicator"
+    adjudicator = members.add(demo.project, users.named(name) or users.add(name), Role.ADJUDICATOR)
+    testset.choose(demo.project, testset.Wanted(minimum_size=10, random_cases=3, positives=2))
+    leaves = versions.tree(demo.project).leaves
+    for case in db.session().scalars(select(Case).join(ChosenCase)).all():
+        truth = dict.fromkeys(demo.phantoms[case.id].findings, Verdict.PRESENT)
+        decisions.record(case, adjudicator, dict.fromkeys(leaves, Verdict.ABSENT) | truth)
+    jobs.run_here("freeze", demo.project.id, name="first")

@@ -1,0 +1,179 @@
+"""A project's cases as one frame: who is one patient, which side they are on, and who is left out."""
+
+import hashlib
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from sqlalchemy import func, select
+
+from app.cases.models import Case, Patient, Side, Status, Use
+from app.core.frames import frame
+from app.projects.models import Member, Project
+from app.reading.models import Read
+from app.reading.panels import PanelSettings
+from app.releases.models import ChosenCase
+from app.releases.settings import SplitSettings
+from app.work.models import Purpose, Task
+from tabular.errors import InputError
+
+SPLITS = TRAIN, TEST, EXTERNAL = "train", "test", "external"
+AWAITING = "test case; the test set is not yet adjudicated in full"
+
+_USABLE = [Status.READY.value, Status.NO_IMAGES.value]
+
+
+def _load(project: Project) -> pl.DataFrame:
+    cases = frame(
+        select(
+            Case.id.label("case_id"),
+            Case.name.label("case"),
+            Case.primary_series_id.label("series_id"),
+            *(Case.patient_id, Case.status, Case.status_note, Case.status_chosen),
+            *(Case.use, Case.pixel_digest),
+            *(Case.site, Case.scanner, Case.age, Case.sex),
+            Patient.name.label("patient"),
+            Patient.identity_hash.is_not(None).label("patient_known"),
+            Patient.side.label("stored_side"),
+            Patient.fold.label("stored_fold"),
+        )
+        .join(Patient, Patient.id == Case.patient_id)
+        .where(Case.project_id == project.id)
+    )
+    counted = frame(
+        select(Task.case_id, func.count(Read.id).label("reads"))
+        .select_from(Read)
+        .join(Read.assignment)
+        .join(Task)
+        .join(Member, Member.id == Read.member_id)
+        .where(Read.project_id == project.id, Read.counted, Task.topic == "")
+        .where(Member.excluded_because.is_(None))
+        .group_by(Task.case_id)
+    )
+    chosen = frame(
+        select(
+            ChosenCase.case_id, ChosenCase.is_random, ChosenCase.reason.label("test_reason")
+        ).filter_by(project_id=project.id)
+    )
+    gold = frame(select(Task.case_id).filter_by(project_id=project.id, purpose=Purpose.GOLD))
+    return (
+        cases.join(counted, "case_id", how="left")
+        .join(chosen, "case_id", how="left")
+        .sort("case_id")
+        .with_columns(
+            pl.col("reads").fill_null(0),
+            chosen=pl.col("is_random").is_not_null(),
+            taught=pl.col("case_id").is_in(gold["case_id"].implode())
+            | (pl.col("use") == Use.TRAINING.value),
+        )
+    )
+
+
+def _groups(cases: pl.DataFrame) -> pl.Series:
+    """A number for each case, which patients share if they have the same pixels."""
+    patient = cases["patient_id"].rank("dense").to_numpy().astype(np.int64) - 1
+    pairs = (
+        cases.select("pixel_digest", patient=patient)
+        .drop_nulls()
+        .select("patient", first=pl.col("patient").first().over("pixel_digest"))
+        .to_numpy()
+    )
+    size = int(patient.max(initial=0)) + 1
+    links = sparse.coo_array((np.ones(len(pairs)), (pairs[:, 0], pairs[:, 1])), (size, size))
+    return pl.Series(connected_components(links, directed=False)[1][patient], dtype=pl.Int64)
+
+
+def _drawn(patients: pl.Series, settings: SplitSettings) -> pl.Series:
+    """Whom the reserve takes. It depends on nobody else, so later imports do not change it."""
+    if not settings.reserved_share:
+        return pl.repeat(False, len(patients), eager=True)
+    draws = (
+        hashlib.blake2b(f"{settings.seed}:{name}".encode(), digest_size=6) for name in patients
+    )
+    limit = settings.reserved_share * 2**48
+    return pl.Series([int.from_bytes(draw.digest()) < limit for draw in draws], dtype=pl.Boolean)
+
+
+def _anyone(condition: pl.Expr) -> pl.Expr:
+    return condition.fill_null(False).any().over("group")
+
+
+def load(project: Project) -> pl.DataFrame:
+    """A row for each case, by `case_id`.
+
+    `group` numbers patients, counting as one those with the same pixels. `side` is where the group is
+    or is due to be, or null if it is free. `fault` says why a case is of no use to any split.
+    """
+    settings, cases = SplitSettings.of(project), _load(project)
+    site = pl.col("site").str.to_lowercase()
+    known_sites = set(cases.select(site).to_series())
+    if unknown := [name for name in settings.held_out if name not in known_sites]:
+        raise InputError(
+            f"No case comes from the held-out site {unknown[0]!r}. Correct splits.external_sites."
+        )
+    cases = cases.with_columns(group=_groups(cases)).with_columns(
+        patient=pl.col("patient").sort_by("patient_id").first().over("group"),
+        stored_fold=pl.col("stored_fold").sort_by("patient_id").drop_nulls().first().over("group"),
+        same_pixels_as=pl.when(
+            pl.col("pixel_digest").is_not_null() & ~pl.col("pixel_digest").is_first_distinct()
+        ).then(pl.col("case").first().over("pixel_digest")),
+        held_out=site.is_in(settings.held_out).fill_null(False),
+        trained=_anyone(pl.col("stored_side") == Side.TRAINING.value),
+        external=_anyone(pl.col("stored_side") == Side.EXTERNAL.value),
+        tested=_anyone(pl.col("chosen")),
+        taught=_anyone(pl.col("taught")),
+    )
+    side = (
+        pl.when("tested")
+        .then(pl.lit(Side.TEST.value))
+        .when("trained")
+        .then(pl.lit(Side.TRAINING.value))
+        .when(pl.col("external") | _anyone(pl.col("held_out")))
+        .then(pl.lit(Side.EXTERNAL.value))
+        .when(pl.lit(_drawn(cases["patient"], settings)) & ~pl.col("taught"))
+        .then(pl.lit(Side.TEST.value))
+    )
+    fault = pl.coalesce(
+        pl.when(~pl.col("status").is_in(_USABLE)).then("status"),
+        _because(pl.col("use") == Use.TRAINING.value, "a training case for labellers"),
+        _because(
+            pl.col("trained") & (pl.col("tested") | pl.col("external")),
+            "its patient, or the same pixels, is in both training and test",
+        ),
+        _because(pl.col("reads") == 0, "unread"),
+        _because(pl.col("reads") < PanelSettings.of(project).reads, "under-read"),
+    )
+    return cases.with_columns(side=side, fault=fault).filter(
+        pl.col("status") != Status.RELATED.value
+    )
+
+
+def _because(condition: pl.Expr, reason: str) -> pl.Expr:
+    return pl.when(condition).then(pl.lit(reason))
+
+
+def with_splits(cases: pl.DataFrame, decided_in_full: set[int]) -> pl.DataFrame:
+    """Adds `split`, or for a case that a release leaves out, `left_out`."""
+    decided = pl.col("case_id").is_in(list(decided_in_full))
+    chosen, side = pl.col("chosen"), pl.col("side").fill_null(Side.TRAINING.value)
+    # A case that an adjudicator has decided in full does not depend on its reads.
+    needs_no_reads = chosen & decided & pl.col("fault").is_in(["unread", "under-read"])
+    cases = cases.with_columns(fault=pl.when(~needs_no_reads.fill_null(False)).then("fault"))
+    unfinished = (chosen & pl.col("fault").is_null() & ~decided).any()
+    left_out = pl.coalesce(
+        "fault",
+        _because(chosen & unfinished, AWAITING),
+        _because(pl.col("tested") & ~chosen, "another study of a test patient"),
+        _because((side == Side.TEST.value) & ~chosen, "reserved for testing"),
+        _because(
+            (side == Side.TRAINING.value) & pl.col("held_out"),
+            "from a held-out site, but the patient is in training",
+        ),
+        _because(
+            (side == Side.EXTERNAL.value) & ~pl.col("held_out"),
+            "an external patient's study from a site that is not held out",
+        ),
+    )
+    split = side.replace(Side.TRAINING.value, TRAIN)
+    return cases.with_columns(left_out=left_out, split=pl.when(left_out.is_null()).then(split))

@@ -1,0 +1,201 @@
+"""`radquorum export`, `release`, `test-set` and `erase`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from app.core import db, jobs
+from app.core.frames import frame
+from app.core.terminal import json_option, on_platform, print_json, print_records, progress_bar
+from app.projects import projects
+from app.projects.models import Project
+from app.releases import cohort, compare, downloads, erasure, releases, testset
+from app.releases import export as exporting
+from app.releases.models import Release
+from tabular.writer import format_of, write_table
+
+_project = click.argument("name", metavar="PROJECT")
+_table_out = click.Path(dir_okay=False, path_type=Path)
+
+
+def _run(kind: str, project: Project, **arguments: Any) -> Any:
+    with progress_bar() as watch:
+        return jobs.run_here(kind, project.id, watch, **arguments)
+
+
+def _freeze(project: Project, name: str | None) -> Release:
+    return releases.find(project, _run("freeze", project, name=name)["name"])
+
+
+def _describe(release: Release, as_json: bool, headline: str) -> None:
+    if as_json:
+        print_json(releases.as_record(release))
+        return
+    summary = release.summary
+    click.echo(headline)
+    for split, number in summary["splits"].items():
+        click.echo(f"  {number:>9,}  {split}")
+    for reason, number in summary["left_out"].items():
+        click.echo(f"  {number:>9,}  left out: {reason}")
+    if number := summary["cases_with_no_known_patient"]:
+        click.echo(f"Cases with no known patient, each split as a patient of its own: {number:,}.")
+    if number := summary["cases_with_another_s_pixels"]:
+        click.echo(f"Cases with another's pixels, kept on its side and fold: {number:,}.")
+    if number := summary["labels_contested"]:
+        click.echo(f"Contested labels that nobody has decided, in contested.csv: {number:,}.")
+    if cohort.AWAITING in summary["left_out"]:
+        click.echo("There is no test split until every test case is adjudicated in full.")
+    if release.erasures:
+        click.echo("Patients have been erased from this release since it was frozen.")
+
+
+@click.command()
+@_project
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--release", "release_name", metavar="NAME", help="Default: freeze a new one.")
+@click.option(
+    "--format",
+    "formats",
+    multiple=True,
+    type=click.Choice(list(downloads.FORMATS), case_sensitive=False),
+    help="Images and masks too, in this format. May be repeated.",
+)
+@click.option("--source-uids", is_flag=True, help="DICOM SEG refers to the hospital's own series.")
+@json_option
+@on_platform
+def export(
+    name: str,
+    folder: Path,
+    release_name: str | None,
+    formats: tuple[str, ...],
+    source_uids: bool,
+    as_json: bool,
+) -> None:
+    """Write a release's labels to a new or empty folder."""
+    project = projects.find(name)
+    downloads.check_formats(formats, source_uids)
+    exporting.replaceable(folder)
+    chosen = releases.find(project, release_name) if release_name else _freeze(project, None)
+    with progress_bar() as watch:
+        exporting.write(chosen, folder, formats, source_uids=source_uids, progress=watch)
+    _describe(chosen, as_json, f"Wrote the release {chosen.name} to {folder}.")
+
+
+@click.group()
+def release() -> None:
+    """Freeze, list and compare releases."""
+
+
+@release.command()
+@_project
+@click.argument("release_name", metavar="[NAME]", required=False)
+@json_option
+@on_platform
+def freeze(name: str, release_name: str | None, as_json: bool) -> None:
+    """Freeze today's labels. The names r1, r2 and so on are the default."""
+    frozen = _freeze(projects.find(name), release_name)
+    _describe(frozen, as_json, f"Froze the release {frozen.name}.")
+
+
+@release.command("list")
+@_project
+@json_option
+@on_platform
+def list_(name: str, as_json: bool) -> None:
+    """List a project's releases."""
+    records = [releases.as_record(each) for each in releases.everything(projects.find(name))]
+    brief = [
+        {"name": each["name"], "frozen": each["frozen_at"]}
+        | {split: each["splits"].get(split, 0) for split in cohort.SPLITS}
+        | {"erasures": len(each["erasures"])}
+        for each in records
+    ]
+    print_records(records if as_json else brief, as_json, "No releases. Freeze one.")
+
+
+@release.command("compare")
+@_project
+@click.argument("old")
+@click.argument("new")
+@click.option("--out", type=_table_out, help="Write each changed label to this table.")
+@json_option
+@on_platform
+def compare_(name: str, old: str, new: str, out: Path | None, as_json: bool) -> None:
+    """Show what changed from one release to another."""
+    pair = [releases.find(projects.find(name), each) for each in (old, new)]
+    if out:
+        write_table(compare.changed_labels(*pair), out)
+    changes = compare.summary(*pair)
+    if as_json:
+        print_json(changes)
+        return
+    findings = changes.pop("findings")
+    for what, value in changes.items():
+        shown = ", ".join(map(str, value)) or "none" if isinstance(value, list) else value
+        click.echo(f"{what.replace('_', ' ').capitalize()}: {shown}")
+    print_records(findings, False, "No label or score differs on the cases that both have.")
+
+
+@click.group("test-set")
+def test_set() -> None:
+    """Choose a project's test cases, and follow their adjudication."""
+
+
+def _describe_test_set(status: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        print_json(status)
+        return
+    click.echo(f"Test cases: {status['cases']:,}. Adjudicated in full: {status['adjudicated']:,}.")
+    if status["too_rare"]:
+        click.echo(f"Too rare for {status['wanted']['positives']} positives:")
+        rows = [{"finding": id_, "positives": have} for id_, have in status["too_rare"].items()]
+        print_records(rows, False, "")
+
+
+@test_set.command()
+@_project
+@click.option("--minimum-size", type=click.IntRange(0, 10**6), default=0)
+@click.option("--random", "random_cases", type=click.IntRange(0, 10**6), default=0, help="Cases.")
+@click.option("--positives", type=click.IntRange(0, 10**6), default=0, help="For each finding.")
+@json_option
+@on_platform
+def choose(name: str, as_json: bool, **wanted: int) -> None:
+    """Choose the smallest test set that has these, or top it up, and queue it for adjudication."""
+    _describe_test_set(_run("choose-test-set", projects.find(name), **wanted), as_json)
+
+
+@test_set.command()
+@_project
+@click.option("--out", type=_table_out, help="Write the cases, and why each was chosen.")
+@json_option
+@on_platform
+def show(name: str, out: Path | None, as_json: bool) -> None:
+    """Show how far the test set's adjudication has come."""
+    project = projects.find(name)
+    if out and format_of(out):
+        write_table(frame(testset.chosen_cases(project)), out)
+    _describe_test_set(testset.status(project), as_json)
+
+
+@click.command()
+@_project
+@click.argument("patient")
+@click.option("--yes", is_flag=True, help="Do it. Without this, it only says what would go.")
+@json_option
+@on_platform
+def erase(name: str, patient: str, yes: bool, as_json: bool) -> None:
+    """Erase a withdrawn patient's images and labels, from releases too. It cannot be undone.
+
+    PATIENT is their id here, or the id, study UID or accession number of one of their cases.
+    """
+    project = projects.find(name)
+    found = erasure.find_patient(project, patient)
+    if not yes:
+        listed = ", ".join(db.session().scalars(erasure.case_names(found)))
+        raise click.ClickException(f"This would erase {found.name}'s cases {listed}. Add --yes.")
+    result = _run("erase-patient", project, patient=found.id)
+    if as_json:
+        print_json(result)
+    else:
+        click.echo(erasure.describe(result))

@@ -1,0 +1,160 @@
+"""A release's data sheet: who is in it, who labelled it, how, and how well."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+
+from app.adjudication import accuracy
+from app.projects.models import Project
+from app.releases import cohort, method
+from app.scoring import runs
+from app.scoring.models import ConsensusRun
+from reporting import plots
+from reporting.document import Block, Facts, Report, Section, Table, format_interval
+
+Tables = Mapping[str, pl.DataFrame]
+
+_AGES = [18, 40, 60, 80]
+_AGE_BANDS = ["0–17", "18–39", "40–59", "60–79", "80 and over"]
+_PLOTTED = 25
+
+
+def _table(frame: pl.DataFrame, caption: str = "") -> Table:
+    columns = [name.replace("_", " ").capitalize() for name in frame.columns]
+    return Table(columns, frame.rows(), caption)
+
+
+def _by_split(cases: pl.DataFrame, name: str, value: pl.Expr) -> Table:
+    counts = ((pl.col("split") == split).sum().alias(split) for split in cohort.SPLITS)
+    group = value.cast(pl.String).fill_null("not recorded").alias(name)
+    return _table(cases.group_by(group).agg(*counts, all=pl.len()).sort(name), f"Cases by {name}")
+
+
+def _cohort(cases: pl.DataFrame, summary: Mapping[str, Any]) -> Section:
+    splits = cases.group_by("split").agg(
+        cases=pl.len(),
+        patients=pl.col("patient").n_unique(),
+        median_age=pl.col("age").median().round().cast(pl.Int64),
+        with_images=pl.col("has_images").cast(pl.Int64).sum(),
+    )
+    sites = cases["site"].fill_null("not recorded").value_counts(sort=True).head(_PLOTTED)
+    band = pl.when(pl.col("age") < _AGES[0]).then(pl.lit(_AGE_BANDS[0]))
+    for low, name in reversed(list(zip(_AGES, _AGE_BANDS[1:], strict=True))):
+        band = band.when(pl.col("age") >= low).then(pl.lit(name))
+    blocks: list[Block] = [
+        _table(splits.sort("split", descending=True)),
+        Facts(
+            {
+                "Cases with no known patient": summary["cases_with_no_known_patient"],
+                "Cases with another case's pixels": summary["cases_with_another_s_pixels"],
+            }
+        ),
+        plots.bars(sites["site"].to_list(), sites["count"].to_list(), "Sites", x_label="Cases"),
+    ]
+    if len(ages := cases["age"].drop_nulls()):
+        blocks.append(plots.histogram(ages, "Ages", bins=range(0, 96, 5), x_label="Years"))
+    groups = {
+        "site": pl.col("site"),
+        "age": band,
+        "sex": pl.col("sex"),
+        "scanner": pl.col("scanner"),
+    }
+    return Section("Cohort", [*blocks, *(_by_split(cases, *each) for each in groups.items())])
+
+
+def _exclusions(left_out: pl.DataFrame) -> Section:
+    if left_out.is_empty():
+        return Section("Exclusions", ["No case was left out."])
+    counts = left_out.group_by("reason", "detail").agg(cases=pl.len())
+    counts = counts.sort("cases", "reason", descending=[True, False]).head(60)
+    return Section("Exclusions", ["left_out.csv lists each case.", _table(counts)])
+
+
+def _findings(findings: pl.DataFrame, run: ConsensusRun) -> list[Section]:
+    agreement = runs.figures(run).agreement
+    positives = pl.sum_horizontal(f"{split}_positives" for split in cohort.SPLITS)
+    findings = findings.with_columns(
+        prevalence=(positives / pl.col("labelled")).fill_nan(None),
+        **{
+            name: pl.Series(
+                getattr(agreement[id_], name).value if id_ in agreement else float("nan")
+                for id_ in findings["finding"]
+            ).fill_nan(None)
+            for name in ("fleiss_kappa", "gwet_ac1")
+        },
+    )
+    seen = findings.filter(pl.col("is_leaf") == 1, pl.col("prevalence") > 0)
+    common = seen.sort("prevalence", descending=True).head(_PLOTTED)
+    blocks: list[Block] = [
+        "Prevalence is the share of labelled cases that are positive. Agreement is among the "
+        "readers, before adjudication, on all the project's reads. Kappa is low for a rare finding "
+        "even when readers seldom differ; Gwet's AC1 is not."
+    ]
+    if len(common):
+        shares = (common["prevalence"] * 100).to_list()
+        blocks.append(
+            plots.bars(common["name"].to_list(), shares, "Prevalence", x_label="% of cases")
+        )
+    if len(kappas := seen["fleiss_kappa"].drop_nulls()):
+        blocks.append(plots.histogram(kappas, "Agreement", x_label="Fleiss' κ", y_label="Findings"))
+    shown = findings.select("name", "labelled", "^.*_positives$", "prevalence", "^.*_(kappa|ac1)$")
+    return [
+        Section("Prevalence and agreement", blocks),
+        Section("Each finding", [_table(shown)], folded=True),
+    ]
+
+
+def _readers(readers: pl.DataFrame, cases: pl.DataFrame) -> Section:
+    labellers = readers.filter(pl.col("reads") > 0)
+    gates = dict(labellers["gate"].fill_null("none").value_counts().sort("gate").iter_rows())
+    panels = cases["reads"].value_counts().sort("reads")
+    facts = {
+        "Labellers": len(labellers),
+        **{f"Gate: {gate}": number for gate, number in gates.items()},
+        "Adjudicators": int((readers["cases_adjudicated"] > 0).sum()),
+        "Median years of experience": readers["years_of_experience"].median(),
+        "People excepted from the separation of roles": readers["role_exception"].count(),
+    }
+    sizes = [f"{number} reads" for number in panels["reads"]]
+    plot = plots.bars(sizes, panels["count"].to_list(), "Reads for each case", x_label="Cases")
+    return Section("Readers", [Facts(facts), plot, _table(readers)])
+
+
+def _adjudication(project: Project, cases: pl.DataFrame, summary: Mapping[str, Any]) -> Section:
+    facts = {
+        "Labels": summary["labels"],
+        "Decided by an adjudicator": summary["labels_decided"],
+        "Contested and undecided": summary["labels_contested"],
+        "Cases with a decision": int((cases["decided"] > 0).sum()),
+    }
+    audit = accuracy.measure(project)
+    if not audit["cases"]:
+        unmeasured = "No case has been audited, so the labels' error has not been measured."
+        return Section("Adjudication and measured error", [Facts(facts), unmeasured])
+    measured = {
+        f"{name.capitalize()} (95% interval)": format_interval(rate["estimate"], rate["ci"])
+        for name in ("sensitivity", "precision", "specificity")
+        if (rate := audit[name])
+    }
+    how = (
+        f"An adjudicator read {audit['cases']:,} randomly drawn cases, normal ones included, before "
+        "seeing any vote. Against those answers, the consensus had:"
+    )
+    return Section("Adjudication and measured error", [Facts(facts), how, Facts(measured)])
+
+
+def build(project: Project, run: ConsensusRun, facts: Mapping[str, Any], tables: Tables) -> Report:
+    cases, summary = tables["cases"], facts["summary"]
+    subtitle = f"Frozen {facts['frozen_at'][:10]} by {facts['software']}."
+    if project.synthetic:
+        subtitle += " Synthetic data: generated phantoms and simulated readers."
+    sections = [
+        _cohort(cases, summary),
+        _exclusions(tables["left_out"]),
+        *_findings(tables["findings"], run),
+        _readers(tables["readers"], cases),
+        _adjudication(project, cases, summary),
+        *method.describe(project, facts, tables),
+    ]
+    return Report(f"Data sheet: {project.name}, release {facts['release']}", sections, subtitle)

@@ -1,0 +1,82 @@
+"""A release as one zip, packed by a worker for a browser or the API to fetch."""
+
+import zipfile
+from collections.abc import Collection
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import ColumnElement, select
+
+from app.core import db, jobs
+from app.core.columns import now
+from app.core.installation import current
+from app.core.models import Job
+from app.releases import export
+from app.releases.models import Download, Release
+from tabular.errors import InputError
+
+FORMATS = {
+    "nifti": "NIfTI images and masks",
+    "nnunet": "nnU-Net v2 data set",
+    "monai": "MONAI data list",
+    "dicom-seg": "DICOM SEG with its series",
+}
+KEPT = timedelta(days=7)
+
+
+def check_formats(formats: Collection[str], source_uids: bool) -> None:
+    if unknown := sorted(set(formats).difference(FORMATS)):
+        raise InputError(f"{unknown[0][:40]!r} is no format. Choose from {', '.join(FORMATS)}.")
+    if source_uids and "dicom-seg" not in formats:
+        raise InputError("Source UIDs apply only to DICOM SEG. Ask for that format too.")
+
+
+def request(release: Release, formats: Collection[str], source_uids: bool) -> Job:
+    check_formats(formats, source_uids)
+    options = {"formats": sorted(set(formats)), "source_uids": source_uids}
+    return jobs.submit("pack-release", release.project_id, release=release.id, **options)
+
+
+def _zip(folder: Path, archive: Path, run: jobs.Run) -> None:
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as packed:
+        for done, path in enumerate(paths):
+            run.progress(done, len(paths), "Packing")
+            how = zipfile.ZIP_STORED if path.suffix in (".gz", ".parquet") else None
+            packed.write(path, path.relative_to(folder), how)
+            path.unlink()
+
+
+@jobs.handler("pack-release")
+def _pack(run: jobs.Run) -> dict[str, Any]:
+    release = db.session().get_one(Release, run.arguments["release"])
+    formats, source_uids = run.arguments["formats"], run.arguments["source_uids"]
+    download = db.session().scalar(select(Download).filter_by(job_id=run.job_id))
+    if download is None:
+        key, erasures = f"downloads/{run.job_id}.zip", release.erasures
+        with jobs.scratch(run) as scratch:
+            folder, archive = scratch / "release", scratch / "release.zip"
+            export.write(release, folder, formats, source_uids=source_uids, progress=run.progress)
+            _zip(folder, archive, run)
+            current().store.put(key, archive)
+            size = archive.stat().st_size
+        with db.writing() as session:
+            if release.erasures != erasures:
+                current().store.delete(key)
+                raise InputError("A patient was erased while this was packed. Ask for it again.")
+            download = Download(release=release, job_id=run.job_id, key=key, size=size)
+            download.formats, download.source_uids = tuple(formats), source_uids
+            session.add(download)
+    return {"release": release.name, "download": download.id}
+
+
+def discard(condition: ColumnElement[bool]) -> None:
+    for download in db.session().scalars(select(Download).where(condition)).all():
+        current().store.delete(download.key)
+        with db.writing() as session:
+            session.delete(download)
+
+
+def discard_old() -> None:
+    discard(Download.created_at < now() - KEPT)

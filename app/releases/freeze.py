@@ -1,0 +1,197 @@
+"""Freezing a release: one view of the database, written to the store as finished files."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import polars as pl
+from flask import current_app
+from sqlalchemy import select
+
+from app.adjudication import testing
+from app.cases.models import Case, Side, Status
+from app.core import audit, db, jobs
+from app.core.columns import now
+from app.core.errors import ConflictError
+from app.core.installation import current
+from app.projects import settings
+from app.projects.models import Project
+from app.projects.ontologies import versions
+from app.releases import cohort, datasheet, files, labels, releases, sides, tables
+from app.releases.folds import assign_folds
+from app.releases.imaging.frozen import freeze_masks
+from app.releases.labels import Labels
+from app.releases.models import Release
+from app.releases.settings import SplitSettings
+from app.scoring import runs
+
+_WIDE = {
+    "labels": labels.soft,
+    "hard_labels": labels.hard,
+    "sources": labels.sources,
+    "read_counts": labels.read_counts,
+    "contested": labels.contested,
+}
+
+
+def _with_folds(project: Project, released: pl.DataFrame, found: Labels) -> pl.DataFrame:
+    is_training = (released["split"] == cohort.TRAIN).to_numpy()
+    training = released.filter(is_training)
+    _, first, patient = np.unique(training["group"], return_index=True, return_inverse=True)
+    earlier = training["stored_fold"].fill_null(-1).to_numpy()[first]
+    rng = np.random.default_rng(SplitSettings.of(project).seed)
+    fold = np.full(len(released), -1)
+    if len(training):
+        fold[is_training] = assign_folds(found.positive[is_training], patient, earlier, rng)[
+            patient
+        ]
+    return released.with_columns(fold=pl.Series(fold).replace(-1, None))
+
+
+def _counts(column: pl.Series) -> dict[str, int]:
+    return dict(column.drop_nulls().value_counts().sort(column.name).iter_rows())
+
+
+def _summary(cases: pl.DataFrame, released: pl.DataFrame, found: Labels) -> dict[str, Any]:
+    return {
+        "splits": _counts(released["split"]),
+        "left_out": _counts(cases["left_out"]),
+        "patients": released["group"].n_unique(),
+        "cases_with_no_known_patient": int((~released["patient_known"]).sum()),
+        "cases_with_another_s_pixels": released["same_pixels_as"].count(),
+        "labels": int(np.count_nonzero(~np.isnan(found.score))),
+        "labels_decided": int(np.count_nonzero(found.decided)),
+        "labels_contested": int(np.count_nonzero(found.contested)),
+    }
+
+
+def _tables(
+    project: Project, cases: pl.DataFrame, released: pl.DataFrame, found: Labels
+) -> dict[str, pl.DataFrame]:
+    votes, asked = tables.reads(project, released)
+    decided = tables.decisions(project, released)
+    links, tree = released.select("case", "case_id", "series_id"), versions.tree(project)
+    positives = {
+        finding: set(found.case_ids[found.positive[:, at]].tolist())
+        for at, finding in enumerate(found.findings)
+        if tree[finding].mask or tree[finding].side
+    }
+    # Only a rule's own words: what a person typed about a case might identify its patient.
+    by_rule = (pl.col("status") == Status.EXCLUDED.value) & ~pl.col("status_chosen")
+    detail = pl.when(by_rule).then("status_note")
+    left_out = cases.filter(pl.col("left_out").is_not_null()).sort("case")
+    return {
+        "cases": tables.cases(released, found),
+        "findings": tables.findings(tree, released, found),
+        "reads": votes,
+        "asked_sets": asked,
+        "decisions": decided,
+        "readers": tables.readers(project, votes, decided),
+        "left_out": left_out.select("case", reason="left_out", detail=detail),
+        "private_links": links,
+        **freeze_masks(project, links, positives),
+    }
+
+
+def _store_tables(
+    makers: dict[str, Callable[[], pl.DataFrame]],
+) -> Iterator[dict[str, files.Entry]]:
+    """Two at a time: hashing and compressing overlap with formatting, and memory stays small."""
+    context = current_app.app_context
+
+    def store(name: str) -> dict[str, files.Entry]:
+        with context():
+            return files.store_table(name, makers[name]())
+
+    with ThreadPoolExecutor(2) as pool:
+        yield from pool.map(store, makers)
+
+
+def _record_sides(cases: pl.DataFrame, released: pl.DataFrame) -> None:
+    """Every patient of a released group goes on its side, for good."""
+    sides.follow_reserve(cases)
+    groups = released.select("group", "split", "fold").unique("group")
+    placed = cases.select("group", "patient_id", "stored_side").join(groups, "group")
+    placed = placed.filter(pl.col("stored_side").is_null() | (pl.col("stored_side") == "test"))
+    for (split, fold), patients in placed.group_by("split", "fold"):
+        side = Side.TRAINING if split == cohort.TRAIN else Side(str(split))
+        sides.place(patients["patient_id"], side, fold)
+
+
+def _no_cases(cases: pl.DataFrame) -> ConflictError:
+    reasons = "; ".join(f"{number:,} {why}" for why, number in _counts(cases["left_out"]).items())
+    remedy = f"Left out: {reasons}." if reasons else "Import cases, and have them read."
+    return ConflictError(f"No case is ready to be released. {remedy}")
+
+
+def _freeze(project: Project, name: str, job: jobs.Run, entries: dict[str, files.Entry]) -> Release:
+    job.progress(0, None, "Bringing consensus up to date")
+    run = runs.latest(project)
+    if runs.is_behind(project, run):
+        run = runs.refit(project, job.progress)
+    with db.snapshot():
+        job.progress(0, None, "Gathering labels")
+        cases = cohort.with_splits(cohort.load(project), testing.decided_in_full(project))
+        released = cases.filter(pl.col("split").is_not_null()).sort("case")
+        if run is None or released.is_empty():
+            raise _no_cases(cases)
+        found = labels.of_project(project, run).of(released["case_id"])
+        released = _with_folds(project, released, found)
+        small, summary = _tables(project, cases, released, found), _summary(cases, released, found)
+        small["reader_rates"] = tables.reader_rates(project, runs.figures(run))
+        facts: dict[str, Any] = {
+            "format": releases.FORMAT_VERSION,
+            "project": project.name,
+            "release": name,
+            "frozen_at": now().isoformat("T", "seconds"),
+            "software": f"radquorum {version('radquorum')}",
+            "synthetic": project.synthetic,
+            "ontology_version": project.ontology_version,
+            "consensus": runs.as_record(run) | {"threshold": labels.THRESHOLD},
+            "settings": settings.everything(project),
+            "summary": summary,
+        }
+        texts = {
+            "ontology.yaml": versions.tree(project).to_yaml(),
+            "datasheet.html": datasheet.build(project, run, facts, small).html(),
+        }
+    makers: dict[str, Callable[[], pl.DataFrame]] = {
+        **{table: partial(make, released["case"], found) for table, make in _WIDE.items()},
+        **{table: frame.clone for table, frame in small.items()},
+    }
+    for done, stored in enumerate(_store_tables(makers), 1):
+        entries |= stored
+        job.progress(done, len(makers), "Storing files")
+    entries |= {file: files.store_text(text) for file, text in texts.items()}
+    entries |= releases.seal(entries, facts)
+    _record_sides(cases, released)
+    with db.writing() as session:
+        erased = select(Case.id).filter_by(project_id=project.id, status=Status.ERASED)
+        if released["case_id"].is_in(session.scalars(erased).all()).any():
+            raise ConflictError("A patient was erased while this was being frozen. Freeze again.")
+        release = Release(name=releases.free_name(project, name), project=project, files=entries)
+        release.job_id, release.created_by = job.job_id, audit.actor()
+        release.ontology_version, release.summary = facts["ontology_version"], summary
+        session.add(release)
+        runs.keep(run)
+        audit.record("release.frozen", name, project.id)
+    return release
+
+
+def run_job(job: jobs.Run) -> dict[str, Any]:
+    project = db.session().get_one(Project, job.project_id)
+    release = db.session().scalar(select(Release).filter_by(job_id=job.job_id))
+    if release is None:
+        entries: dict[str, files.Entry] = {}
+        try:
+            release = _freeze(
+                project, releases.free_name(project, job.arguments["name"]), job, entries
+            )
+        except ConflictError:
+            for entry in entries.values():
+                current().store.delete(entry["key"])
+            raise
+    return releases.as_record(release)

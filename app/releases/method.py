@@ -1,0 +1,84 @@
+"""The data sheet's account of the reference standard, in the order that CLAIM and QUADAS-2 ask."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+
+from app.projects import settings
+from app.projects.models import Project
+from app.projects.ontologies import versions
+from reporting.document import Facts, Section, Table
+
+_METHODS = {
+    "pooled": "Dawid–Skene with each reader's rates shrunk toward the population's",
+    "classic": "Dawid–Skene as published",
+    "majority": "the share of votes",
+}
+
+
+def _answers(
+    project: Project, facts: Mapping[str, Any], tables: Mapping[str, pl.DataFrame]
+) -> dict[str, object]:
+    tree, cases, reads = versions.tree(project), tables["cases"], tables["reads"]
+    signed = versions.find(project, project.ontology_version).signed_off_by
+    imported, tested = (
+        int(reads["imported"].cast(pl.Int64).sum()),
+        cases["test_reason"].drop_nulls(),
+    )
+    return {
+        "Definitions": f"{tree.name}, version {facts['ontology_version']}, in ontology.yaml: "
+        f"{len(tree.leaves)} findings under {len(tree.parents)} parents. "
+        + (f"Signed off by {signed}. " if signed else "Nobody has signed this version off. ")
+        + tree.description,
+        "Patient selection": "The cases are those that were imported and met the inclusion rules "
+        "below. Whether they were consecutive at their source is not recorded here.",
+        "De-identification": "Import kept a list of allowed fields, shifted dates, capped ages at 90 "
+        "and struck known identifiers from reports. Faces are not removed from images.",
+        "Annotators": "Labellers passed an assessment on cases with known answers, or a manager "
+        "recorded a waiver. The table of readers gives each one's result and qualifications.",
+        "Tools and material": "Labellers read in the browser, with every series, the report, age, "
+        "sex and the patient's related imaging. As they saw the report, the labels are not "
+        "independent of it.",
+        "Blinding": "No labeller saw another's answer. Neither labellers nor adjudicators saw the "
+        "output of a model under evaluation."
+        + (
+            f" {imported:,} of {len(reads):,} reads were made elsewhere and imported, under "
+            "conditions that are not recorded here."
+            if imported
+            else ""
+        ),
+        "Combining reads": f"At least {facts['settings']['panel']['reads']} readers read each case. "
+        f"Scores are by {_METHODS[facts['consensus']['method']]}, and a label is positive above "
+        f"{facts['consensus']['threshold']}. A parent is scored from its own votes, and never "
+        "below its highest child.",
+        "Resolving discrepancies": "An adjudicator saw the reads by pseudonym, the scores, the reports "
+        "and earlier and later imaging. A decision overrides the score.",
+        "Same standard for all": "Every test case was decided in full. Training and external cases "
+        "were adjudicated only where sources.csv says so.",
+        "Timing": "The labels describe the case's own study. decisions.csv says where a decision "
+        "rested on other imaging or on the report.",
+        "Missing and indeterminate": "A finding that was not asked, that too few readers were asked, "
+        "or that was decided to be indeterminate is empty, never negative.",
+        "Partitions": "By patient, counting as one any patients who have the same pixels. A patient "
+        "keeps their side and fold in later releases. The five folds are stratified over findings.",
+        "Test set": f"Of {len(tested):,} test cases, {int(tested.str.starts_with('Drawn at').sum()):,} "
+        "form a random stratum. The others were added for their positives or to reach a size, so "
+        "prevalence and precision there are not the population's."
+        if len(tested)
+        else "This release has none.",
+    }
+
+
+def describe(
+    project: Project, facts: Mapping[str, Any], tables: Mapping[str, pl.DataFrame]
+) -> list[Section]:
+    rows = [
+        (kind.heading, kind.model_fields[name].title, "not set" if value is None else str(value))
+        for key, kind in settings.SECTIONS.items()
+        for name, value in facts["settings"][key].items()
+    ]
+    return [
+        Section("Method and reference standard", [Facts(_answers(project, facts, tables))]),
+        Section("Settings", [Table(("Step", "Setting", "Value"), rows)]),
+    ]

@@ -1,0 +1,125 @@
+"""Releases, the test set and erasure in the browser."""
+
+from typing import Any
+
+from flask import redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import select
+
+from app.core import db, jobs
+from app.core.access import May, allow
+from app.core.paging import paginate
+from app.core.web import back, page_blueprint
+from app.projects.models import Project
+from app.projects.ontologies import versions
+from app.releases import api, cohort, compare, downloads, erasure, files, releases, testset
+from app.releases.models import Download
+from app.releases.settings import SplitSettings
+from tabular.errors import InputError
+
+pages = page_blueprint("releases", __name__)
+
+
+def card(project: Project) -> dict[str, Any]:
+    return {"releases": releases.everything(project)}
+
+
+@pages.get("/projects/<project>/releases")
+@allow(May.EXPORT)
+def index(project: Project) -> ResponseReturnValue:
+    return render_template(
+        "releases/index.html",
+        releases=releases.everything(project),
+        job=next(iter(jobs.latest("freeze", project.id)), None),
+        next_name=releases.free_name(project, None),
+        test_set=testset.status(project),
+        splits=cohort.SPLITS,
+    )
+
+
+@pages.post("/projects/<project>/releases")
+@allow(May.EXPORT)
+def freeze(project: Project) -> ResponseReturnValue:
+    api.start_freeze(project, request.form.get("name"))
+    return redirect(url_for(".index"), 303)
+
+
+@pages.get("/projects/<project>/releases/named/<name>")
+@allow(May.EXPORT)
+def show(project: Project, name: str) -> ResponseReturnValue:
+    release = releases.find(project, name)
+    packed = select(Download).filter_by(release_id=release.id).order_by(Download.id.desc())
+    mine = (
+        job
+        for job in jobs.latest("pack-release", project.id, 20)
+        if job.arguments["release"] == release.id
+    )
+    return render_template(
+        "releases/release.html",
+        release=release,
+        files=files.exported(release),
+        downloads=db.session().scalars(packed).all(),
+        job=next(mine, None),
+        formats=downloads.FORMATS,
+        others=[other for other in releases.everything(project) if other is not release],
+    )
+
+
+@pages.post("/projects/<project>/releases/named/<name>")
+@allow(May.EXPORT)
+def pack(project: Project, name: str) -> ResponseReturnValue:
+    api.start_download(project, name, request.form.getlist("format"), "source_uids" in request.form)
+    return redirect(url_for(".show", name=name), 303)
+
+
+@pages.get("/projects/<project>/releases/named/<name>/changes")
+@allow(May.EXPORT)
+def changes(project: Project, name: str) -> ResponseReturnValue:
+    old, new = releases.find(project, request.args.get("since", "")), releases.find(project, name)
+    tree = versions.tree(project)
+    return render_template("releases/changes.html", changes=compare.summary(old, new), tree=tree)
+
+
+@pages.get("/projects/<project>/releases/test-set")
+@allow(May.EXPORT)
+def test_set(project: Project) -> ResponseReturnValue:
+    return render_template(
+        "releases/test_set.html",
+        status=testset.status(project),
+        job=next(iter(jobs.latest("choose-test-set", project.id)), None),
+        page=paginate(testset.chosen_cases(project)),
+        settings=SplitSettings.of(project),
+        tree=versions.tree(project),
+    )
+
+
+@pages.post("/projects/<project>/releases/test-set")
+@allow(May.MANAGE_ANSWERS)
+def choose(project: Project) -> ResponseReturnValue:
+    try:
+        wanted = testset.Wanted(
+            **{name: request.form[name] for name in testset.Wanted.model_fields}
+        )
+    except ValueError as error:
+        raise InputError("Give whole numbers from 0 to 1,000,000.") from error
+    jobs.submit("choose-test-set", project.id, **dict(wanted))
+    return back()
+
+
+@pages.route("/projects/<project>/releases/erasure", methods=["GET", "POST"])
+@allow(May.MANAGE)
+def erase(project: Project) -> ResponseReturnValue:
+    """The patient is named in a form's body, so that a source identifier never enters a URL."""
+    patient = None
+    if request.method == "POST":
+        patient = erasure.find_patient(project, request.form["patient"])
+        if "confirmed" in request.form:
+            jobs.submit("erase-patient", project.id, patient=patient.id)
+            return redirect(url_for(".erase"), 303)
+    return render_template(
+        "releases/erasure.html",
+        patient=patient,
+        cases=patient and db.session().scalars(erasure.case_names(patient)).all(),
+        jobs=jobs.latest("erase-patient", project.id, 20),
+        describe=erasure.describe,
+    )

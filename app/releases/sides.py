@@ -1,0 +1,52 @@
+"""Recording which side of the split each patient is on."""
+
+import polars as pl
+from sqlalchemy import exists, or_, select, update
+
+from app.cases.models import Case, Patient, Side
+from app.core import db, jobs
+from app.core.errors import ConflictError
+from app.projects.models import Project
+from app.projects.settings import Section
+from app.releases import cohort
+from app.releases.models import ChosenCase
+from app.releases.settings import SplitSettings
+
+_BATCH = 5000
+_HAS_TEST_CASE = exists(
+    select(ChosenCase.case_id).join(Case).where(Case.patient_id == Patient.id).correlate(Patient)
+)
+#: Free, or merely reserved: the reserve follows its setting until a case is chosen.
+_MOVABLE = or_(Patient.side.is_(None), (Patient.side == Side.TEST) & ~_HAS_TEST_CASE)
+
+
+def place(patient_ids: pl.Series, side: Side | None, fold: int | None = None) -> None:
+    """Put patients on a side. Fails if a release or a choice has put one elsewhere meanwhile."""
+    ids = patient_ids.unique().sort().to_list()
+    for start in range(0, len(ids), _BATCH):
+        batch = ids[start : start + _BATCH]
+        change = update(Patient).where(Patient.id.in_(batch), _MOVABLE | (Patient.side == side))
+        with db.writing() as session:
+            done = session.connection().execute(change.values(side=side, fold=fold))
+            if done.rowcount != len(batch):
+                raise ConflictError(
+                    "Another release or choice of test cases was made at the same time. Try again."
+                )
+
+
+def follow_reserve(cases: pl.DataFrame) -> None:
+    """Mark the reserved patients, so that gold cases and feedback leave them alone."""
+    stored = pl.col("stored_side")
+    due, marked = (each.eq_missing(Side.TEST.value) for each in (pl.col("side"), stored))
+    place(cases.filter(due & stored.is_null())["patient_id"], Side.TEST)
+    place(cases.filter(marked & ~due)["patient_id"], None)
+
+
+@jobs.handler("reserve")
+def _reserve(run: jobs.Run) -> None:
+    follow_reserve(cohort.load(db.session().get_one(Project, run.project_id)))
+
+
+def follow_settings(project: Project, section: Section) -> None:
+    if isinstance(section, SplitSettings):
+        jobs.submit("reserve", project.id)

@@ -1,0 +1,151 @@
+"""Choosing the smallest test set that is large enough, and topping it up."""
+
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import func, insert, select
+
+from app.adjudication import testing
+from app.cases.models import Case, Side
+from app.core import audit, db, jobs
+from app.core.columns import now
+from app.core.errors import ConflictError
+from app.projects.models import Project
+from app.releases import cohort, labels, sides
+from app.releases.cover import smallest_cover
+from app.releases.models import ChosenCase, TestSet
+from app.releases.settings import SplitSettings
+
+
+class Wanted(BaseModel):
+    model_config = ConfigDict(extra="forbid", from_attributes=True)
+
+    minimum_size: int = Field(0, ge=0, le=1_000_000)
+    random_cases: int = Field(0, ge=0, le=1_000_000, description="The random stratum's size.")
+    positives: int = Field(0, ge=0, le=1_000_000, description="For each finding.")
+
+
+def _pick(
+    positive: NDArray[np.bool_],
+    findings: list[str],
+    have: NDArray[np.int64],
+    chosen: pl.DataFrame,
+    wanted: Wanted,
+    rng: np.random.Generator,
+) -> dict[int, tuple[bool, str]]:
+    """For each row of `positive` (candidate, finding) to add: whether it is random, and why."""
+    order = rng.permutation(len(positive))
+    drawn = order[: max(wanted.random_cases - int(chosen["is_random"].sum()), 0)]
+    picks = dict.fromkeys(drawn.tolist(), (True, "Drawn at random"))
+    rest = order[len(drawn) :]
+    have = have + positive[drawn].sum(axis=0)
+    supply = positive[rest].sum(axis=0)
+    short = np.clip(wanted.positives - have, 0, supply)
+    rarest_first = np.argsort(supply, kind="stable")
+    for row in rest[smallest_cover(positive[rest], short, rng)].tolist():
+        needed = rarest_first[(positive[row] & (short > 0))[rarest_first]]
+        picks[row] = (False, "Positive for " + ", ".join(findings[each] for each in needed))
+    room = max(wanted.minimum_size - len(chosen) - len(picks), 0)
+    for row in rest[~np.isin(rest, list(picks))][:room].tolist():
+        picks[row] = (False, "Drawn to reach the minimum size")
+    return picks
+
+
+def choose(project: Project, wanted: Wanted) -> dict[str, Any]:
+    """Add the fewest cases that bring the test set up to what is wanted. None is ever removed."""
+    if not any(wanted.model_dump().values()):
+        raise ConflictError("Ask for a minimum size, some random cases or some positives.")
+    with db.snapshot():
+        cases = cohort.load(project)
+        decided = testing.decided_in_full(project)
+        usable = cohort.with_splits(cases, decided).filter(pl.col("fault").is_null())
+        chosen = usable.filter("chosen")
+        candidates = usable.filter(
+            ~pl.col("chosen") & ~pl.col("taught") & pl.col("same_pixels_as").is_null(),
+            pl.col("side").is_null() | (pl.col("side") == Side.TEST.value),
+        )
+        found = labels.of_project(project)
+        have = found.of(chosen["case_id"]).positive.sum(axis=0)
+        positive = found.positive[found.rows(candidates["case_id"])]
+        rng = np.random.default_rng([SplitSettings.of(project).seed, len(chosen)])
+    if len(chosen) + len(candidates) < max(wanted.minimum_size, wanted.random_cases, 1):
+        raise ConflictError(
+            f"Only {len(chosen) + len(candidates):,} cases can be test cases. A test case is read "
+            "in full, and its patient has never been released for training or used to teach "
+            "labellers. Ask for fewer, or read more cases."
+        )
+    picks = _pick(positive, list(found.findings), have, chosen, wanted, rng)
+    added = candidates[list(picks)]
+    total = have + positive[list(picks)].sum(axis=0)
+    with db.writing() as session:
+        sides.place(cases.join(added, "group", how="semi")["patient_id"], Side.TEST)
+        if _chosen_count(project) != cases["chosen"].sum():
+            raise ConflictError("Test cases were chosen at the same time. Try again.")
+        rows = [
+            {"case_id": case_id, "project_id": project.id, "is_random": random, "reason": reason}
+            for case_id, (random, reason) in zip(added["case_id"], picks.values(), strict=True)
+        ]
+        if rows:
+            session.execute(insert(ChosenCase), rows)
+        pairs = zip(found.findings, total.tolist(), strict=True)
+        too_rare = {finding: number for finding, number in pairs if number < wanted.positives}
+        session.merge(
+            TestSet(project_id=project.id, too_rare=too_rare, chosen_at=now(), **dict(wanted))
+        )
+        audit.record("test-set.chosen", f"{len(rows)} cases", project.id, **dict(wanted))
+    testing.queue_in_full(project, [*chosen["case_id"], *added["case_id"]])
+    return {"added": len(rows)} | status(project)
+
+
+def _chosen_count(project: Project) -> int:
+    query = select(func.count()).where(ChosenCase.project_id == project.id)
+    return db.session().scalars(query).one()
+
+
+def _chosen_ids(project: Project) -> list[int]:
+    return list(db.session().scalars(select(ChosenCase.case_id).filter_by(project_id=project.id)))
+
+
+def status(project: Project) -> dict[str, Any]:
+    test_set, chosen = db.session().get(TestSet, project.id), _chosen_ids(project)
+    return {
+        "cases": len(chosen),
+        "adjudicated": len(testing.decided_in_full(project).intersection(chosen)) if chosen else 0,
+        "wanted": dict(Wanted.model_validate(test_set)) if test_set else None,
+        "too_rare": test_set.too_rare if test_set else {},
+    }
+
+
+def chosen_cases(project: Project) -> Any:
+    return (
+        select(Case.name.label("case"), ChosenCase.reason, ChosenCase.chosen_at)
+        .join(Case)
+        .where(ChosenCase.project_id == project.id)
+        .order_by(ChosenCase.chosen_at.desc(), Case.id)
+    )
+
+
+@jobs.handler("choose-test-set")
+def _choose(run: jobs.Run) -> dict[str, Any]:
+    run.progress(0, None, "Choosing test cases")
+    return choose(db.session().get_one(Project, run.project_id), Wanted(**run.arguments))
+
+
+@jobs.handler("top-up-test-set")
+def _top_up(run: jobs.Run) -> dict[str, Any] | None:
+    project = db.session().get_one(Project, run.project_id)
+    test_set = db.session().get_one(TestSet, project.id)
+    found = labels.of_cases(project, _chosen_ids(project))
+    have = zip(found.findings, found.positive.sum(axis=0).tolist(), strict=True)
+    if any(number < test_set.too_rare.get(finding, test_set.positives) for finding, number in have):
+        return choose(project, Wanted.model_validate(test_set))
+    return None
+
+
+def follow_decision(case: Case) -> None:
+    if db.session().get(ChosenCase, case.id):
+        jobs.submit_once("top-up-test-set", case.project_id, timedelta(seconds=30))

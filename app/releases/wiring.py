@@ -1,0 +1,24 @@
+from datetime import timedelta
+
+from flask import Flask
+
+from app.core import jobs, navigation
+from app.core.access import May
+from app.core.navigation import Card, Tab
+from app.decisions import decisions
+from app.projects import settings
+from app.releases import api, downloads, freeze, pages, sides, testset
+
+
+def install(app: Flask) -> None:
+    app.register_blueprint(pages.pages)
+    app.register_blueprint(api.api)
+    navigation.add(
+        app,
+        Tab(70, "Releases", "releases.index", May.EXPORT),
+        Card(70, "releases/card.html", May.EXPORT, pages.card),
+    )
+    jobs.handler("freeze")(freeze.run_job)
+    jobs.every(app, timedelta(hours=1), downloads.discard_old)
+    settings.changed.connect(sides.follow_settings)
+    decisions.decided.connect(testset.follow_decision)
