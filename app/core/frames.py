@@ -12,7 +12,7 @@ _TYPES: dict[type, Any] = {int: pl.Int64, float: pl.Float64, bool: pl.Int8}
 _BATCH = 50_000
 
 
-def frame(query: Select[Any]) -> pl.DataFrame:
+def frame(query: Select[*tuple[Any, ...]]) -> pl.DataFrame:
     """Enums and `Names` come as the text that is stored, and moments as UTC."""
     schema, finish = {}, []
     for name, column in query.selected_columns.items():

@@ -14,6 +14,7 @@ STEPS = (
     "scoring",
     "ontology",
     "adjudication",
+    "releases",
 )
 
 

@@ -1,4 +1,4 @@
-"""A project's cases as one frame: who is one patient, which side they are on, and who is left out."""
+"""A project's cases as one frame: who is one patient, their side, and who is left out."""
 
 import hashlib
 
@@ -102,8 +102,8 @@ def _anyone(condition: pl.Expr) -> pl.Expr:
 def load(project: Project) -> pl.DataFrame:
     """A row for each case, by `case_id`.
 
-    `group` numbers patients, counting as one those with the same pixels. `side` is where the group is
-    or is due to be, or null if it is free. `fault` says why a case is of no use to any split.
+    `group` numbers patients, counting as one those with the same pixels. `side` is where the group
+    is or is due to be, or null if it is free. `fault` says why a case is of no use to any split.
     """
     settings, cases = SplitSettings.of(project), _load(project)
     site = pl.col("site").str.to_lowercase()

@@ -1,8 +1,8 @@
 """The fewest cases that hold a wanted number of positives of each finding: a set multicover.
 
 The linear relaxation is solved by column generation, since few of 200,000 cases matter to it. Its
-value bounds the optimum from below. Rounding gives a first answer, and if that is more than 1% above
-the bound, an integer program looks for a better one among the cases that could be part of one.
+value bounds the optimum from below. Rounding gives a first answer, and if that is more than 1%
+above the bound, an integer program looks for a better one among the cases that could be in one.
 """
 
 import math

@@ -39,9 +39,8 @@ def _cohort(cases: pl.DataFrame, summary: Mapping[str, Any]) -> Section:
         with_images=pl.col("has_images").cast(pl.Int64).sum(),
     )
     sites = cases["site"].fill_null("not recorded").value_counts(sort=True).head(_PLOTTED)
-    band = pl.when(pl.col("age") < _AGES[0]).then(pl.lit(_AGE_BANDS[0]))
-    for low, name in reversed(list(zip(_AGES, _AGE_BANDS[1:], strict=True))):
-        band = band.when(pl.col("age") >= low).then(pl.lit(name))
+    passed = sum(((pl.col("age") >= low).cast(pl.Int64) for low in _AGES), pl.lit(0))
+    band = passed.replace_strict(dict(enumerate(_AGE_BANDS)), default=None)
     blocks: list[Block] = [
         _table(splits.sort("split", descending=True)),
         Facts(
@@ -132,14 +131,14 @@ def _adjudication(project: Project, cases: pl.DataFrame, summary: Mapping[str, A
     if not audit["cases"]:
         unmeasured = "No case has been audited, so the labels' error has not been measured."
         return Section("Adjudication and measured error", [Facts(facts), unmeasured])
-    measured = {
+    measured: dict[str, object] = {
         f"{name.capitalize()} (95% interval)": format_interval(rate["estimate"], rate["ci"])
         for name in ("sensitivity", "precision", "specificity")
         if (rate := audit[name])
     }
     how = (
-        f"An adjudicator read {audit['cases']:,} randomly drawn cases, normal ones included, before "
-        "seeing any vote. Against those answers, the consensus had:"
+        f"An adjudicator read {audit['cases']:,} randomly drawn cases, normal ones included, "
+        "before seeing any vote. Against those answers, the consensus had:"
     )
     return Section("Adjudication and measured error", [Facts(facts), how, Facts(measured)])
 

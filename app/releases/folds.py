@@ -13,8 +13,8 @@ def assign_folds(
     fold: NDArray[np.integer],
     rng: np.random.Generator,
 ) -> NDArray[np.int64]:
-    """Each patient's fold. `positive` is (case, finding), `patient` numbers each case's patient, and
-    `fold` has the patients' earlier folds, which stay, or -1.
+    """Each patient's fold. `positive` is (case, finding), `patient` numbers each case's patient,
+    and `fold` has the patients' earlier folds, which stay, or -1.
 
     Iterative stratification (Sechidis and others, 2011): the patients with the rarest finding go
     first, each to the fold that has least of it, and of those the smallest.

@@ -110,9 +110,9 @@ def _store_tables(
         yield from pool.map(store, makers)
 
 
-def _record_sides(cases: pl.DataFrame, released: pl.DataFrame) -> None:
+def _record_sides(project: Project, cases: pl.DataFrame, released: pl.DataFrame) -> None:
     """Every patient of a released group goes on its side, for good."""
-    sides.follow_reserve(cases)
+    sides.follow_reserve(project, cases)
     groups = released.select("group", "split", "fold").unique("group")
     placed = cases.select("group", "patient_id", "stored_side").join(groups, "group")
     placed = placed.filter(pl.col("stored_side").is_null() | (pl.col("stored_side") == "test"))
@@ -167,7 +167,7 @@ def _freeze(project: Project, name: str, job: jobs.Run, entries: dict[str, files
         job.progress(done, len(makers), "Storing files")
     entries |= {file: files.store_text(text) for file, text in texts.items()}
     entries |= releases.seal(entries, facts)
-    _record_sides(cases, released)
+    _record_sides(project, cases, released)
     with db.writing() as session:
         erased = select(Case.id).filter_by(project_id=project.id, status=Status.ERASED)
         if released["case_id"].is_in(session.scalars(erased).all()).any():

@@ -39,7 +39,7 @@ class Labels:
 
     def of(self, case_ids: pl.Series) -> "Labels":
         rows = self.rows(case_ids)
-        arrays = (self.score, self.votes, self.decided, self.contested)
+        arrays: list[Any] = [self.score, self.votes, self.decided, self.contested]
         return Labels(self.case_ids[rows], self.findings, *(each[rows] for each in arrays))
 
 
@@ -64,7 +64,7 @@ def _wide(names: pl.Series, labels: Labels, values: NDArray[Any]) -> pl.DataFram
 
 
 def soft(names: pl.Series, labels: Labels) -> pl.DataFrame:
-    """To six decimals. Only a decision is exactly 0 or 1, and rounding never crosses the threshold."""
+    """To six decimals, never across the threshold. Only a decision is exactly 0 or 1."""
     rounded = np.empty(labels.score.shape, np.float32, order="F")
     for start in range(0, len(names), 4096):
         part = slice(start, start + 4096)

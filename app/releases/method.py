@@ -26,6 +26,7 @@ def _answers(
         int(reads["imported"].cast(pl.Int64).sum()),
         cases["test_reason"].drop_nulls(),
     )
+    drawn = int(tested.str.starts_with("Drawn at").sum())
     return {
         "Definitions": f"{tree.name}, version {facts['ontology_version']}, in ontology.yaml: "
         f"{len(tree.leaves)} findings under {len(tree.parents)} parents. "
@@ -33,8 +34,8 @@ def _answers(
         + tree.description,
         "Patient selection": "The cases are those that were imported and met the inclusion rules "
         "below. Whether they were consecutive at their source is not recorded here.",
-        "De-identification": "Import kept a list of allowed fields, shifted dates, capped ages at 90 "
-        "and struck known identifiers from reports. Faces are not removed from images.",
+        "De-identification": "Import kept a list of allowed fields, shifted dates, capped ages "
+        "at 90 and struck known identifiers from reports. Faces are not removed from images.",
         "Annotators": "Labellers passed an assessment on cases with known answers, or a manager "
         "recorded a waiver. The table of readers gives each one's result and qualifications.",
         "Tools and material": "Labellers read in the browser, with every series, the report, age, "
@@ -48,22 +49,23 @@ def _answers(
             if imported
             else ""
         ),
-        "Combining reads": f"At least {facts['settings']['panel']['reads']} readers read each case. "
-        f"Scores are by {_METHODS[facts['consensus']['method']]}, and a label is positive above "
-        f"{facts['consensus']['threshold']}. A parent is scored from its own votes, and never "
-        "below its highest child.",
-        "Resolving discrepancies": "An adjudicator saw the reads by pseudonym, the scores, the reports "
-        "and earlier and later imaging. A decision overrides the score.",
+        "Combining reads": f"At least {facts['settings']['panel']['reads']} readers read each "
+        f"case. Scores are by {_METHODS[facts['consensus']['method']]}, and a label is positive "
+        f"above {facts['consensus']['threshold']}. A parent is scored from its own votes, and "
+        "never below its highest child.",
+        "Resolving discrepancies": "An adjudicator saw the reads by pseudonym, the scores, the "
+        "reports and earlier and later imaging. A decision overrides the score.",
         "Same standard for all": "Every test case was decided in full. Training and external cases "
         "were adjudicated only where sources.csv says so.",
         "Timing": "The labels describe the case's own study. decisions.csv says where a decision "
         "rested on other imaging or on the report.",
-        "Missing and indeterminate": "A finding that was not asked, that too few readers were asked, "
-        "or that was decided to be indeterminate is empty, never negative.",
-        "Partitions": "By patient, counting as one any patients who have the same pixels. A patient "
-        "keeps their side and fold in later releases. The five folds are stratified over findings.",
-        "Test set": f"Of {len(tested):,} test cases, {int(tested.str.starts_with('Drawn at').sum()):,} "
-        "form a random stratum. The others were added for their positives or to reach a size, so "
+        "Missing and indeterminate": "A finding that was not asked, that too few readers were "
+        "asked, or that was decided to be indeterminate is empty, never negative.",
+        "Partitions": "By patient, counting as one any patients who have the same pixels. A "
+        "patient keeps their side and fold in later releases. The five folds are stratified over "
+        "findings.",
+        "Test set": f"Of {len(tested):,} test cases, {drawn:,} form a random stratum. The others "
+        "were added for their positives or to reach a size, so "
         "prevalence and precision there are not the population's."
         if len(tested)
         else "This release has none.",

@@ -97,8 +97,8 @@ def test_set(project: Project) -> ResponseReturnValue:
 @allow(May.MANAGE_ANSWERS)
 def choose(project: Project) -> ResponseReturnValue:
     try:
-        wanted = testset.Wanted(
-            **{name: request.form[name] for name in testset.Wanted.model_fields}
+        wanted = testset.Wanted.model_validate(
+            {name: request.form[name] for name in testset.Wanted.model_fields}
         )
     except ValueError as error:
         raise InputError("Give whole numbers from 0 to 1,000,000.") from error

@@ -6,6 +6,7 @@ from sqlalchemy import exists, or_, select, update
 from app.cases.models import Case, Patient, Side
 from app.core import db, jobs
 from app.core.errors import ConflictError
+from app.localisation import targets
 from app.projects.models import Project
 from app.projects.settings import Section
 from app.releases import cohort
@@ -34,17 +35,19 @@ def place(patient_ids: pl.Series, side: Side | None, fold: int | None = None) ->
                 )
 
 
-def follow_reserve(cases: pl.DataFrame) -> None:
+def follow_reserve(project: Project, cases: pl.DataFrame) -> None:
     """Mark the reserved patients, so that gold cases and feedback leave them alone."""
     stored = pl.col("stored_side")
     due, marked = (each.eq_missing(Side.TEST.value) for each in (pl.col("side"), stored))
     place(cases.filter(due & stored.is_null())["patient_id"], Side.TEST)
     place(cases.filter(marked & ~due)["patient_id"], None)
+    targets.follow_sides(project)
 
 
 @jobs.handler("reserve")
 def _reserve(run: jobs.Run) -> None:
-    follow_reserve(cohort.load(db.session().get_one(Project, run.project_id)))
+    project = db.session().get_one(Project, run.project_id)
+    follow_reserve(project, cohort.load(project))
 
 
 def follow_settings(project: Project, section: Section) -> None:

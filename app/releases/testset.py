@@ -14,6 +14,7 @@ from app.cases.models import Case, Side
 from app.core import audit, db, jobs
 from app.core.columns import now
 from app.core.errors import ConflictError
+from app.localisation import targets
 from app.projects.models import Project
 from app.releases import cohort, labels, sides
 from app.releases.cover import smallest_cover
@@ -97,6 +98,7 @@ def choose(project: Project, wanted: Wanted) -> dict[str, Any]:
             TestSet(project_id=project.id, too_rare=too_rare, chosen_at=now(), **dict(wanted))
         )
         audit.record("test-set.chosen", f"{len(rows)} cases", project.id, **dict(wanted))
+    targets.follow_sides(project)
     testing.queue_in_full(project, [*chosen["case_id"], *added["case_id"]])
     return {"added": len(rows)} | status(project)
 
