@@ -1452,7 +1452,7 @@ findings:
       definition: >-
         A fragment of the vault lies inward of the neighbouring inner table. Not a sunken bone flap,
         or a smooth old dent.
-      synonyms: [depressed fracture]
+      synonyms: [depressed fracture, depression fracture]
       criticality: 5
       side: true
       mask: true

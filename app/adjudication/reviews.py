@@ -79,11 +79,12 @@ def asked(review: Review, tree: Ontology, decided: Mapping[str, Verdict]) -> lis
     """The findings that still need an answer. A referral may question an earlier decision."""
     wanted = tree.leaves if review.task.findings is None else review.task.findings
     live = [each for each in wanted if each in tree and not tree[each].retired]
-    return [each for each in live if review.reason != Reason.ROUTINE or each not in decided]
+    reopens = review.reason not in (Reason.ROUTINE, Reason.NOT_SEEN)
+    return [each for each in live if reopens or each not in decided]
 
 
 def drop_overtaken(case: Case) -> None:
-    """Cancel the routine reviews that nobody has begun and that now have nothing to ask."""
+    """Cancel the reviews that nobody has begun and that now have nothing to ask."""
     for review in pending_on(case):
         idle = review.task.taken == 0 and not review.starts_blind
         if idle and not asked(review, versions.tree(case.project), decisions.of_case(case)):
@@ -107,6 +108,14 @@ def refer(case: Case, findings: Collection[str], reason: Reason, note: str = "")
         if wanted:
             start(case, Queue.CONTESTED, wanted, reason, note=scrub(case, note))
             audit.record("case.referred", case.name, case.project_id)
+
+
+def follow_not_seen(case: Case, finding: str) -> None:
+    """A reader cannot find what they were asked to localise. Whether it is there is a question for
+    an adjudicator; once that is decided, it is the mask that is disputed."""
+    is_current = versions.tree(case.project).is_live(finding) and case.status == Status.READY
+    if is_current and finding not in decisions.of_case(case):
+        refer(case, [finding], Reason.NOT_SEEN)
 
 
 def adjudicators(project: Project) -> set[int]:

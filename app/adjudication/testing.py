@@ -36,7 +36,7 @@ def queue_in_full(project: Project, case_ids: Iterable[int]) -> int:
 def _queue(project: Project, case_ids: list[int]) -> int:
     with db.writing() as session:
         query = select(Case.id, Case.status).where(Case.id.in_(case_ids))
-        status = dict(session.execute(query.where(Case.project_id == project.id)).tuples().all())
+        status = dict(session.execute(query.where(Case.project_id == project.id)).all())
         known = session.scalars(select(FullCase.case_id).where(FullCase.case_id.in_(case_ids)))
         if new := status.keys() - set(known):
             session.execute(

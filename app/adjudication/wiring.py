@@ -6,6 +6,7 @@ from app.core import navigation
 from app.core.access import May, Role
 from app.core.navigation import Card, Tab
 from app.decisions import decisions
+from app.localisation import answers
 from app.projects import members, settings
 from app.projects.models import Member, Project
 from app.projects.ontologies import versions
@@ -30,6 +31,7 @@ def install(app: Flask) -> None:
         Card(40, "adjudication/card.html", May.FOLLOW_ADJUDICATION, pages.card),
     )
     decisions.decided.connect(reviews.drop_overtaken)
+    answers.not_seen.connect(reviews.follow_not_seen)
     members.role_removed.connect(_follow_role)
     settings.changed.connect(_follow_settings)
     versions.published.connect(testing.follow_ontology)

@@ -38,7 +38,8 @@ def test_the_audit_measures_the_labels_as_they_stood(world, judge):
         (["subdural"], ["subdural", "atrophy"]),
         (["fracture"], ["fracture"]),
     ]:
-        truth[(case := read_by_three(world, ticked, ticked, ticked)).name] = case, present
+        case = read_by_three(world, ticked, ticked, ticked)
+        truth[case.name] = case, present
     scored = []
     while sheet := judge.next("audit"):
         case, present = truth[sheet["case"]["id"]]

@@ -51,7 +51,7 @@ export interface Sheet extends Task<Draft> {
 const REASONS = {
   conflict: "Two adjudicators differ. Your answer settles it.",
   "second-opinion": "A colleague asks for a second opinion. Your answer decides.",
-  "not-seen": "Those asked to localise this could not see it. Is it there?",
+  "not-seen": "A reader who was asked to localise this could not see it. Is it there?",
   requested: "A manager asks for a decision.",
 };
 

@@ -78,9 +78,9 @@ def test_the_tree_is_changed_by_command(world, cli, tmp_path):
     cli("ontology", "export", "head", file)
     file.write_text(file.read_text().replace("3 mm", "6 mm").replace("Pleural fluid", "Fluid"))
     assert "over [-3-] {+6+} mm." in cli("ontology", "import", "head", file).stdout
-    assert "--replace-draft" in cli("ontology", "import", "head", file, fails=True).stderr
+    assert "--replace-draft" in cli("ontology", "import", "head", file, status=1).stderr
     signed = ("ontology", "publish", "head", "--signed-off-by", "Reviewer")
-    assert "nodule, effusion" in cli(*signed, fails=True).stderr
+    assert "nodule, effusion" in cli(*signed, status=1).stderr
     cli(*signed, "--meaning", "nodule", "--wording", "all")
     changes = json.loads(cli("ontology", "diff", "head", "1", "--json").stdout)["changes"]
     assert [(c["kind"], c["id"]) for c in changes] == [

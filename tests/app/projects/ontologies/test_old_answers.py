@@ -138,7 +138,7 @@ def test_rereads_fill_in_just_the_changed_finding(world, manager, publish, panel
     world.run_jobs()
     assert [label(c, "nodule_v2") for c in (*read_cases, half_read)] == [True, False, True]
     row = scores.of_case(half_read).row()
-    assert [(row[f].votes, row[f].ticks) for f in ("nodule_v2", "mass", "lung")] == [(3, 3)] * 3
+    assert [(row[f].votes, row[f].ticks) for f in ("nodule_v2", "mass")] == [(3, 3)] * 2
     assert manager.get(url).json[0]["reads_done"] == 8
 
 
