@@ -1,0 +1,67 @@
+"""The whole loop in Chromium: import, three blind reads, consensus, a decision, an export."""
+
+import csv
+
+import pytest
+from playwright.sync_api import expect
+
+from app.imaging.phantom import make_phantom
+from tests.dicom_files import write_series
+
+BLEED, SHIFT, FRACTURE = "acute_subdural_haematoma", "midline_shift", "linear_skull_fracture"
+TYPED = {BLEED: "acute subdural h", SHIFT: "midline shift", FRACTURE: "linear skull fr"}
+READS = ([BLEED, SHIFT], [BLEED, SHIFT], [BLEED, FRACTURE])
+
+
+@pytest.fixture(params=["ge_head_tilt_unequal", "generated"])
+def dicom(request, tmp_path):
+    if request.param == "generated":
+        write_series(tmp_path / "dicom", make_phantom(1, [BLEED], shape=(8, 96, 96)).volume)
+        return tmp_path / "dicom"
+    return request.getfixturevalue("reference_data") / "images" / request.param
+
+
+def table(path):
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_from_import_to_labels(world, cli, visit, dicom, tmp_path):
+    cli("import", "head", dicom)
+
+    for findings in READS:
+        page = visit(world.member("labeller"), world.pages)
+        page.get_by_role("link", name="Read", exact=True).click()
+        expect(page.locator("#reading")).to_have_attribute("data-phase", "reading")
+        for finding in findings:
+            page.keyboard.type(TYPED[finding] + "\n")
+        page.keyboard.press("Control+Enter")
+        expect(page.locator("#reading-empty")).to_be_visible()
+        page.close()
+    fourth = visit(world.member("labeller"), f"{world.pages}/read")
+    expect(fourth.locator("#reading-empty")).to_be_visible()
+
+    cli("consensus", "head")
+    page = visit(world.member("adjudicator"), f"{world.pages}/adjudication/contested")
+    rows = page.locator("tr[data-finding]")
+    expect(rows.first).to_be_visible()
+    contested = [rows.nth(at).get_attribute("data-finding") for at in range(2)]
+    assert set(contested) == {SHIFT, FRACTURE}
+    for finding in contested:  # Against the majority, both times.
+        page.keyboard.press("a" if finding == SHIFT else "p")
+    # The parent of the overruled finding has no positive child left, so it is asked too.
+    page.locator("tr[data-finding=mass_effect]").get_by_role("button", name="Absent").click()
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("#adjudication-empty")).to_be_visible()
+
+    cli("export", "head", tmp_path / "out")
+    (labels,), (sources,) = (
+        table(tmp_path / "out" / name) for name in ("labels.csv", "sources.csv")
+    )
+    assert (labels[SHIFT], labels[FRACTURE]) == ("0", "1")
+    assert labels["mass_effect"] == "0"
+    assert (sources[SHIFT], sources[BLEED]) == ("decision", "consensus")
+    assert 0.9 < float(labels[BLEED]) < 1
+    assert 0 < float(labels["acute_mca_infarct"]) < 0.1
+    written = [sorted(row["findings"].split(";")) for row in table(tmp_path / "out" / "reads.csv")]
+    assert sorted(written) == sorted(map(sorted, READS))

@@ -1,0 +1,50 @@
+import re
+import runpy
+import zipfile
+
+from playwright.sync_api import expect
+
+from tests.conftest import ROOT
+
+
+def read_cases(world, number):
+    labellers = [world.member("labeller") for _ in range(3)]
+    for case in (world.case() for _ in range(number)):
+        for labeller in labellers:
+            world.read(labeller, case, ["midline_shift"])
+
+
+def test_an_analyst_freezes_a_release_and_downloads_it(world, visit):
+    read_cases(world, 2)
+    page = visit(world.member("analyst"), world.pages)
+    page.get_by_role("link", name="Releases").click()
+    page.get_by_label("Name").fill("spring")
+    page.get_by_role("button", name="Freeze").click()
+    page.get_by_role("link", name="spring").click()
+    page.get_by_role("button", name="Prepare a zip").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download zip").click()
+    assert len(zipfile.ZipFile(download.value.path()).read("labels.csv").splitlines()) == 3
+    page.get_by_role("link", name="Read its data sheet").click()
+    expect(page.get_by_role("heading", name="Method and reference standard")).to_be_visible()
+
+
+def test_the_manual_s_examples_run(world, site, cli, tmp_path, monkeypatch):
+    read_cases(world, 5)
+    token = cli("user", "token", world.member("analyst").name).stdout.strip()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("RADQUORUM_URL", site)
+    monkeypatch.setenv("RADQUORUM_TOKEN", token)
+    cli("export", "head", "out")
+
+    def run(code):
+        (tmp_path / "example.py").write_text(code)
+        return runpy.run_path("example.py")
+
+    manual = (ROOT / "docs" / "releases.md").read_text()
+    arrays, _ = map(run, re.findall(r"```python\n(.*?)```", manual, re.DOTALL))
+
+    column = arrays["findings"].to_list().index("midline_shift")
+    assert (arrays["targets"][:, column] > 0.5).all()
+    assert (arrays["training"].sum(), arrays["validation"].sum()) == (4, 1)
+    assert (tmp_path / "labels.csv").read_bytes() == (tmp_path / "out" / "labels.csv").read_bytes()
