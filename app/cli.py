@@ -19,6 +19,8 @@ COMMANDS = {
     "case": ("app.cases.commands:case", "Show, hold or release a case, or change its series."),
     "images": ("app.cases.commands:images", "Write each case's primary series as NIfTI."),
     "consensus": ("app.scoring.commands:consensus", "Refit a project's consensus."),
+    "training": ("app.qualification.commands:training", "Curate training and gold cases."),
+    "quality": ("app.qualification.commands:quality", "Follow readers, exclude one, prioritise."),
     "masks": ("app.localisation.commands:masks", "Plan, follow and import sides and masks."),
     "export": ("app.releases.commands:export", "Write a release's labels to a folder."),
     "release": ("app.releases.commands:release", "Freeze, list and compare releases."),

@@ -22,7 +22,9 @@ function narrow(query: string) {
   const matched = new Set(found.map(({ element }) => element.id));
   const groups = new Set(found.flatMap(({ above }) => above));
   for (const { element, above } of entries) {
-    element.hidden = !(groups.has(element.id) || [element.id, ...above].some((id) => matched.has(id)));
+    element.hidden = !(
+      groups.has(element.id) || [element.id, ...above].some((id) => matched.has(id))
+    );
   }
   document.querySelector("#nothing-found")?.toggleAttribute("hidden", found.length > 0);
 }

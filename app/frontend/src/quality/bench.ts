@@ -1,0 +1,26 @@
+/** What a key's page and a feedback page share: one case's images and texts, and the tree. */
+
+import "../styles/reading.css";
+import { fetchFindings } from "../reading/findings";
+import { demographics, showHistory } from "../reading/history";
+import { describeTrouble } from "../reading/trouble";
+import { byId, setText } from "../viewer/dom";
+import { type Case, Viewer } from "../viewer/viewer";
+
+export function complain(...parts: (Node | string)[]) {
+  byId("problem").replaceChildren(...parts);
+  byId("problem").hidden = !parts.length;
+}
+
+export const report = (error: unknown) => complain(...describeTrouble(error));
+
+export function findingsOf({ dataset }: HTMLElement) {
+  return fetchFindings(dataset.ontologyUrl ?? "", Number(dataset.version));
+}
+
+export async function showCase(page: HTMLElement, material: Case) {
+  setText(byId("patient"), demographics(material));
+  showHistory(byId("history"), material);
+  await new Viewer(byId("images")).show(material);
+  page.dataset.shown = "";
+}

@@ -1,0 +1,137 @@
+"""The dashboard's plots, drawn from its stored tables."""
+
+import json
+from collections.abc import Callable
+from datetime import date, timedelta
+from functools import lru_cache
+from typing import Any
+
+from app.core.errors import NotFoundError
+from app.projects.models import Project
+from app.qualification.dashboard import store
+from reporting import plots
+from reporting.canvas import DARK, Plot
+
+Rows = list[dict[str, Any]]
+_UNIT = (-0.02, 1.02)
+
+
+def _points(rows: Rows, x: str, y: str) -> tuple[list[Any], list[Any]]:
+    kept = [row for row in rows if row[x] is not None and row[y] is not None]
+    is_day = x in ("day", "week")
+    return [date.fromisoformat(row[x]) if is_day else row[x] for row in kept], [
+        row[y] for row in kept
+    ]
+
+
+def _both(rows: Rows, x: str, y: str) -> plots.Series:
+    """A figure against the labels and against gold."""
+    series = {
+        "Against the labels": _points(rows, x, y),
+        "Against gold": _points(
+            rows, f"gold_{x}" if rows and f"gold_{x}" in rows[0] else x, f"gold_{y}"
+        ),
+    }
+    return {name: points for name, points in series.items() if points[0]}
+
+
+def _progress(days: Rows, summary: Rows) -> Plot:
+    (totals,), (x, y) = summary, _points(days, "day", "total_finished")
+    series = {"Finished": ([x[0] - timedelta(days=1), *x], [0, *y])} if x else {}
+    if x and totals["projected_end"]:
+        end = date.fromisoformat(totals["projected_end"])
+        series["Projected"] = ([x[-1], end], [y[-1], totals["cases"]])
+    return plots.lines(series, "", y_label="Cases", y_limits=(0, None), theme=DARK)
+
+
+def _over_time(x: str, y: str, label: str) -> Callable[[Rows], Plot]:
+    return lambda rows: plots.lines(
+        {label: _points(rows, x, y)}, "", y_label=label, y_limits=(0, None), theme=DARK
+    )
+
+
+def _scatter(
+    series: Callable[[Rows], plots.Series], x_label: str, y_label: str, **limits: Any
+) -> Callable[[Rows], Plot]:
+    return lambda rows: plots.scatter(
+        series(rows), "", x_label=x_label, y_label=y_label, theme=DARK, **limits
+    )
+
+
+def _commonest(rows: Rows) -> Plot:
+    found = [row for row in rows if row["is_leaf"] and row["positives"]]
+    top = sorted(found, key=lambda row: -row["prevalence"])[:14]
+    values = [100 * row["prevalence"] for row in top]
+    return plots.bars([row["name"] for row in top], values, "", x_label="% of cases", theme=DARK)
+
+
+#: name: (caption, the tables that it is drawn from, how)
+CHARTS: dict[str, tuple[str, tuple[str, ...], Callable[..., Plot]]] = {
+    "progress": ("Cases finished, and the projected end", ("progress", "summary"), _progress),
+    "pace": ("Reads each day", ("progress",), _over_time("day", "reads", "Reads")),
+    "accuracy": (
+        "Each reader's sensitivity and specificity",
+        ("readers",),
+        _scatter(
+            lambda rows: _both(rows, "specificity", "sensitivity"),
+            "Specificity",
+            "Sensitivity",
+            y_limits=_UNIT,
+        ),
+    ),
+    "time": (
+        "F1 by time on a case",
+        ("readers",),
+        _scatter(
+            lambda rows: _both(rows, "median_seconds", "f1"), "Median seconds", "F1", y_limits=_UNIT
+        ),
+    ),
+    "drift": (
+        "Drift in F1, by reads done",
+        ("readers",),
+        _scatter(lambda rows: _both(rows, "reads", "drift"), "Reads", "Recent F1 less earlier F1"),
+    ),
+    "viewing": (
+        "Skips and the share of slices viewed",
+        ("readers",),
+        _scatter(
+            lambda rows: {"Readers": _points(rows, "skips", "share_viewed")},
+            "Skips",
+            "Share of slices viewed",
+            y_limits=_UNIT,
+        ),
+    ),
+    "prevalence": ("The commonest findings", ("findings",), _commonest),
+    "agreement": (
+        "Agreement by prevalence",
+        ("findings",),
+        _scatter(
+            lambda rows: {"Findings": _points(rows, "prevalence", "fleiss_kappa")},
+            "Prevalence",
+            "Fleiss' kappa",
+        ),
+    ),
+    "weekly-f1": (
+        "F1 each week",
+        ("weeks",),
+        lambda rows: plots.lines(
+            _both(rows, "week", "f1"), "", y_label="F1", y_limits=_UNIT, theme=DARK
+        ),
+    ),
+    "weekly-reads": ("Reads each week", ("weeks",), _over_time("week", "reads", "Reads")),
+}
+
+
+@lru_cache(maxsize=64)
+def _drawn(name: str, tables: str) -> str:
+    return CHARTS[name][2](*json.loads(tables)).svg
+
+
+def svg(project: Project, name: str, member_id: int | None = None) -> str:
+    """The weekly plots are of one member."""
+    if name not in CHARTS:
+        raise NotFoundError(f"There is no plot {name[:40]!r}. There are: {', '.join(CHARTS)}.")
+    tables = [store.rows(project, part) for part in CHARTS[name][1]]
+    if CHARTS[name][1] == ("weeks",):
+        tables = [[row for row in tables[0] if row["member_id"] == member_id]]
+    return _drawn(name, json.dumps(tables))

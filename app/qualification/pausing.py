@@ -1,0 +1,70 @@
+"""Pausing a labeller whose gold cases show that they have fallen below the gate."""
+
+from datetime import datetime
+
+from sqlalchemy import select
+
+from app.core import db
+from app.core.columns import now
+from app.projects import members
+from app.projects.models import Gate, Member
+from app.qualification import evidence, marks
+from app.qualification.models import Attempt, Key, Mark, Pause
+from app.qualification.settings import GateSettings, GoldSettings
+from app.work import leases
+from app.work.models import Assignment, Purpose
+
+RECENT_CASES = 100
+
+
+def end_leases(member: Member) -> None:
+    reading = Assignment.purpose.in_((Purpose.LIVE, Purpose.GOLD))
+    leases.lapse(Assignment.member_id == member.id, reading)
+
+
+def _is_below_gate(member: Member, since: datetime | None, until: datetime) -> bool:
+    query = marks.standing(Purpose.GOLD).where(Mark.member_id == member.id, Key.disputed == ())
+    query = query.where(Mark.created_at.between(since or member.created_at, until))
+    counts = query.with_only_columns(Mark.hit, Mark.missed, Mark.overcalled).limit(RECENT_CASES)
+    newest_first = [
+        (len(hit), len(missed) + len(overcalled))
+        for hit, missed, overcalled in db.session().execute(counts)
+    ]
+    threshold = GateSettings.of(member.project).threshold
+    return evidence.suspicion(reversed(newest_first), threshold) >= 1
+
+
+def review(member: Member) -> None:
+    """Pause them if their gold cases since they were last let through call for it."""
+    if not (member.is_qualified and GoldSettings.of(member.project).pause):
+        return
+    with db.writing() as session:
+        since = member.gate_changed_at or member.created_at
+        if not _is_below_gate(member, since, now()):
+            return
+        pause = Pause(member_id=member.id, gate=member.gate, gate_note=member.gate_note)
+        pause.gate_changed_at = since
+        session.add(pause)
+        marks.record_of(member).extra_attempts = 0
+        members.set_gate(member, Gate.PAUSED, "Recent reads are below the project's standard.")
+        end_leases(member)
+
+
+def reconsider(member: Member) -> None:
+    """After a key has changed: lift a pause that rested on it, or begin one that now follows."""
+    if member.gate not in (Gate.PAUSED, Gate.FAILED):
+        review(member)
+        return
+    with db.writing() as session:
+        theirs = select(Pause).filter_by(member_id=member.id).order_by(Pause.id)
+        pauses = session.scalars(theirs).all()
+        pause = pauses[-1] if pauses else None
+        if pause is None or _is_below_gate(member, pause.gate_changed_at, pause.at):
+            return
+        since = select(Attempt).filter_by(member_id=member.id, round=len(pauses))
+        for attempt in session.scalars(since):
+            attempt.round -= 1
+        members.set_gate(member, pause.gate, pause.gate_note)
+        # Their other gold cases still count.
+        member.gate_changed_at = pause.gate_changed_at
+        session.delete(pause)
