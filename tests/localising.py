@@ -46,9 +46,11 @@ class Team:
         return self.world.client(self.world.member("manager"))
 
     def decide(self, case, verdict, *findings):
-        decisions.record(
-            case, self.adjudicator, dict.fromkeys(findings or [BLEED], Verdict(verdict))
-        )
+        self.decide_each(case, dict.fromkeys(findings or [BLEED], verdict))
+
+    def decide_each(self, case, verdicts):
+        named = {finding: Verdict(verdict) for finding, verdict in verdicts.items()}
+        decisions.record(case, self.adjudicator, named)
 
     def positive(self, *findings, volume=None, **fields):
         case = self.world.case(volume or brain(), **fields)

@@ -1,6 +1,5 @@
 """Writing a release to a folder. An export that is cut short never has `labels.csv`."""
 
-import hashlib
 import shutil
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
@@ -18,11 +17,6 @@ _STAGING = ".incomplete"
 _LAST = (files.CHECKSUMS, files.MANIFEST, "labels.csv")
 
 
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def replaceable(folder: Path) -> list[Path]:
     """What an earlier export left in the folder. Refuses a folder that holds anything else."""
     if folder.exists() and not folder.is_dir():
@@ -34,7 +28,7 @@ def replaceable(folder: Path) -> list[Path]:
     for path in present:
         if path.name == files.CHECKSUMS and any(line.endswith(files.MANIFEST) for line in listed):
             continue
-        if not (listed and path.is_file() and f"{_sha256(path)}  {path.name}" in listed):
+        if not (listed and path.is_file() and f"{files.sha256(path)}  {path.name}" in listed):
             raise ConflictError(
                 f"{folder} holds {path.name}, which an export might overwrite or be mixed up with. "
                 "Give a new or empty folder."

@@ -4,6 +4,7 @@ import hashlib
 import io
 import secrets
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import IO, Any, cast
 
 import polars as pl
@@ -58,6 +59,11 @@ def store_table(name: str, frame: pl.DataFrame) -> dict[str, Entry]:
         return _store(lambda file: write_to(frame, kind, file, plain=True), current().store.put)
 
     return {f"{name}.{kind}": store(kind) for kind in kinds}
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def exported(release: Release) -> dict[str, Entry]:

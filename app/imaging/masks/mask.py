@@ -104,6 +104,9 @@ class Mask:
     def __or__(self, other: "Mask") -> "Mask":
         return self._combine(other, [False, True, True, True])
 
+    def __and__(self, other: "Mask") -> "Mask":
+        return self._combine(other, [False, False, False, True])
+
     def __sub__(self, other: "Mask") -> "Mask":
         return self._combine(other, [False, True, False, False])
 

@@ -15,7 +15,12 @@ from consensus.masks.files import binary
 
 
 def write_nifti_mask(mask: Mask | ProbabilityMap, geometry: Geometry, path: Path | str) -> None:
-    write_array(resample_mask(mask.to_array(), geometry), orthogonal_grid(geometry), path)
+    write_label_map(mask.to_array(), geometry, path)
+
+
+def write_label_map(voxels: NDArray[Any], geometry: Geometry, path: Path | str) -> None:
+    """Values (slices, rows, columns) on the series' own grid, which must never be blended."""
+    write_array(resample_mask(voxels, geometry), orthogonal_grid(geometry), path)
 
 
 def read_nifti_mask(

@@ -6,12 +6,13 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from datetime import datetime
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 from pydicom import Dataset
-from pydicom.uid import SegmentationStorage
+from pydicom.uid import SegmentationStorage, generate_uid
 
 from app.imaging import dicom
 from app.imaging.geometry import Geometry, check_plane
@@ -23,6 +24,8 @@ from consensus.masks import MaskError
 
 LABEL_MAP_STORAGE = "1.2.840.10008.5.1.4.1.1.66.7"
 ABNORMAL_STRUCTURE = ("49755003", "SCT", "Morphologically abnormal structure")
+
+Frames = Mapping[str, tuple[str, str, int | None]]
 
 
 @dataclass(frozen=True)
@@ -106,12 +109,14 @@ def write_seg(
     description: str,
     uids: tuple[str, str],
     number: int = 1,
-    frames: Mapping[str, tuple[str, str, int | None]] | None = None,
+    frames: Frames | None = None,
+    made_at: datetime | None = None,
 ) -> bytes:
     """A binary segmentation, in which segments may overlap. `uids` are its series' and its own.
 
     `frames` redirects the references from a slice's UID to a (SOP class, instance, frame), for a
-    source whose slices were not single-frame images of the usual class.
+    source whose slices were not single-frame images of the usual class. With `made_at`, the same
+    arguments always give the same bytes.
     """
     import highdicom  # A second to load.
 
@@ -145,9 +150,23 @@ def write_seg(
     seg.SpecificCharacterSet = "ISO_IR 192"
     if frames:
         _redirect(seg, frames)
+    if made_at:
+        _fix_in_time(seg, made_at)
     stream = io.BytesIO()
     seg.save_as(stream, enforce_file_format=True)
     return stream.getvalue()
+
+
+def _fix_in_time(seg: Dataset, made_at: datetime) -> None:
+    """Replace what highdicom takes from the clock and from chance."""
+    organisation = generate_uid(entropy_srcs=[seg.SOPInstanceUID])
+    for item in (*seg.DimensionOrganizationSequence, *seg.DimensionIndexSequence):
+        item.DimensionOrganizationUID = organisation
+    for event in ("Content", "InstanceCreation", "Series"):
+        setattr(seg, f"{event}Date", f"{made_at:%Y%m%d}")
+        setattr(seg, f"{event}Time", f"{made_at:%H%M%S}")
+    for item in seg.get("ContributingEquipmentSequence") or ():
+        item.pop("ContributionDateTime", None)
 
 
 def _short(text: str) -> str:
@@ -171,7 +190,7 @@ def _describe(number: int, segment: Segment) -> Any:
     return description
 
 
-def _redirect(seg: Dataset, frames: Mapping[str, tuple[str, str, int | None]]) -> None:
+def _redirect(seg: Dataset, frames: Frames) -> None:
     def point(item: Dataset, *, to_frame: bool) -> Dataset:
         sop_class, instance, frame = frames[item.ReferencedSOPInstanceUID]
         pointer = deepcopy(item)

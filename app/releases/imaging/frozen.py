@@ -1,4 +1,4 @@
-"""A release's tables of sides and masks. A positive that is not finished has a row with no answer."""
+"""A release's tables of sides and masks. An unfinished positive has a row with no answer."""
 
 from collections.abc import Collection, Mapping
 
@@ -34,8 +34,9 @@ def _answers(project: Project) -> pl.DataFrame:
 def freeze_masks(
     project: Project, links: pl.DataFrame, positives: Mapping[str, Collection[int]]
 ) -> dict[str, pl.DataFrame]:
-    """`links` has each released case's `case` and `case_id`; `positives` has case ids by finding."""
-    tree, schema = versions.tree(project), {"finding": pl.String, "case_id": pl.List(pl.Int64)}
+    """`links` has each released case's `case` and `case_id`; `positives`, case ids by finding."""
+    tree = versions.tree(project)
+    schema = pl.Schema({"finding": pl.String(), "case_id": pl.List(pl.Int64)})
     listed = {"finding": list(positives), "case_id": [list(ids) for ids in positives.values()]}
     rows = pl.DataFrame(listed, schema).explode("case_id").join(links.drop("series_id"), "case_id")
     rows = rows.join(_finished(project), _PAIR, "left").sort("case", "finding")

@@ -1,0 +1,96 @@
+"""Each case's masks as DICOM SEG, with the series that they refer to."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from app.cases import cases
+from app.cases.models import Series
+from app.imaging.masks.dicom_series import SeriesIdentity, slice_images
+from app.imaging.masks.seg import Frames, Segment, write_seg
+from app.localisation import objects
+from app.releases.imaging.contents import Contents, Scan
+from tabular.writer import write_table
+
+FOLDER = "dicom-seg"
+
+
+def _public_identity(scan: Scan, series: Series, slices: int) -> SeriesIdentity:
+    # The patient is part of each UID, since an archive refuses one study under two patients.
+    parts = scan.patient, scan.case, series.key
+    return SeriesIdentity(
+        patient=scan.patient,
+        study=scan.case,
+        study_uid=objects.public_uid("study", scan.patient, scan.case),
+        series_uid=objects.public_uid("series", *parts),
+        frame_of_reference_uid=objects.public_uid("frame", *parts),
+        instance_uids=[objects.public_uid("slice", *parts, number) for number in range(slices)],
+        modality=series.modality,
+        sex=scan.sex or "",
+    )
+
+
+def _source_identity(public: SeriesIdentity, series: Series) -> tuple[SeriesIdentity, Frames]:
+    source = series.source or {}
+    files = Counter(uid for uid, _ in source["instances"])
+    frames = {
+        slice_uid: (source["sop_class_uid"], uid, frame + 1 if frame or files[uid] > 1 else None)
+        for slice_uid, (uid, frame) in zip(public.instance_uids, source["instances"], strict=True)
+    }
+    names = "study_uid", "series_uid", "frame_of_reference_uid"
+    return replace(public, **{name: source[name] for name in names if source[name]}), frames
+
+
+def _segmentations(scan: Scan) -> dict[str, dict[str, str]]:
+    """For each file's name, the key of each finding's mask."""
+    found = {"fused": {finding: drawing.mask for finding, drawing in scan.drawings.items()}}
+    for finding, drawing in scan.drawings.items():
+        for reader, key in drawing.readers.items():
+            found.setdefault(f"reader-{reader}", {})[finding] = key
+    return found
+
+
+def write_case(
+    root: Path, contents: Contents, scan: Scan, series: Series, *, source_uids: bool
+) -> None:
+    folder, geometry = root / FOLDER / scan.case, objects.geometry_of(series)
+    folder.mkdir(parents=True)
+    identity, frames = _public_identity(scan, series, geometry.shape[0]), None
+    if source_uids and series.source:
+        identity, frames = _source_identity(identity, series)
+    else:
+        (folder / "series").mkdir()
+        for number, image in enumerate(slice_images(cases.volume_of(series), identity), 1):
+            image.save_as(folder / "series" / f"{number:04}.dcm", enforce_file_format=True)
+    release, tree = contents.release, contents.tree
+    for number, (name, keys) in enumerate(_segmentations(scan).items(), 1):
+        segments = [
+            Segment(id_, objects.mask_at(key), tree[id_].name, next(iter(tree[id_].codes), None))
+            for id_, key in keys.items()
+        ]
+        parts = release, identity.series_uid, scan.case, name
+        written = write_seg(
+            segments,
+            geometry,
+            identity,
+            description=f"{name} ({release})",
+            uids=(objects.public_uid("masks", *parts), objects.public_uid("mask", *parts)),
+            number=number,
+            frames=frames,
+            made_at=contents.frozen_at,
+        )
+        (folder / f"{name}.seg.dcm").write_bytes(written)
+
+
+def write_index(root: Path, contents: Contents) -> None:
+    rows = [
+        (scan.case, finding, f"{scan.case}/{name}.seg.dcm", number)
+        for scan in contents.scans
+        for name, keys in _segmentations(scan).items()
+        for number, finding in enumerate(keys, 1)
+    ]
+    schema = {"case": pl.String, "finding": pl.String, "path": pl.String, "segment": pl.Int64}
+    (root / FOLDER).mkdir(exist_ok=True)
+    write_table(pl.DataFrame(rows, schema, orient="row"), root / FOLDER / "segments.csv")
