@@ -57,7 +57,7 @@ def aggregate(
         tree = load(ontology)
     listed: tables.Asked | None = tree.leaves if tree and asked == "all" else None
     if asked and asked != "all":
-        listed = tables.read_asked(Path(asked).read_bytes(), Path(asked).name)
+        listed = tables.read_asked_file(asked)
     allowed = [label.strip() for label in labels.split(",")] if labels else None
     result = frames.aggregate(
         votes, method, truth=truth, ontology=tree, labels=allowed, asked=listed
@@ -69,8 +69,8 @@ def aggregate(
         build_report(result, votes.name).write(report)
     summary = summarise(result)
     click.echo(
-        f"Scored {summary['cases']:,} cases on {len(result.columns):,} {result.kind}s, "
-        f"from {summary['readers']:,} readers, into {out}.",
+        f"Wrote {out}. Cases: {summary['cases']:,}. Readers: {summary['readers']:,}. "
+        f"{result.kind.capitalize()}s: {len(result.columns):,}.",
         err=True,
     )
     if summary.get("ties"):

@@ -107,12 +107,14 @@ class Expectation:
         from consensus.kernel import accumulate
 
         panels, sums = self.panels, self._zeros()
-        prior, silence, tick = (table.astype(precision) for table in odds)
+        tables: list[np.ndarray] = [table.astype(precision) for table in odds]
+        prior, silence, tick = tables
         # Unsigned indices spare the loop a test for negative ones.
         known = self.known.finding.astype(np.uint32), self.known.present.astype(bool)
         for first in range(0, panels.shape[0], _CASES_IN_CALL):
             cases = slice(first, first + _CASES_IN_CALL + 1)
-            present, each, ticked = parts = [np.zeros(total.shape, precision) for total in sums]
+            parts: list[np.ndarray] = [np.zeros(total.shape, precision) for total in sums]
+            present, each, ticked = parts
             accumulate(
                 prior,
                 silence,

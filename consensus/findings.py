@@ -50,6 +50,12 @@ class FindingsFit:
         """Each finding's, or NaN if nobody was asked."""
         return np.where(self._maximise.expect.asked_cases > 0, self.model.rates.prevalence, np.nan)
 
+    @property
+    def overall(self) -> Performance:
+        """(reader,) rates over all findings. Parents repeat their children, so are left out."""
+        leaves = self._hierarchy.leaves if self._hierarchy else None
+        return self.performance.overall(self.prevalence, leaves)
+
     @cached_property
     def agreement(self) -> dict[str, Agreement]:
         """Between the readers, on each finding."""

@@ -1,36 +1,28 @@
 """From a table of votes to a table of scores."""
 
-import io
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from os import PathLike
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
 from consensus import tables
 from consensus.agreement import Agreement, measure_agreement
-from consensus.columns import commonest_spellings, encode, read_labels, resolve_findings
+from consensus.columns import Resolver, commonest_spellings
 from consensus.em import Method
 from consensus.findings import FindingsFit, fit_findings
 from consensus.hierarchy import Hierarchy
 from consensus.model import FindingsModel
 from consensus.question import QuestionFit, QuestionModel, fit_question
-from consensus.reads import Reads, Truth
+from consensus.reads import Reads
+from consensus.sources import Frame, as_source, known_findings, known_labels, read_key
 from consensus.votes import Votes
 from tabular.errors import InputError
-from tabular.reader import read_table
-from tabular.spelling import fold
-from tabular.table import Table
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from ontology import Ontology
-
-Frame: TypeAlias = "pl.DataFrame | pd.DataFrame | str | PathLike[str]"
 
 
 @dataclass(frozen=True)
@@ -39,6 +31,7 @@ class Aggregation:
 
     fit: FindingsFit | QuestionFit
     _types: Mapping[str, pl.DataType] = field(repr=False)
+    _ontology: "Ontology | None" = field(default=None, repr=False)
 
     @property
     def converged(self) -> bool:
@@ -60,14 +53,37 @@ class Aggregation:
     @cached_property
     def scores(self) -> pl.DataFrame:
         """`case` and a column for each finding; or `case`, `label` and each label's `p_LABEL`."""
-        named = [self._named("case", self.votes.cases)]
+        return self._tabulate(self.votes.cases, self.fit.scores)
+
+    def score(self, votes: Frame, *, asked: tables.Asked | None = None) -> pl.DataFrame:
+        """`scores` for other cases, from this fit's parameters and with no new fit.
+
+        By default a table of positives was asked what the fitted reads were.
+        """
+        source, types = as_source(votes)
+        table, named = tables.open_votes(source), replace(self, _types=types)
+        if (tables.shape_of(table) == "question") != isinstance(self.fit, QuestionFit):
+            raise InputError(f"This fit is of {self.kind}s, and {table.name} is not. Fit it anew.")
+        if isinstance(self.fit, QuestionFit):
+            ballots = tables.question_votes(table, self.columns)
+            return named._tabulate(ballots.cases, self.fit.model.score(ballots))
+        tree, fitted = self._ontology, self.fit.reads
+        if asked is None:
+            asked = np.compress(fitted.asked_sets.any(0), fitted.findings).tolist()
+        resolve: Resolver = tree.resolve if tree else commonest_spellings(pl.Series(self.columns))
+        reads = tables.findings_reads(table, resolve, asked).with_findings(self.columns)
+        hierarchy = Hierarchy.from_ontology(tree, self.columns) if tree else None
+        return named._tabulate(reads.cases, self.fit.model.score(reads, hierarchy=hierarchy))
+
+    def _tabulate(self, cases: Sequence[str], scores: np.ndarray) -> pl.DataFrame:
+        named = [self._named("case", cases)]
         headers = self.columns
         if isinstance(self.fit, QuestionFit):
-            named.append(self._named("label", self.fit.labels))
+            named.append(self._named("label", self.fit.model.choose(scores)))
             headers = [f"p_{label}" for label in headers]
         elif "case" in headers:
             raise InputError("A finding cannot be called 'case'. Rename it.")
-        columns = zip(headers, _transpose(self.fit.scores), strict=True)
+        columns = zip(headers, _transpose(scores), strict=True)
         return pl.DataFrame([*named, *(pl.Series(*each, nan_to_null=True) for each in columns)])
 
     @property
@@ -120,23 +136,19 @@ def aggregate(
     the findings' names and adds their parents. `labels` lists one question's allowed labels, and
     `asked` the findings that a table of positives asked about.
     """
-    source, types = _source(votes)
+    source, types = as_source(votes)
     table = tables.open_votes(source)
     shape = tables.shape_of(table)
     if asked is not None and shape != "reads":
         raise InputError(f"{table.name} shows what was asked. `asked` is for a table of positives.")
     if (labels is not None and shape != "question") or (ontology and shape == "question"):
         raise InputError("`labels` is for one question, and `ontology` for findings. Drop one.")
-    key = None
-    if truth is not None:
-        columns = ["case", "label"] + ["finding"] * (shape != "question")
-        aliases = tables.ALIASES | {"label": ("truth", *tables.ALIASES["label"])}
-        key = read_table(_source(truth)[0], columns, aliases=aliases)
+    key = None if truth is None else read_key(truth, shape)
     model = start.fit.model if start else None
     if shape == "question":
         ballots = tables.question_votes(table, None if labels is None else list(map(str, labels)))
         earlier = model if isinstance(model, QuestionModel) else None
-        known = _known_labels(key, ballots) if key else None
+        known = known_labels(key, ballots) if key else None
         return Aggregation(fit_question(ballots, method, truth=known, start=earlier), types)
     reads = tables.findings_reads(table, ontology.resolve if ontology else None, asked)
     del table
@@ -146,54 +158,12 @@ def aggregate(
         reads,
         method,
         hierarchy=hierarchy,
-        truth=_known_findings(key, reads, ontology) if key else None,
+        truth=known_findings(key, reads, ontology) if key else None,
         start=model if isinstance(model, FindingsModel) else None,
     )
-    return Aggregation(fit, {name: types[name] for name in types.keys() & {"case", "reader"}})
-
-
-def _source(frame: Frame) -> tuple[Any, dict[str, pl.DataType]]:
-    """A frame goes through the same reader as a file, so that both are held to the same rules."""
-    if isinstance(frame, str | PathLike):
-        return frame, {}
-    if not isinstance(frame, pl.DataFrame):
-        frame = pl.from_pandas(frame, include_index=any(frame.index.names))
-    stored = io.BytesIO()
-    frame.write_parquet(stored, compression="uncompressed", statistics=False)
-    types = {fold(name): dtype for name, dtype in frame.schema.items()}
-    found = {
-        column: types[fold(name)]
-        for column, aliases in tables.ALIASES.items()
-        for name in (*reversed(aliases), column)
-        if fold(name) in types
-    }
-    return stored.getvalue(), found
-
-
-def _known_cases(key: Table, cases: Sequence[str]) -> np.ndarray:
-    """A key may cover cases that nobody has read, but one that covers no others is a mistake."""
-    case = encode(key.text("case"), cases, range(len(cases)))
-    if (case < 0).all():
-        raise key.error(0, "case", "is not a case in the votes, nor is any other. Check the ids.")
-    return case
-
-
-def _known_labels(key: Table, votes: Votes) -> dict[str, str]:
-    key.unique("case")
-    case, (labels, label) = _known_cases(key, votes.cases), read_labels(key, votes.labels)
-    pairs = zip(case.tolist(), label.tolist(), strict=True)
-    return {votes.cases[row]: labels[at] for row, at in pairs if min(row, at) >= 0}
-
-
-def _known_findings(key: Table, reads: Reads, ontology: "Ontology | None") -> Truth:
-    spell = ontology.resolve if ontology else commonest_spellings(pl.Series(reads.findings))
-    names, finding = resolve_findings(key, "finding", key.text("finding"), spell)
-    finding = encode(pl.Series(names), reads.findings, range(len(reads.findings)))[finding]
-    key.refuse(pl.Series(finding < 0), "finding", "is not a finding in the votes.")
-    key.unique("case", "finding")
-    case, present = _known_cases(key, reads.cases), key.booleans("label", required=False)
-    used = (case >= 0) & present.is_not_null().to_numpy()
-    return Truth(case[used], finding[used], present.fill_null(False).to_numpy()[used])
+    return Aggregation(
+        fit, {name: types[name] for name in types.keys() & {"case", "reader"}}, ontology
+    )
 
 
 def _transpose(scores: np.ndarray) -> np.ndarray:

@@ -40,6 +40,7 @@ class Hierarchy:
                 raise InputError(f"{findings[looped[0]]} is its own ancestor. Mend the parents.")
             self._below[ancestor[child], child] = True
             ancestor = self._parent[ancestor]
+        self.leaves = self._below.sum(1) == 1
         self._levels = self._families(np.ones(len(findings), bool))
         self._live_levels = self._families(np.array([name not in retired for name in findings]))
         self._settled: dict[bytes, np.ndarray] = {}

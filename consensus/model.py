@@ -1,7 +1,5 @@
 """Stored parameters for many findings, and the scores that follow from them."""
 
-import io
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from consensus.archive import pack, unpack
 from consensus.correlation import USUAL_TRUST, discount
 from consensus.em import Method
 from consensus.hierarchy import Hierarchy
@@ -121,22 +120,12 @@ class FindingsModel:
             yield block, scores
 
     def to_bytes(self) -> bytes:
-        """A NumPy archive, with no pickled objects. Readers' names are text or whole numbers."""
-        names = [
-            self.method,
-            np.array(self.readers, object).tolist(),
-            list(self.findings),
-            self.trust,
-        ]
-        buffer = io.BytesIO()
-        np.savez(buffer, names=json.dumps(names, default=int), **vars(self.rates))
-        return buffer.getvalue()
+        """For `from_bytes`. Readers' names must be text or numbers."""
+        return pack([self.method, self.readers, self.findings, self.trust], vars(self.rates))
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
-        with np.load(io.BytesIO(stored)) as archive:
-            arrays = dict(archive)
-        method, readers, findings, trust = json.loads(str(arrays.pop("names")))
+        (method, readers, findings, trust), arrays = unpack(stored)
         return cls(method, readers, findings, Rates(**arrays), trust)
 
     @cached_property

@@ -42,7 +42,7 @@ class Performance:
 
     def columns(self) -> dict[str, np.ndarray]:
         """The arrays, under the names that a table gives them."""
-        columns = {"votes": self.votes}
+        columns = {"votes": np.rint(self.votes).astype(int)}
         for name in ("sensitivity", "specificity"):
             rate = getattr(self, name)
             columns |= {name: rate.value, f"{name}_low": rate.low, f"{name}_high": rate.high}

@@ -5,12 +5,13 @@ probability confusion[r, k, j], independently of other readers.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from consensus.archive import pack, unpack
 from consensus.confusion import pool_confusion, raw_confusion
 from consensus.correlation import USUAL_TRUST, discount, learn_trust, tally_pairs
 from consensus.em import TOLERANCE, Method, anchor_pull, check_method, settle
@@ -22,6 +23,7 @@ from consensus.panels import Panels
 from consensus.performance import Performance, measure_performance
 from consensus.votes import Votes
 from tabular.errors import InputError
+from tabular.spelling import FALSE, TRUE
 
 _MOST_RATES = 50_000_000
 
@@ -56,6 +58,22 @@ class QuestionModel:
         joint = self._joint(_Ballot(self._relabel(votes), "classic", None))
         return float(np.logaddexp.reduce(joint, axis=1).sum())
 
+    def choose(self, scores: np.ndarray) -> list[Any]:
+        """Each case's likeliest label, or None where the likeliest are tied or nobody voted."""
+        tied = (scores >= scores.max(1, keepdims=True) - 1e-9).sum(1) != 1
+        names = [*self.labels, None]
+        return [names[at] for at in np.where(tied, -1, scores.argmax(1)).tolist()]
+
+    def to_bytes(self) -> bytes:
+        """For `from_bytes`. Readers' names and labels must be text or numbers."""
+        arrays = {"prevalence": self.prevalence, "confusion": self.confusion}
+        return pack([self.method, self.readers, self.labels, self.trust], arrays)
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> Self:
+        (method, readers, labels, trust), arrays = unpack(stored)
+        return cls(method, readers, labels, arrays["prevalence"], arrays["confusion"], trust)
+
     def _joint(self, ballot: "_Ballot") -> np.ndarray:
         confusion = self.confusion[align(ballot.votes.readers, positions(self.readers))]
         return ballot.joint(self.prevalence, confusion)
@@ -84,9 +102,25 @@ class QuestionFit:
     @property
     def labels(self) -> list[Any]:
         """Each case's likeliest label, or None where the likeliest are tied or nobody voted."""
-        tied = (self.scores >= self.scores.max(1, keepdims=True) - 1e-9).sum(1) != 1
-        names = [*self.model.labels, None]
-        return [names[at] for at in np.where(tied, -1, self.scores.argmax(1)).tolist()]
+        return self.model.choose(self.scores)
+
+    @property
+    def positive(self) -> int | None:
+        """Of two labels, the index of the one that means yes or, failing that, the rarer."""
+        if len(self.prevalence) != 2:
+            return None
+        names = [str(label).casefold() for label in self.model.labels]
+        if set(names) & TRUE and set(names) & FALSE:
+            return int(names[1] in TRUE)
+        return int(self.prevalence.argmin())
+
+    @property
+    def overall(self) -> Performance:
+        """(reader,) rates: for the `positive` label if there is one, else over all labels."""
+        labels = np.arange(len(self.prevalence))
+        chosen = None if self.positive is None else labels == self.positive
+        rates = self.performance.overall(self.prevalence, chosen)
+        return replace(rates, votes=self.performance.votes[:, 0])
 
     @cached_property
     def performance(self) -> Performance:

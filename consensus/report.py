@@ -12,7 +12,7 @@ from consensus.question import QuestionFit
 from reporting import plots
 from reporting.document import Block, Facts, Report, Section, Table, format_interval
 
-_MOST_PLOTTED, _MOST_LISTED = 40, 1000
+_MOST_NAMED, _MOST_PLOTTED, _MOST_LISTED = 6, 40, 1000
 _COEFFICIENTS = {
     "fleiss_kappa": "Fleiss' kappa",
     "krippendorff_alpha": "Krippendorff's alpha",
@@ -23,7 +23,7 @@ _COEFFICIENTS = {
 def summarise(result: Aggregation) -> dict[str, Any]:
     """The fit in JSON values."""
     fit, votes = result.fit, result.votes
-    summary = {
+    summary: dict[str, Any] = {
         "method": fit.model.method,
         "cases": len(votes.cases),
         "readers": len(votes.readers),
@@ -31,12 +31,18 @@ def summarise(result: Aggregation) -> dict[str, Any]:
         "sweeps": fit.sweeps,
         "converged": fit.converged,
     }
-    return summary | ({"ties": fit.labels.count(None)} if isinstance(fit, QuestionFit) else {})
+    if isinstance(fit, QuestionFit):
+        summary["ties"] = fit.labels.count(None)
+        if fit.positive is not None:
+            summary["positive_label"] = fit.model.labels[fit.positive]
+        if fit.model.method == "classic":
+            summary["log_likelihood"] = fit.model.log_likelihood(fit.votes)
+    return summary
 
 
 def describe(result: Aggregation) -> dict[str, Any]:
     """`summarise`, with prevalence, agreement and each reader's overall rates."""
-    overall = result.fit.performance.overall(result.fit.prevalence).columns()
+    overall = result.fit.overall.columns()
     return summarise(result) | {
         "prevalence": dict(result.prevalence.iter_rows()),
         "agreement": {
@@ -51,11 +57,13 @@ def describe(result: Aggregation) -> dict[str, Any]:
 
 
 def _plain(value: float) -> float | None:
-    return None if isnan(value) else float(value)
+    return None if isnan(value) else np.asarray(value).item()
 
 
 def build_report(result: Aggregation, source: str) -> Report:
-    facts = {name.capitalize(): value for name, value in summarise(result).items()}
+    facts = {
+        name.replace("_", " ").capitalize(): value for name, value in summarise(result).items()
+    }
     sections = [
         Section("The fit", [Facts(facts), *_scores(result)]),
         Section("Readers", _readers(result)),
@@ -64,7 +72,7 @@ def build_report(result: Aggregation, source: str) -> Report:
     if len(result.readers) <= _MOST_LISTED:
         table = Table(
             [name.replace("_", " ").capitalize() for name in result.readers.columns],
-            [(*row[:2], round(row[2]), *row[3:]) for row in result.readers.iter_rows()],
+            result.readers.rows(),
         )
         sections.append(Section(f"Each reader on each {result.kind}", [table], folded=True))
     return Report("Consensus", sections, source)
@@ -75,7 +83,9 @@ def _scores(result: Aggregation) -> list[Block]:
     scores = scores[:: len(scores) // 5000 + 1]
     likeliest = scores.max(1) if result.kind == "label" else np.maximum(scores, 1 - scores)
     common = np.argsort(-prevalence, kind="stable")[:_MOST_PLOTTED]
-    which = f"the {len(common)} commonest" if len(common) < len(prevalence) else "each"
+    which = (
+        f"the {len(common)} commonest" if len(common) < len(prevalence) else f"each {result.kind}"
+    )
     return [
         plots.bars(
             [result.columns[at] for at in common],
@@ -92,8 +102,10 @@ def _scores(result: Aggregation) -> list[Block]:
 
 
 def _readers(result: Aggregation) -> list[Block]:
-    readers, performance = result.votes.readers, result.fit.performance
-    overall = performance.overall(result.fit.prevalence)
+    readers, overall = result.votes.readers, result.fit.overall
+    scope = f"over every {result.kind}"
+    if isinstance(result.fit, QuestionFit) and result.fit.positive is not None:
+        scope = f"for the label '{result.columns[result.fit.positive]}'"
     reads = np.bincount(result.votes.reader, minlength=len(readers))
     busiest = np.argsort(-reads, kind="stable")[:_MOST_LISTED].tolist()
     rates = {"Sensitivity": overall.sensitivity, "Specificity": overall.specificity}
@@ -112,11 +124,13 @@ def _readers(result: Aggregation) -> list[Block]:
         [readers[at], reads[at], *(_interval(rate, at) for rate in rates.values())]
         for at in busiest
     ]
+    alarms, hits = 1 - overall.specificity.value, overall.sensitivity.value
+    points = {readers[at]: (alarms[[at]], hits[[at]]) for at in busiest}
     return [
-        f"Rates are over every {result.kind}, against the consensus, with 95% intervals. "
+        f"Rates are {scope}, against the consensus, with 95% intervals. "
         "An error that all readers share cannot be seen here.",
         plots.scatter(
-            {"Readers": (1 - overall.specificity.value, overall.sensitivity.value)},
+            points if len(points) <= _MOST_NAMED else {"Readers": (alarms, hits)},
             "A point for each reader: the upper left is best",
             x_label="False-positive rate",
             y_label="Sensitivity",

@@ -8,8 +8,10 @@ In the long and wide shapes an empty cell, like a missing row, is not asked.
 """
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -48,6 +50,8 @@ ALIASES = {
     "finding": ("finding id",),
     "patient": ("patient id",),
 }
+# What people and programs write in place of an empty list of positives.
+_NOTHING = r"^(?i:none|nil|null|na|n/a|nan|-|–|\[\])$"
 _COLUMNS = ("case", "reader", "label", "finding", "findings", "asked_set", "patient")
 
 
@@ -62,6 +66,12 @@ def open_votes(source: Source, name: str | None = None) -> Table:
 def shape_of(table: Table) -> Shape:
     if "reader" not in table and any(":" in column for column in table.columns):
         return "wide"
+    if not any(column in table for column in ("reader", "label", "findings")):
+        raise TableError(
+            f"{table.name} has no column called 'reader', and none such as R1:ICH. Its columns "
+            f"are: {shown(', '.join(table.columns))}. Give case, reader and label (or findings), "
+            "or name each reader's columns as READER:FINDING."
+        )
     table.require("case", "reader")
     if "findings" in table and "label" not in table:
         return "reads"
@@ -115,6 +125,12 @@ def read_asked(content: bytes, name: str) -> Asked:
     return [finding for each in lists for finding in each]
 
 
+def read_asked_file(path: str) -> Asked:
+    if not Path(path).is_file():
+        raise InputError(f"There is no file '{path}'. Give --asked all, or a file of findings.")
+    return read_asked(Path(path).read_bytes(), Path(path).name)
+
+
 def _check_size(table: Table, rows: int, findings: int) -> None:
     if findings > MOST_FINDINGS or rows * findings > MOST_SCORES:
         raise TableError(
@@ -125,12 +141,15 @@ def _check_size(table: Table, rows: int, findings: int) -> None:
 
 def _from_positives(table: Table, resolve: Resolver | None, asked: Asked | None) -> Reads:
     (cases, case), (readers, reader) = identify(table, "case"), identify(table, "reader")
-    lists = table.text("findings", required=False).fill_null("").str.split(";")
+    text = table.text("findings", required=False).fill_null("")
+    lists = text.set(text.str.contains(_NOTHING), "").str.split(";")
     row = np.repeat(np.arange(len(table), dtype=np.int32), lists.list.len().to_numpy())
     sets, which = _asked_sets(table, asked)
     listed = [finding for each in sets for finding in each if finding]
     allowed = _among(listed, resolve) if sets else resolve
     ticked, finding = resolve_findings(table, "findings", lists.explode(), allowed, row)
+    if allowed is None:
+        _refuse_other_joins(table, text, ticked)
     ids = [[id_ for text in each if text and allowed and (id_ := allowed(text))] for each in sets]
     findings = list(dict.fromkeys(id_ for each in ids for id_ in each)) if sets else ticked
     _check_size(table, len(cases), len(findings))
@@ -146,6 +165,21 @@ def _from_positives(table: Table, resolve: Resolver | None, asked: Asked | None)
         asked=which,
         asked_sets=[np.isin(findings, each) for each in ids] or None,
     )
+
+
+def _refuse_other_joins(table: Table, cells: pl.Series, findings: Sequence[str]) -> None:
+    """With nothing to check names against, `ICH, SDH` would pass for a finding of its own."""
+    uses = Counter(
+        part for name in findings for part in {*map(spelling_key, re.split(r"[,|\n]", name))}
+    )
+    for name in findings:
+        parts = [spelling_key(part) for part in re.split(r"[,|\n]", name)]
+        if re.fullmatch(r"\[.*\]", name) or (len(parts) > 1 and all(uses[p] > 1 for p in parts)):
+            why = (
+                "looks like a list. Join findings with ; alone or, if it is one finding's name, "
+                "list the findings with --asked FILE."
+            )
+            table.refuse(cells.str.contains(name, literal=True), "findings", why)
 
 
 def _asked_sets(table: Table, asked: Asked | None) -> tuple[list[Sequence[str]], np.ndarray | None]:

@@ -55,12 +55,12 @@ def import_reads(
     A case is matched by its id, study UID, accession number or file name. One that matches none is
     made without images. A finding that the table did not ask about is never taken as absent.
     """
-    from consensus.tables import Asked, read_asked
+    from consensus.tables import Asked, read_asked_file
 
     found = projects.find(project)
     listed: Asked | str | None = asked
     if asked and asked != "all":
-        listed = read_asked(Path(asked).read_bytes(), Path(asked).name)
+        listed = read_asked_file(asked)
     with progress_bar() as watch:
         result = importing.import_reads(
             found, table, asked=listed, skip_unknown=skip_unknown, progress=watch

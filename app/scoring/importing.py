@@ -88,9 +88,10 @@ def _parse(
     def resolve(text: str) -> str | None:
         try:
             return tree.resolve(text)
-        except OntologyError:
+        except OntologyError as error:
             if skipped is None:
-                raise
+                remedy = "Or leave out findings that the tree lacks (--skip-unknown)."
+                raise InputError(f"{error} {remedy}") from error
             skipped.add(shown(text))
             return None
 

@@ -1,4 +1,6 @@
 import json
+import re
+from pathlib import Path
 
 import pandas as pd
 import polars as pl
@@ -6,7 +8,9 @@ import pytest
 from click.testing import CliRunner
 
 from app.cli import main
-from consensus import aggregate
+from consensus import QuestionModel, aggregate
+from ontology import load
+from tabular.errors import InputError
 from tabular.writer import write_table
 
 READS = "case,reader,findings\n007,R1,ICH; SDH\n007,R2,ich\n007,R3,ICH\n7,R1,\n7,R2,SDH\n7,R3,\n"
@@ -115,6 +119,10 @@ def test_what_was_not_asked_is_left_empty(run):
             ["--ontology", "tree"],
             ["row 3", "'ivh'"],
         ),
+        ('case,reader,findings\n1,a,A\n1,b,"A, B"\n2,a,B\n', [], ["row 3", "list"]),
+        ("case,reader,findings\n1,a,['A']\n", [], ["row 2", "list"]),
+        ("case,reader,findings\n1,a,A\n", ["--asked", "nowhere"], ["no file 'nowhere'"]),
+        ("case,R1,R2\n1,0,1\n", [], ["'reader'", "READER:FINDING"]),
         ("case,reader,findings\n1,a,\n", [], ["no vote"]),
         ("case,reader,label\n1,a,x\n", ["--report", "votes"], ["would replace"]),
     ],
@@ -142,3 +150,72 @@ def test_frames_keep_their_types(frame, labels):
     assert result.scores.select("case", "label").rows() == [(9, labels[2]), (10, labels[0])]
     assert type(result.scores["label"][0]) is type(labels[0])
     assert result.readers["reader"].to_list() == [1, 1, 2, 2]
+
+
+@pytest.mark.parametrize("nothing", ["None", "NA", "-", "n/a"])
+def test_a_word_for_no_positives_is_no_finding(run, nothing):
+    assert run(READS.replace(",\n", f",{nothing}\n")).equals(run(READS))
+
+
+def test_a_finding_may_have_a_comma_in_its_name(run):
+    votes = 'case,reader,findings\n1,a,"Fracture, skull;Fracture"\n1,b,"Fracture, face"\n'
+    assert run(votes).columns == ["case", "Fracture", "Fracture, face", "Fracture, skull"]
+
+
+def test_rates_on_a_yes_or_no_question_are_those_of_the_yes(run):
+    rows = [
+        f"{case},{reader},{int(case < 12 or (reader == 'keen' and case < 16))}\n"
+        for case in range(20)
+        for reader in ("a", "b", "keen")
+    ]
+    figures = run("case,reader,label\n" + "".join(rows), "--method", "classic", "--json")
+    keen = figures["performance"][2]
+    assert figures["positive_label"] == "1"
+    assert (keen["votes"], keen["sensitivity"], keen["specificity"]) == pytest.approx(
+        (20, 1, 0.5), abs=1e-3
+    )
+
+
+def test_the_command_gives_the_published_log_likelihood(run, reference_data):
+    votes = reference_data / "votes" / "carcinoma" / "votes.csv"
+    figures = run(votes, "--method", "classic", "--json")
+    assert figures["log_likelihood"] == pytest.approx(-317.2568, abs=1e-4)
+
+
+def test_mixed_columns_and_lazy_frames_are_read():
+    votes = {"case": ["7", "7", "007"], "reader": list("aba"), "label": ["1", "1", "0"]}
+    mixed = pd.DataFrame(votes | {"case": [7, 7, "007"], "label": [1, "1", 0]})
+    assert aggregate(mixed).scores.equals(aggregate(pl.LazyFrame(votes)).scores)
+    with pytest.raises(InputError, match="type dict"):
+        aggregate(votes)
+
+
+@pytest.mark.parametrize("tree", [None, TREE])
+def test_new_cases_are_scored_as_the_fitted_ones_were(tmp_path, tree):
+    (tmp_path / "reads").write_text(READS)
+    (tmp_path / "tree").write_text(tree or "")
+    result = aggregate(tmp_path / "reads", ontology=tree and load(tmp_path / "tree"))
+    new = pl.DataFrame({"case": 5, "reader": ["R1", "R2", "R3"], "findings": ["", "sdh", ""]})
+    assert result.score(new).row(0) == pytest.approx((5, *result.scores.row(0)[1:]))
+    with pytest.raises(InputError, match=r"row 1.*ivh"):
+        result.score(new.with_columns(findings=pl.lit("ivh")))
+
+
+def test_a_question_is_scored_from_stored_parameters():
+    votes = pl.DataFrame({"case": [1, 1, 2, 2], "reader": [1, 2, 1, 2], "label": list("xxyy")})
+    result = aggregate(votes)
+    assert result.score(votes.tail(2)).equals(result.scores.tail(1))
+    stored = QuestionModel.from_bytes(result.fit.model.to_bytes())
+    assert stored.score(result.votes) == pytest.approx(result.fit.scores)
+
+
+def test_the_manual_s_examples_run():
+    manual = (Path(__file__).parents[2] / "docs" / "consensus.md").read_text()
+    names = {}
+    for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
+        exec(example, names)
+    assert (names["result"].scores["ICH"] > 0.5).to_list() == [True, False]
+    assert names["later"]["SDH"][0] > 0.5
+    assert names["fit"].scores[1, 0] == 0
+    assert names["scores"][0] == pytest.approx(names["fit"].scores[0])
+    assert names["question"].labels == [0, 2, 1]

@@ -100,7 +100,7 @@ def test_source_identifiers_never_become_case_ids(world, run):
 def test_a_faulty_table_is_named_and_nothing_of_it_is_stored(world, run):
     start = "case,reader,finding,label\n1,ann,sdh,1\n"
     for last, words in {
-        "2,ann,stroke,1": ["row 3", "'stroke'"],
+        "2,ann,stroke,1": ["row 3", "'stroke'", "--skip-unknown"],
         "2,ann,sdh,maybe": ["row 3", "'maybe'"],
         "1,ann,sdh,0": ["two answers", "ann"],
     }.items():
