@@ -13,6 +13,7 @@ STEPS = (
     "reading",
     "scoring",
     "ontology",
+    "localisation",
     "adjudication",
     "releases",
 )

@@ -51,7 +51,7 @@ def _read_segment(data: bytes, series: Series, finding: str, label: int | None) 
 
     found = read_seg(data, objects.geometry_of(series))
     source = (series.source or {}).get("series_uid")
-    ours = {source, objects.public_uid("series", series.key)}
+    ours = {source, objects.public_series_uid(series)}
     if source and found.series_uids and found.series_uids.isdisjoint(ours):
         raise InputError("The segmentation was drawn on another series. Check the case.")
     segments = found.segments
@@ -82,7 +82,7 @@ def import_mask(
     side: Laterality | None = None,
     label: int | None = None,
 ) -> dict[str, Any]:
-    """Store a file as a reader's answer. The same file again changes nothing, and another amends."""
+    """Store a file as a reader's answer. The same file again changes nothing; another amends."""
     project = case.project
     finding = plans.resolve(project, finding)
     target = targets.find(case.id, finding)

@@ -66,3 +66,7 @@ def values_of(series: Series) -> SliceValues:
 def public_uid(*parts: object) -> str:
     """A DICOM UID that is the same in every export, and tells nothing of its source."""
     return generate_uid(entropy_srcs=[current().keys.hash("uid", "/".join(map(str, parts)))])
+
+
+def public_series_uid(series: Series) -> str:
+    return public_uid("series", series.key)

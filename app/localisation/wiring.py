@@ -4,8 +4,9 @@ from app.cases import cases
 from app.core import jobs, navigation
 from app.core.access import May
 from app.core.navigation import Card, Tab
-from app.localisation import api, fusing, pages, queue, results, targets, work_api
+from app.localisation import answers, api, fusing, pages, queue, results, targets, work_api
 from app.projects.ontologies import versions
+from app.qualification import exclusion
 from app.scoring import runs, summaries
 from app.work import leases
 
@@ -27,5 +28,5 @@ def install(app: Flask) -> None:
     runs.refitted.connect(targets.catch_up)
     cases.changed.connect(targets.follow_case)
     versions.published.connect(targets.follow_ontology)
-
+    exclusion.changed.connect(answers.follow_member)
     leases.skipped.connect(queue.skip_siblings)

@@ -18,15 +18,13 @@ FOLDER = "dicom-seg"
 
 
 def _public_identity(scan: Scan, series: Series, slices: int) -> SeriesIdentity:
-    # The patient is part of each UID, since an archive refuses one study under two patients.
-    parts = scan.patient, scan.case, series.key
     return SeriesIdentity(
         patient=scan.patient,
         study=scan.case,
-        study_uid=objects.public_uid("study", scan.patient, scan.case),
-        series_uid=objects.public_uid("series", *parts),
-        frame_of_reference_uid=objects.public_uid("frame", *parts),
-        instance_uids=[objects.public_uid("slice", *parts, number) for number in range(slices)],
+        study_uid=objects.public_uid("study", series.case_id),
+        series_uid=objects.public_series_uid(series),
+        frame_of_reference_uid=objects.public_uid("frame", series.key),
+        instance_uids=[objects.public_uid("slice", series.key, at) for at in range(slices)],
         modality=series.modality,
         sex=scan.sex or "",
     )

@@ -5,13 +5,13 @@ import nibabel
 import numpy as np
 import pytest
 
-from app.core import db
 from app.decisions import decisions
 from app.imaging.geometry import Geometry
 from app.imaging.masks.dicom_series import SeriesIdentity
 from app.imaging.masks.nifti import write_nifti_mask
 from app.imaging.masks.seg import Segment, write_seg
 from app.localisation import answers, results
+from app.qualification import exclusion
 from tests.dicom_files import uid
 from tests.localising import BLEED, CLOT, SHAPE, block, brain
 
@@ -103,9 +103,7 @@ def test_an_excluded_readers_place_goes_to_another(world, team):
     case, reader = team.positive(), team.readers[0]
     team.localise()
     for reason, stage in (("Careless", "open"), (None, "finished")):
-        with db.writing():
-            reader.excluded_because = reason
-        answers.follow_member(reader)
+        exclusion.order(reader, reason)
         world.run_jobs()
         assert team.result(case)["stage"] == stage
 

@@ -236,6 +236,9 @@ def test_source_uids_appear_only_when_they_are_asked_for(team, cli):
     for keyword in ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID", "PatientID"):
         assert sources[1][keyword].value.encode() not in written
 
+    again = "--case", case.name, "--finding", BLEED, "--reader", "outsider", "--side", "left"
+    cli("masks", "import", "head", f"out/dicom-seg/{case.name}/fused.seg.dcm", *again)
+
     url = f"{team.world.api}/releases/r1/downloads"
     started = team.manager.post(url, json={"formats": ["dicom-seg"], "source_uids": True})
     team.world.run_jobs()
