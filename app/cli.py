@@ -26,6 +26,8 @@ COMMANDS = {
     "release": ("app.releases.commands:release", "Freeze, list and compare releases."),
     "test-set": ("app.releases.commands:test_set", "Choose test cases, and follow their progress."),
     "erase": ("app.releases.commands:erase", "Erase a withdrawn patient's images and labels."),
+    "model": ("app.studies.commands:model", "Import a model's output, and judge it on a release."),
+    "study": ("app.studies.commands:study", "Set up, follow and analyse reader studies."),
     "aggregate": ("consensus.commands:aggregate", "Turn a table of votes into scores."),
     "fuse": ("consensus.masks.commands:fuse", "Fuse several readers' masks into one."),
     "evaluate": ("evaluation.commands:evaluate", "Analyse readers, models, lesions and studies."),

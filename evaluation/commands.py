@@ -78,13 +78,6 @@ lesion_options = _options(
     click.option(
         "--iou", type=float, default=0.1, show_default=True, help="The least, for --match iou."
     ),
-    click.option(
-        "--threshold",
-        type=float,
-        default=0.5,
-        show_default=True,
-        help="A voxel of a probability map is predicted above this.",
-    ),
 )
 
 
@@ -169,6 +162,13 @@ def model(**options: Any) -> "Output":
 @click.argument("truth", type=click.Path(exists=True, path_type=Path))
 @click.argument("predicted", type=click.Path(exists=True, path_type=Path))
 @lesion_options
+@click.option(
+    "--threshold",
+    type=float,
+    default=0.5,
+    show_default=True,
+    help="A voxel of a probability map is predicted above this.",
+)
 @reported
 def lesions(**options: Any) -> "Output":
     """Match predicted lesions to true ones.

@@ -16,6 +16,7 @@ STEPS = (
     "localisation",
     "adjudication",
     "releases",
+    "studies",
 )
 
 

@@ -108,7 +108,7 @@ def skip(assignment: Assignment, json_data: Skip) -> ResponseReturnValue:
 @api.input(NewFlag)
 def flag(assignment: Assignment, json_data: NewFlag) -> ResponseReturnValue:
     """Hold a case for a manager, as unreadable or as showing identity. Safe to repeat."""
-    work.require_purpose(assignment, *LABELLING)
+    work.require_purpose(assignment, *LABELLING, Purpose.STUDY)
     shown = json_data.series
     study = assignment.case if shown is None else work.shown_series(assignment, shown).case
     flags.raise_flag(assignment, json_data.kind, json_data.note, study)

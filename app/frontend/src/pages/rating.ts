@@ -1,0 +1,3 @@
+import { RatingPage } from "../rating/page";
+
+new RatingPage().start();
