@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
 
 from tabular.errors import InputError
+from tabular.spelling import plain_number
 from tabular.table import Table
 
 #: Gives the id of a finding as a table spells it, or None to leave it out, or raises `InputError`.
@@ -33,8 +35,9 @@ def identify(table: Table, column: str) -> tuple[list[str], np.ndarray]:
 
 
 def spelling_key(text: str) -> str:
-    """Labels and findings are the same in any letter case, and `1.0` is `1`."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(text.split()).casefold())
+    """Labels and findings are the same in any letter case or width, and `1.0` is `1`."""
+    words = " ".join(normalize("NFKC", text).split()).casefold()
+    return plain_number(re.sub(r"(?<=\w)\.$", "", words))
 
 
 def commonest_spellings(values: pl.Series) -> Callable[[str], str]:

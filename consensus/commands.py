@@ -55,9 +55,7 @@ def aggregate(
         from ontology import load
 
         tree = load(ontology)
-    listed: tables.Asked | None = tree.leaves if tree and asked == "all" else None
-    if asked and asked != "all":
-        listed = tables.read_asked_file(asked)
+    listed = tables.read_asked_file(asked) if asked and asked != "all" else asked
     allowed = [label.strip() for label in labels.split(",")] if labels else None
     result = frames.aggregate(
         votes, method, truth=truth, ontology=tree, labels=allowed, asked=listed

@@ -10,16 +10,18 @@ import polars as pl
 
 from consensus import tables
 from consensus.agreement import Agreement, measure_agreement
-from consensus.columns import Resolver, commonest_spellings
+from consensus.columns import commonest_spellings
 from consensus.em import Method
 from consensus.findings import FindingsFit, fit_findings
 from consensus.hierarchy import Hierarchy
+from consensus.leaves import reads_of_every_leaf
 from consensus.model import FindingsModel
 from consensus.question import QuestionFit, QuestionModel, fit_question
 from consensus.reads import Reads
 from consensus.sources import Frame, as_source, known_findings, known_labels, read_key
 from consensus.votes import Votes
 from tabular.errors import InputError
+from tabular.table import Table
 
 if TYPE_CHECKING:
     from ontology import Ontology
@@ -32,6 +34,7 @@ class Aggregation:
     fit: FindingsFit | QuestionFit
     _types: Mapping[str, pl.DataType] = field(repr=False)
     _ontology: "Ontology | None" = field(default=None, repr=False)
+    _asked: tables.Asked | None = field(default=None, repr=False)
 
     @property
     def converged(self) -> bool:
@@ -68,10 +71,16 @@ class Aggregation:
             ballots = tables.question_votes(table, self.columns)
             return named._tabulate(ballots.cases, self.fit.model.score(ballots))
         tree, fitted = self._ontology, self.fit.reads
-        if asked is None:
+        asked = self._asked if asked is None else asked
+        if asked is None or (asked == "all" and not tree):
             asked = np.compress(fitted.asked_sets.any(0), fitted.findings).tolist()
-        resolve: Resolver = tree.resolve if tree else commonest_spellings(pl.Series(self.columns))
-        reads = tables.findings_reads(table, resolve, asked).with_findings(self.columns)
+        if tree:
+            reads = _findings_reads(table, tree, asked)
+        else:
+            reads = tables.findings_reads(
+                table, commonest_spellings(pl.Series(self.columns)), asked
+            )
+        reads = reads.with_findings(self.columns)
         hierarchy = Hierarchy.from_ontology(tree, self.columns) if tree else None
         return named._tabulate(reads.cases, self.fit.model.score(reads, hierarchy=hierarchy))
 
@@ -134,12 +143,12 @@ def aggregate(
 
     `truth` has known answers: `case`, `label` and, for findings, `finding`. An `ontology` checks
     the findings' names and adds their parents. `labels` lists one question's allowed labels, and
-    `asked` the findings that a table of positives asked about.
+    `asked` the findings that a table of positives asked about, or is "all" for every leaf.
     """
     source, types = as_source(votes)
     table = tables.open_votes(source)
     shape = tables.shape_of(table)
-    if asked is not None and shape != "reads":
+    if asked not in (None, "all") and shape != "reads":
         raise InputError(f"{table.name} shows what was asked. `asked` is for a table of positives.")
     if (labels is not None and shape != "question") or (ontology and shape == "question"):
         raise InputError("`labels` is for one question, and `ontology` for findings. Drop one.")
@@ -150,7 +159,7 @@ def aggregate(
         earlier = model if isinstance(model, QuestionModel) else None
         known = known_labels(key, ballots) if key else None
         return Aggregation(fit_question(ballots, method, truth=known, start=earlier), types)
-    reads = tables.findings_reads(table, ontology.resolve if ontology else None, asked)
+    reads = _findings_reads(table, ontology, asked)
     del table
     hierarchy = Hierarchy.from_ontology(ontology, reads.findings) if ontology else None
     reads = reads.with_findings(hierarchy.findings) if hierarchy else reads
@@ -161,8 +170,15 @@ def aggregate(
         truth=known_findings(key, reads, ontology) if key else None,
         start=model if isinstance(model, FindingsModel) else None,
     )
-    return Aggregation(
-        fit, {name: types[name] for name in types.keys() & {"case", "reader"}}, ontology
+    types.pop("finding", None)
+    return Aggregation(fit, types, ontology, asked)
+
+
+def _findings_reads(table: Table, tree: "Ontology | None", asked: tables.Asked | None) -> Reads:
+    if tree and asked == "all":
+        return reads_of_every_leaf(table, tree, tree.resolve)
+    return tables.findings_reads(
+        table, tree.resolve if tree else None, None if asked == "all" else asked
     )
 
 

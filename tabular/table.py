@@ -7,7 +7,7 @@ import polars as pl
 
 from tabular.errors import TableError
 from tabular.header import missing_columns, shown
-from tabular.spelling import FALSE, TRUE
+from tabular.spelling import FALSE, TRUE, plain_number
 
 # Text that stands for "no value" where a number, date or yes/no is expected.
 _MISSING = r"(?i)^(na|n/a|#n/a|nan|null|none|-|–)$"
@@ -159,7 +159,9 @@ class Table:
         self, column: str, spellings: Mapping[str, str], required: bool, remedy: str
     ) -> pl.Series:
         def key(text: str) -> str:
-            return " ".join(text.replace("_", " ").replace("-", " - ").split()).casefold()
+            return " ".join(
+                plain_number(text).replace("_", " ").replace("-", " - ").split()
+            ).casefold()
 
         text = self.text(column, required=required)
         loose = {key(spelling): value for spelling, value in spellings.items()}

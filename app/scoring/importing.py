@@ -83,6 +83,7 @@ def import_reads(
 def _parse(
     table: "Table", tree: Ontology, asked: "Asked | str | None", skipped: set[str] | None
 ) -> Reads:
+    from consensus.leaves import reads_of_every_leaf
     from consensus.tables import findings_reads, shape_of
 
     def resolve(text: str) -> str | None:
@@ -101,7 +102,10 @@ def _parse(
             "which were never asked. Say what was asked: --asked all, or --asked FILE with a "
             "finding on each line."
         )
-    reads = findings_reads(table, resolve, tree.leaves if isinstance(asked, str) else asked)
+    if isinstance(asked, str):
+        reads = reads_of_every_leaf(table, tree, resolve)
+    else:
+        reads = findings_reads(table, resolve, asked)
     if len(reads.readers) > MOST_READERS:
         raise InputError(
             f"{table.name} names {len(reads.readers):,} readers, and the most is {MOST_READERS:,}. "

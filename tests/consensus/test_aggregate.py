@@ -219,3 +219,14 @@ def test_the_manual_s_examples_run():
     assert names["fit"].scores[1, 0] == 0
     assert names["scores"][0] == pytest.approx(names["fit"].scores[0])
     assert names["question"].labels == [0, 2, 1]
+
+
+def test_a_label_is_one_label_however_it_was_typed(run):
+    votes = "case,reader,label\n1,a,ok\n1,b,ok\n1,c,OK.\n1,d,\uff4f\uff4b\n2,a,1\n2,b,1.0E+00\n"
+    assert run(votes).columns == ["case", "label", "p_1", "p_ok"]
+
+
+def test_a_parent_named_alone_denies_none_of_its_kinds(run):
+    votes = "case,reader,findings\n1,a,bleed\n2,a,bleed;sdh\n3,a,\n4,a,ich\n"
+    scores = run(votes, "--ontology", "tree", "--asked", "all", "--method", "majority", tree=TREE)
+    assert scores.drop("case").rows() == [(1, None, None), (1, 0, 1), (0, 0, 0), (1, 1, 0)]

@@ -26,6 +26,7 @@ def column(*values):
             [True, False, True, False, None, None],
         ),
         ("booleans", [""], [None]),
+        ("booleans", ["1.00", "0.000000e+00"], [True, False]),
         ("lists", ["a; b;", ""], [["a", "b"], []]),
         ("dates", ["31/01/2024", "1/2/2024"], [date(2024, 1, 31), date(2024, 2, 1)]),
         ("dates", ["1/31/2024", "1/2/2024"], [date(2024, 1, 31), date(2024, 1, 2)]),

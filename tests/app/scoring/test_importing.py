@@ -133,3 +133,10 @@ def test_the_page_and_the_api_import_and_show_scores(world):
     labeller = world.client(world.member("labeller"))
     for address in (f"{world.api}/cases/8/scores", f"{world.pages}/consensus/cases/8"):
         assert labeller.get(address).status_code == 403
+
+
+def test_a_parent_named_alone_is_present_and_its_kinds_are_not_asked(world, run):
+    run("case,reader,findings\n1,ann,bleed\n2,ann,\n", "--asked", "all")
+    row = row_of(world, "1")
+    assert row["bleed"].positive
+    assert [row[id_].votes for id_ in ("sdh", "edh", "fracture")] == [0, 0, 1]
