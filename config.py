@@ -2,39 +2,85 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import timedelta
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
+
+from tabular.errors import InputError
 
 DEFAULT_PORT = 8000
 
 
 @dataclass(frozen=True)
+class Provider:
+    """An OpenID Connect provider, and how it knows this installation."""
+
+    issuer: str
+    client_id: str
+    client_secret: str = field(repr=False)
+    name: str
+    #: Passwords are turned off.
+    is_only_way: bool
+
+
+@dataclass(frozen=True)
 class Config:
     home: Path
-    database_url: str
+    database_url: str = field(repr=False)
     storage_url: str
     #: Where people reach the server. It starts printed links, and https turns on secure cookies.
     public_url: str
+    #: How long a running job may be silent before its worker is taken for dead.
+    job_silence: timedelta
+    metrics_token: str = field(repr=False)
+    provider: Provider | None
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Config":
-        def setting(name: str, default: object) -> str:
-            return environment.get(f"RADQUORUM_{name}") or str(default)
+        def setting(name: str, default: object = "") -> str:
+            return environment.get(f"RADQUORUM_{name}", "").strip() or str(default)
 
+        def address(name: str, default: str = "") -> str:
+            value = setting(name, default).rstrip("/")
+            if value and not value.startswith(("http://", "https://")):
+                raise InputError(f"RADQUORUM_{name} must start with https:// or http://.")
+            return value
+
+        silence, only = setting("JOB_SILENCE", 60), setting("OIDC_ONLY", "false").lower()
+        if not (silence.isdecimal() and 2 <= int(silence) <= 3600):
+            raise InputError("RADQUORUM_JOB_SILENCE must be a number of seconds, from 2 to 3600.")
+        if only not in ("true", "1", "false", "0"):
+            raise InputError("RADQUORUM_OIDC_ONLY must be true or false.")
+        client = address("OIDC_ISSUER"), setting("OIDC_CLIENT_ID"), setting("OIDC_CLIENT_SECRET")
+        provider, is_only_way = None, only in ("true", "1")
+        if all(client):
+            name = setting("OIDC_NAME", urlsplit(client[0]).hostname)
+            provider = Provider(*client, name, is_only_way)
+        elif any(client) or is_only_way:
+            raise InputError(
+                "OpenID Connect needs all of RADQUORUM_OIDC_ISSUER, RADQUORUM_OIDC_CLIENT_ID and "
+                "RADQUORUM_OIDC_CLIENT_SECRET."
+            )
         home = Path(setting("HOME", user_data_path("radquorum"))).expanduser().resolve()
         return cls(
             home=home,
             database_url=setting("DATABASE_URL", f"sqlite:///{home / 'radquorum.db'}"),
             storage_url=setting("STORAGE_URL", home / "store"),
-            public_url=setting("URL", f"http://127.0.0.1:{DEFAULT_PORT}").rstrip("/"),
+            public_url=address("URL", f"http://127.0.0.1:{DEFAULT_PORT}"),
+            job_silence=timedelta(seconds=int(silence)),
+            metrics_token=setting("METRICS_TOKEN"),
+            provider=provider,
         )
 
     def as_environment(self) -> dict[str, str]:
+        """What a worker needs in order to open the same installation."""
         return {
             "RADQUORUM_HOME": str(self.home),
             "RADQUORUM_DATABASE_URL": self.database_url,
             "RADQUORUM_STORAGE_URL": self.storage_url,
             "RADQUORUM_URL": self.public_url,
+            "RADQUORUM_JOB_SILENCE": str(self.job_silence.seconds),
         }

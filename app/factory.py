@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from apiflask import APIFlask
 from huey import Huey, PostgresHuey, SqliteHuey
 from sqlalchemy import Engine
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DatabaseError
 
 from app.core import db, jobs, schema, web
 from app.core.installation import Installation
@@ -69,7 +69,7 @@ def create_app(config: Config | None = None) -> APIFlask:
     with app.app_context():
         try:
             schema.upgrade()
-        except OperationalError as error:
+        except DatabaseError as error:
             raise InputError(
                 f"The database at {installation.engine.url} cannot be used: {error.orig}"
             ) from error

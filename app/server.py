@@ -2,14 +2,18 @@
 
 import logging
 import os
+import shutil
 import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import click
 from flask import Flask
@@ -17,22 +21,47 @@ from gunicorn.app.base import BaseApplication
 from huey.consumer import Consumer
 
 from app.core.installation import Installation
+from app.factory import create_app
+from app.operations import generations, logs
 from config import DEFAULT_PORT
+from tabular.errors import InputError
 
 log = logging.getLogger(__name__)
 
 
+def _up_to_date(app: Flask, mark: generations.Mark, leave: Callable[[], object]) -> Flask:
+    """The app, made anew after a restore or upgrade since `mark`. A later one calls `leave`."""
+    if (settled := generations.settled(app) or mark) != mark:
+        app = create_app(app.extensions["installation"].config)
+    generations.watch(app, settled, leave)
+    return app
+
+
+def _behind_proxy(app: Flask) -> Callable[..., Any]:
+    """With an https address, links are made from it, whatever the proxy passes on."""
+    public = urlsplit(app.extensions["installation"].config.public_url)
+    if public.scheme != "https":
+        return app
+    outside = {"wsgi.url_scheme": "https", "HTTP_HOST": public.netloc}
+    return lambda environ, respond: app(environ | outside, respond)
+
+
 class _Gunicorn(BaseApplication):
-    def __init__(self, app: Flask, **options: Any) -> None:
-        self._app, self._options = app, options
+    def __init__(self, app: Flask, mark: generations.Mark, **options: Any) -> None:
+        self._app, self._mark, self._options = app, mark, options
         super().__init__()
 
     def load_config(self) -> None:
         for name, value in self._options.items():
             self.cfg.set(name, value)
 
-    def load(self) -> Flask:
-        return self._app
+    def load(self) -> Callable[..., Any]:
+        """Runs in each web process. One that leaves is replaced, with nothing cached."""
+        try:
+            return _behind_proxy(_up_to_date(self._app, self._mark, lambda: os._exit(0)))
+        except InputError as error:
+            log.error("%s", error)
+            raise
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -62,18 +91,24 @@ def run(
     announce: Callable[[], object],
 ) -> None:
     installation: Installation = app.extensions["installation"]
+    mark = generations.read(app)
     # Connections must not cross a fork.
     installation.engine.dispose()
     installation.queue.storage.close()
+    # The processes map files here. In memory if it can be: on a full disk that would crash them.
+    memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+    shared = Path(tempfile.mkdtemp(prefix=f"radquorum-{os.getpid()}-", dir=memory))
+    os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(shared)
 
     def when_ready(_arbiter: object) -> None:
+        logs.to_stderr()
         if local_worker:
             threading.Thread(target=_keep_a_worker, args=[installation], daemon=True).start()
         announce()
 
-    _log_to_stderr()
     _Gunicorn(
         app,
+        mark,
         bind=f"fd://{listener.detach()}",
         workers=processes,
         worker_class="gthread",
@@ -82,13 +117,10 @@ def run(
         graceful_timeout=5,
         loglevel="warning",
         control_socket_disable=True,
+        worker_tmp_dir=str(shared),
         when_ready=when_ready,
+        on_exit=lambda _: shutil.rmtree(shared, ignore_errors=True),
     ).run()
-
-
-def _log_to_stderr() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    logging.getLogger("app").setLevel(logging.INFO)
 
 
 @click.command()
@@ -125,8 +157,8 @@ def _sweep(app: Flask, parent: int | None) -> None:
                 try:
                     with app.app_context():
                         sweep()
-                except Exception as error:
-                    log.error("%s stopped with %s.", sweep.__name__, type(error).__name__)
+                except Exception:
+                    log.exception("The sweep %s stopped.", sweep.__name__)
         time.sleep(0.5)
     os.kill(os.getpid(), signal.SIGTERM)
 
@@ -138,7 +170,8 @@ def _sweep(app: Flask, parent: int | None) -> None:
 def worker(load: Callable[[], Flask], threads: int, parent: int | None) -> None:
     """Run background jobs. It is safe to stop at any time: unfinished jobs start again."""
     app = load()
-    _log_to_stderr()
+    logs.to_stderr()
+    app = _up_to_date(app, generations.read(app), lambda: os.execv(sys.executable, sys.orig_argv))
     threading.Thread(target=_sweep, args=(app, parent), daemon=True).start()
     queue = app.extensions["installation"].queue
     Consumer(queue, workers=threads, periodic=False, max_delay=0.3, shutdown_timeout=2).run()

@@ -15,8 +15,14 @@ class User(Base):
     is_admin: Mapped[bool] = mapped_column(default=False)
     is_disabled: Mapped[bool] = mapped_column(default=False)
     password_hash: Mapped[str | None]
+    #: Who they are at the OpenID Connect provider, as a keyed hash. It stands in for a password.
+    external_id: Mapped[str | None] = mapped_column(unique=True)
     invited_by: Mapped[str]
     created_at: Mapped[datetime] = mapped_column(default=now)
+
+    @property
+    def has_joined(self) -> bool:
+        return bool(self.password_hash or self.external_id)
 
 
 class Kind(StrEnum):

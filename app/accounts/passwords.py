@@ -28,7 +28,7 @@ def set_password(user: User, password: str) -> None:
         raise InputError(f"Choose a password of {MIN_LENGTH} to {MAX_LENGTH:,} characters.")
     hashed = _hasher.hash(password)
     with db.writing():
-        user.password_hash = hashed
+        user.password_hash, user.external_id = hashed, None
         credentials.revoke_all(user, Kind.SESSION, Kind.INVITATION)
         audit.record("password.set", user.name)
 

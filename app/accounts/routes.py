@@ -20,6 +20,11 @@ api = api_blueprint("accounts", __name__)
 _LOCAL_PATH = re.compile(r"/(?![/\\])[^\s\\]*")
 
 
+def next_page() -> str:
+    wanted = request.args.get("next", "")
+    return wanted if _LOCAL_PATH.fullmatch(wanted) else "/"
+
+
 @pages.route("/sign-in", methods=["GET", "POST"])
 @allow(May.ANYONE)
 def sign_in() -> ResponseReturnValue:
@@ -27,8 +32,7 @@ def sign_in() -> ResponseReturnValue:
         anyone = db.session().scalar(select(User.id).limit(1))
         return render_template("accounts/sign_in.html", has_users=anyone is not None)
     sessions.start(passwords.verify(request.form["name"], request.form["password"]))
-    wanted = request.args.get("next", "")
-    return redirect(wanted if _LOCAL_PATH.fullmatch(wanted) else "/", 303)
+    return redirect(next_page(), 303)
 
 
 @pages.post("/sign-out")

@@ -75,7 +75,8 @@ def run_import(run: jobs.Run) -> dict[str, Any]:
         roots = as_roots(given.get("paths", ()))
         table_file: Any = (given["table"], None) if given.get("table") else None
         if given.get("upload"):
-            roots, table_file = stack.enter_context(uploads.opened(given["upload"]))
+            roots, table_file = uploads.opened(given["upload"])
+            run.afterwards(lambda: uploads.discard(given["upload"]))
         if table_file:
             from app.cases.case_table import CaseTable
 

@@ -3,8 +3,8 @@
 import secrets
 import shutil
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -140,9 +140,8 @@ def _local(key: str) -> str:
     return str(path)
 
 
-@contextmanager
-def opened(upload_id: str) -> Iterator[tuple[list[Source], tuple[str, str] | None]]:
-    """The upload's files, and its table's path and name. All are deleted if the block succeeds."""
+def opened(upload_id: str) -> tuple[list[Source], tuple[str, str] | None]:
+    """The upload's files, and its table's path and name."""
     upload = db.session().get(Upload, upload_id)
     if upload is None:
         raise NotFoundError("The uploaded files are no longer here. Check the cases that came in.")
@@ -151,8 +150,7 @@ def opened(upload_id: str) -> Iterator[tuple[list[Source], tuple[str, str] | Non
         (file for part in parts for file in part), key=lambda file: folder_order(file[0])
     )
     table = (_local(upload.table[1]), upload.table[0]) if upload.table else None
-    yield [Source(name, _local(key)) for name, key in files], table
-    discard(upload_id)
+    return [Source(name, _local(key)) for name, key in files], table
 
 
 def _staged(upload_id: str = "") -> list[str]:
@@ -177,7 +175,8 @@ def sweep() -> None:
     kept = set()
     for upload, job in db.session().execute(select(Upload, Job).outerjoin(Job)).all():
         idle_since = job.finished_at if job else upload.touched_at
-        if idle_since and now() - idle_since > ABANDONED_AFTER:
+        is_imported = job is not None and job.state == JobState.DONE
+        if is_imported or (idle_since and now() - idle_since > ABANDONED_AFTER):
             discard(upload.id)
         else:
             kept.add(upload.id)

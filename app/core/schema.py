@@ -1,6 +1,7 @@
 """Brings a database to this release's schema, and checks that it belongs to this key."""
 
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
@@ -8,52 +9,90 @@ from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import select
+from sqlalchemy import Connection, Engine, select
 
 import migrations
 from app.core import db
 from app.core.installation import current
 from app.core.keys import KEY_FILE
 from app.core.models import KeyFingerprint
+from app.core.storage import sync
 from tabular.errors import InputError
 
 
-def alembic_config() -> Config:
+def alembic_config(connection: Connection | None = None) -> Config:
     config = Config()
     config.set_main_option("script_location", f"{migrations.__name__}:.")
-    config.attributes["connection"] = db.session().connection()
+    config.attributes["connection"] = connection or db.session().connection()
     return config
 
 
-def _stored_revision() -> str | None:
-    return MigrationContext.configure(db.session().connection()).get_current_revision()
+def revision(connection: Connection) -> str | None:
+    return MigrationContext.configure(connection).get_current_revision()
+
+
+def is_current(connection: Connection, what: str = "database") -> bool:
+    """Whether it has this release's schema. One from a later release is refused."""
+    scripts, stored = ScriptDirectory.from_config(alembic_config(connection)), revision(connection)
+    if stored and stored not in {script.revision for script in scripts.walk_revisions()}:
+        raise InputError(
+            f"The {what} has schema {stored}, from a newer radquorum than this one. "
+            "Upgrade radquorum, or restore a backup that this version made."
+        )
+    return stored == scripts.get_current_head()
 
 
 def upgrade() -> None:
-    scripts = ScriptDirectory.from_config(alembic_config())
-    stored = _stored_revision()
-    if stored == scripts.get_current_head():
+    if is_current(db.session().connection()):
         return
-    if stored and stored not in {script.revision for script in scripts.walk_revisions()}:
-        raise InputError(
-            f"The database has schema {stored}, from a newer radquorum than this one. "
-            "Upgrade radquorum, or restore a backup that this version made."
-        )
-    if stored and db.is_sqlite():
-        copy_sqlite(current().config.home / f"before-upgrade-from-{stored}.db")
+    if db.is_sqlite():
+        migrate_sqlite(current().engine, _keep_a_copy)
+        return
     with db.writing():
         command.upgrade(alembic_config(), "head")
         # In the writer's turn, since PostgreSQL refuses two who make one table at once.
         current().queue.storage.initialize_schema()
 
 
+def _keep_a_copy(stored: str) -> None:
+    copy_sqlite(current().config.home / f"before-upgrade-from-{stored}.db")
+
+
+def migrate_sqlite(engine: Engine, before: Callable[[str], object] | None = None) -> None:
+    """All or nothing. `before` gets the old revision, once nobody else can write or migrate."""
+    with engine.connect() as connection:
+        connection.detach()
+        # SQLite alters a table by rebuilding it, and the keys that point at it would forbid that.
+        connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+        if is_current(connection):
+            return
+        if before and (stored := revision(connection)):
+            before(stored)
+        command.upgrade(alembic_config(connection), "head")
+        if broken := connection.exec_driver_sql("PRAGMA foreign_key_check").first():
+            raise InputError(
+                f"The upgrade was undone: rows of {broken[0]} would refer to nothing. "
+                "Run `radquorum check` with the earlier version."
+            )
+        connection.commit()
+
+
 def copy_sqlite(destination: Path) -> None:
-    """A consistent copy of the embedded database, taken while others use it."""
-    with (
-        closing(current().engine.raw_connection()) as source,
-        closing(sqlite3.connect(destination)) as target,
-    ):
-        source.backup(target)
+    """A consistent copy of the embedded database, taken while others use it. Whole, or absent."""
+    draft = destination.with_name(f"{destination.name}.partial")
+    draft.unlink(missing_ok=True)
+    try:
+        with (
+            closing(current().engine.raw_connection()) as source,
+            closing(sqlite3.connect(draft)) as target,
+        ):
+            source.backup(target)
+            target.execute("PRAGMA journal_mode=DELETE")
+        draft.replace(destination)
+    finally:
+        draft.unlink(missing_ok=True)
+    sync(destination.parent)
 
 
 def check_key() -> None:

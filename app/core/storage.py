@@ -2,13 +2,22 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 from urllib.parse import urlsplit
 
 from obstore.store import LocalStore, from_url
 
 from tabular.errors import InputError
+
+# A large object may stream for hours, so it is silence that ends a request. Retries are few,
+# since a person is often waiting, and a job is tried again as a whole.
+_REMOTE: dict[str, Any] = {
+    "client_options": {"timeout": timedelta(days=1), "read_timeout": timedelta(seconds=60)},
+    "retry_config": {"max_retries": 4, "retry_timeout": timedelta(seconds=15)},
+}
+_MIN_PART_BYTES, _MAX_PARTS = 8 << 20, 9000
 
 
 def sync(path: Path) -> None:
@@ -30,7 +39,7 @@ class Store:
             self._folder = Path(url.removeprefix("file://")).resolve()
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
-            self._objects = LocalStore(self._folder) if self._folder else from_url(url)
+            self._objects = LocalStore(self._folder) if self._folder else from_url(url, **_REMOTE)
         except Exception as error:
             raise InputError(
                 f"RADQUORUM_STORAGE_URL is not a usable store ({parts.scheme}://…). "
@@ -44,7 +53,8 @@ class Store:
 
     def put(self, key: str, data: bytes | Path | IO[bytes]) -> None:
         """Store an object whole or not at all, and return once it is durable."""
-        self._objects.put(key, data)
+        size = data.stat().st_size if isinstance(data, Path) else 0
+        self._objects.put(key, data, chunk_size=max(_MIN_PART_BYTES, size // _MAX_PARTS))
         if self._folder:
             for part in (Path(key), *Path(key).parents):
                 sync(self._folder / part)
@@ -67,6 +77,9 @@ class Store:
         for batch in self._objects.list(prefix):
             for entry in batch:
                 yield entry["path"], entry["size"]
+
+    def written_at(self, key: str) -> datetime:
+        return self._objects.head(key)["last_modified"]
 
     def delete(self, key: str) -> None:
         """Remove an object, if it is there."""

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from app.core import outages
 from reporting.terminal import json_option, print_table, progress_bar
 
 __all__ = [
@@ -24,7 +25,7 @@ def on_platform(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(*args: Any, **kwargs: Any) -> None:
-        with click.get_current_context().find_root().obj().app_context():
+        with outages.explained(), click.get_current_context().find_root().obj().app_context():
             command(*args, **kwargs)
 
     return run

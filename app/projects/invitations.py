@@ -34,5 +34,5 @@ def may_renew(manager: User, member: Member) -> bool:
         return False
     if manager.is_admin:
         return True
-    unused = user.password_hash is None and user.invited_by == manager.name
+    unused = not user.has_joined and user.invited_by == manager.name
     return unused and len(projects.open_to(user)) <= 1

@@ -186,5 +186,5 @@ def _import_job(job: jobs.Run) -> dict[str, Any]:
     except InputError:
         installation.store.delete(key)
         raise
-    installation.store.delete(key)
+    job.afterwards(lambda: installation.store.delete(key))
     return result

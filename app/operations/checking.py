@@ -1,0 +1,148 @@
+"""Verifies the database against the store."""
+
+import hashlib
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from datetime import timedelta
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import zstandard
+from sqlalchemy import select
+
+from app.cases.models import Series
+from app.core import audit, db
+from app.core.columns import now
+from app.core.installation import current
+from app.imaging.masks.mask import Mask, ProbabilityMap
+from app.operations import archive, references
+from app.operations.rows import Progress
+from app.releases.models import Download, Release
+from tabular.errors import InputError
+
+#: An object is written before its row, so a young one may yet be named.
+PRUNED_AFTER = timedelta(days=1)
+#: Only these are ever pruned, in case the store's folder or bucket holds something else too.
+_OURS = ("series/", "masks/", "releases/", "downloads/", "uploads/")
+_SERIES_AT_ONCE = 500
+
+#: Whether an object's bytes are right. Raising a decoder's error is also a no.
+Test = Callable[[bytes], bool]
+
+
+def _database_faults() -> list[str]:
+    """PostgreSQL holds its constraints at all times, and has its own tools for its pages."""
+    if not db.is_sqlite():
+        return []
+    run = db.session().connection().exec_driver_sql
+    faults = [line for line in run("PRAGMA integrity_check(20)").scalars() if line != "ok"]
+    broken = {(table, parent) for table, _, parent, _ in run("PRAGMA foreign_key_check")}
+    return faults + [f"Rows of {table} name rows that {parent} lacks." for table, parent in broken]
+
+
+def _is_series(offsets: list[int], data: bytes) -> bool:
+    """Each slice is a zstd frame that ends in its checksum."""
+    view, unpack = memoryview(data), zstandard.ZstdDecompressor().decompress
+    return all(unpack(view[start:end]) for start, end in pairwise(offsets))
+
+
+def _is_release_file(sha256: str, data: bytes) -> bool:
+    digest = hashlib.sha256()
+    for chunk in zstandard.ZstdDecompressor().read_to_iter(data):
+        digest.update(chunk)
+    return digest.hexdigest() == sha256
+
+
+def _is_mask(data: bytes) -> bool:
+    """Masks and probability maps share a folder, and either fails to decode if a byte changes."""
+    for kind in (Mask, ProbabilityMap):
+        with suppress(ValueError, InputError):
+            kind.decode(data)
+            return True
+    return False
+
+
+def _failing(tests: dict[str, Test], progress: Progress) -> set[str]:
+    store = current().store
+
+    def passes(key: str) -> bool:
+        try:
+            return tests[key](store.get(key))
+        except (zstandard.ZstdError, FileNotFoundError):
+            return False
+
+    results = archive.in_threads(passes, tests, progress, "Reading objects")
+    return {key for key, passed in results if not passed}
+
+
+def _damaged(sizes: dict[str, int], quick: bool, progress: Progress) -> set[str]:
+    """Of the objects with these sizes, those that are not what the database describes."""
+    session, found, last, done = db.session(), set[str](), 0, 0
+    tests: dict[str, Test] = {key: _is_mask for key in sizes if key.startswith("masks/")}
+    for files in session.scalars(select(Release.files)):
+        tests |= {f["key"]: partial(_is_release_file, f["sha256"]) for f in files.values()}
+    for key, size in session.execute(select(Download.key, Download.size)):
+        found |= {key} if sizes.get(key) != size else set()
+    # In pages, so that hours of reading hold no transaction open.
+    page = select(Series.id, Series.key, Series.index["offsets"]).order_by(Series.id)
+    while batch := session.execute(page.where(Series.id > last).limit(_SERIES_AT_ONCE)).all():
+        session.rollback()
+        found |= {key for _, key, offsets in batch if sizes.get(key) != offsets[-1]}
+        if not quick:
+            series: dict[str, Test] = {key: partial(_is_series, ends) for _, key, ends in batch}
+            found |= _failing(series, lambda *_: None)
+        last, done = batch[-1].id, done + len(batch)
+        progress(done, len(sizes), "Checking series")
+    session.rollback()
+    return (found if quick else found | _failing(tests, progress)) & sizes.keys()
+
+
+def _named() -> dict[str, str]:
+    with db.snapshot() as session:
+        return references.named_in(session.connection())
+
+
+def _prune(unused: Collection[str]) -> list[str]:
+    store, pruned = current().store, []
+    for key in unused:
+        with suppress(FileNotFoundError):
+            if key.startswith(_OURS) and now() - store.written_at(key) > PRUNED_AFTER:
+                store.delete(key)
+                pruned.append(key)
+    audit.record("store.pruned", "installation", objects=len(pruned))
+    return pruned
+
+
+def check(*, quick: bool, prune: bool, progress: Progress) -> dict[str, Any]:
+    """Work goes on meanwhile, so only what is named both before and after counts as a fault."""
+    progress(0, None, "Checking the database")
+    faults, before = _database_faults(), _named()
+    progress(0, None, "Listing the store")
+    sizes = dict(current().store.sizes())
+    damaged = _damaged({key: sizes[key] for key in before.keys() & sizes}, quick, progress)
+    after = _named()
+    throughout = before.keys() & after.keys()
+    problems = dict.fromkeys(throughout - sizes.keys(), "missing")
+    problems |= dict.fromkeys(throughout & damaged, "damaged")
+    unused = {
+        key
+        for key in sizes.keys() - before - after.keys()
+        if not key.startswith(references.STAGING)
+    }
+    is_sound = not (faults or problems)
+    # With objects missing, this may be the wrong store, or the wrong database.
+    pruned = _prune(unused) if prune and is_sound and throughout else []
+    unused = unused.difference(pruned)
+    return {
+        "ok": is_sound,
+        "objects": len(before),
+        "database": faults,
+        "problems": [
+            {"key": key, "problem": problem, "table": before[key]}
+            for key, problem in sorted(problems.items())
+        ],
+        "unused": len(unused),
+        "unused_bytes": sum(sizes[key] for key in unused),
+        "pruned": len(pruned),
+    }

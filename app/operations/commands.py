@@ -1,0 +1,132 @@
+"""`radquorum backup`, `restore` and `check`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+from flask import Flask
+from rich.filesize import decimal
+
+from app.core import outages
+from app.core.keys import KEY_FILE
+from app.core.terminal import json_option, on_platform, print_json, print_records, progress_bar
+from app.operations import backups, checking, restoring
+from app.operations.archive import Archive
+from config import Config
+
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+_SHOWN = 50
+
+
+def _report(result: dict[str, Any], as_json: bool, text: str) -> None:
+    if as_json:
+        print_json(result)
+    else:
+        click.echo(text)
+
+
+def _require_installation() -> None:
+    """A scheduled command that lacks its settings would otherwise succeed on a new, empty one."""
+    if not ((home := Config.from_environment().home) / KEY_FILE).exists():
+        raise click.ClickException(f"There is no installation in {home}. Set RADQUORUM_HOME.")
+
+
+@click.command()
+@click.argument("folder", type=_FOLDER)
+@json_option
+def backup(folder: Path, as_json: bool) -> None:
+    """Copy the database, the store and the key to FOLDER, while the server runs.
+
+    Given an earlier backup, it copies only what is new. Guard the folder as you do the server.
+    """
+    _require_installation()
+    on_platform(_back_up)(folder, as_json)
+
+
+def _back_up(folder: Path, as_json: bool) -> None:
+    with progress_bar() as progress:
+        result = backups.make(folder, progress)
+    text = "{folder} holds the key, the database and {objects:,} objects ({copied:,} new)"
+    _report(result, as_json, f"{text.format_map(result)}: {decimal(result['bytes'])}.")
+    if missing := result["missing"]:
+        raise click.ClickException(
+            f"The backup lacks {len(missing):,} objects that the store has lost. "
+            "Run `radquorum check`."
+        )
+
+
+@click.command()
+@click.argument("folder", type=_FOLDER)
+@click.option("--replace", is_flag=True, help="Undo all work since the backup was made.")
+@click.option("--objects-only", is_flag=True, help="Only put back lost or damaged objects.")
+@json_option
+@click.pass_obj
+def restore(
+    load: Callable[[], Flask], folder: Path, replace: bool, objects_only: bool, as_json: bool
+) -> None:
+    """Bring the backup in FOLDER into the data folder, database and store that the settings name.
+
+    They need not be of the kind that it came from. Running servers and workers carry on with it.
+    """
+    if replace and objects_only:
+        raise click.UsageError("Give --replace or --objects-only, not both.")
+    with outages.explained(), progress_bar() as progress:
+        if objects_only:
+            _require_installation()
+            with load().app_context():
+                result = restoring.mend_store(folder, progress)
+            text = f"Put back {result['copied']:,} of {result['objects']:,} objects."
+        else:
+            home = Config.from_environment().home
+            result = restoring.restore(folder, home, load, replace=replace, progress=progress)
+            text = f"Restored the key, the database and {result['objects']:,} objects."
+            if result["replaced"]:
+                text += f" To undo that, restore {result['replaced']}."
+    _report(result, as_json, text)
+
+
+@click.command()
+@click.option("--quick", is_flag=True, help="Compare names and sizes, and read no object.")
+@click.option("--prune", is_flag=True, help="Delete objects over a day old that nothing names.")
+@click.option("--backup", "folder", type=_FOLDER, help="Verify this backup instead.")
+@json_option
+def check(quick: bool, prune: bool, folder: Path | None, as_json: bool) -> None:
+    """Verify the database, and that every object it names is in the store and sound."""
+    if folder is None:
+        _require_installation()
+        on_platform(_check_installation)(quick, prune, as_json)
+        return
+    if quick or prune:
+        raise click.UsageError("--quick and --prune do not apply to a backup.")
+    with progress_bar() as progress:
+        faults = Archive.verified(folder).faults(progress)
+    text = "\n".join(faults[:_SHOWN]) or "The backup is sound."
+    _report({"ok": not faults, "problems": faults}, as_json, text)
+    if faults:
+        raise click.ClickException(
+            f"{len(faults):,} of its objects are missing or damaged. Back up to a new folder."
+        )
+
+
+def _check_installation(quick: bool, prune: bool, as_json: bool) -> None:
+    with progress_bar() as progress:
+        result = checking.check(quick=quick, prune=prune, progress=progress)
+    lines = [*result["database"], f"Checked the database and {result['objects']:,} objects."]
+    if result["pruned"]:
+        lines.append(f"Deleted {result['pruned']:,} unused objects.")
+    if result["unused"]:
+        lines.append(
+            f"{result['unused']:,} objects ({decimal(result['unused_bytes'])}) are unused, as "
+            "interrupted work leaves them. --prune deletes those over a day old."
+        )
+    _report(result, as_json, "\n".join(lines))
+    if result["database"]:
+        raise click.ClickException("The database is damaged. Restore a backup into a new folder.")
+    if not as_json:
+        print_records(result["problems"][:_SHOWN], False, "Nothing is missing or damaged.")
+    if result["problems"]:
+        raise click.ClickException(
+            f"{len(result['problems']):,} objects are missing or damaged. "
+            "`radquorum restore --objects-only BACKUP` puts them back."
+        )

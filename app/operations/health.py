@@ -1,0 +1,53 @@
+"""Whether each part is answering."""
+
+import os
+import shutil
+import socket
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import delete, func, select
+
+from app.core import db
+from app.core.columns import now
+from app.core.installation import current
+from app.operations.models import WorkerSign
+
+SIGN_EVERY = timedelta(seconds=20)
+_PRESUMED_GONE = 3 * SIGN_EVERY
+_LEAST_FREE_BYTES = 1 << 20
+
+
+def sign() -> None:
+    with db.writing() as session:
+        session.execute(delete(WorkerSign).where(WorkerSign.at < now() - _PRESUMED_GONE))
+        session.merge(WorkerSign(name=f"{socket.gethostname()}:{os.getpid()}", at=now()))
+
+
+def workers() -> int:
+    alive = select(func.count()).where(WorkerSign.at >= now() - _PRESUMED_GONE)
+    return db.session().scalars(alive).one()
+
+
+def free_bytes() -> int:
+    """On this machine: the less of the data folder's disk and a local store's."""
+    folders = current().config.home, current().store.folder
+    return min(shutil.disk_usage(folder).free for folder in folders if folder)
+
+
+def _answer(probe: Callable[[], Any]) -> Any:
+    try:
+        return probe()
+    except Exception:
+        return None
+
+
+def parts() -> dict[str, bool]:
+    alive = _answer(workers)
+    return {
+        "database": alive is not None,
+        "store": _answer(lambda: list(current().store.sizes("health"))) is not None,
+        "disk": (_answer(free_bytes) or 0) >= _LEAST_FREE_BYTES,
+        "worker": bool(alive),
+    }
