@@ -9,6 +9,7 @@ from app.decisions.models import Verdict
 from app.imaging.geometry import Geometry
 from app.imaging.masks.mask import Mask
 from app.imaging.volume import Volume
+from app.localisation import fusing
 
 # The first two take a side and a mask.
 BLEED, CLOT = "acute_subdural_haematoma", "acute_intraparenchymal_haematoma"
@@ -77,6 +78,10 @@ class Team:
         for number, (mask, side) in enumerate(zip(masks or [block()] * 3, sides, strict=True)):
             self.answer(number, mask, side)
         self.world.run_jobs()
+
+    def fuse(self):
+        """Here and now, whatever a served site's workers have got to."""
+        fusing.fuse_waiting(self.world.project)
 
     def result(self, case, finding=BLEED):
         found = self.manager.get(f"{self.world.api}/cases/{case.name}/masks").json

@@ -21,7 +21,6 @@ def _workbench(next_endpoint: str, *, settling: bool) -> str:
         "localisation/workbench.html",
         next_url=url_for(next_endpoint),
         settling=settling,
-        sides=list(Laterality),
     )
 
 

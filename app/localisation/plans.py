@@ -66,7 +66,7 @@ def full(project: Project, plans: Mapping[str, Plan]) -> set[str]:
         .where(Target.stage.in_(STARTED), Target.finding.in_(caps))
         .group_by(Target.finding)
     )
-    started = {finding: count for finding, count in db.session().execute(query)}
+    started = dict(db.session().execute(query).all())
     return {finding for finding, cap in caps.items() if started.get(finding, 0) >= cap}
 
 
@@ -77,14 +77,14 @@ def overview(project: Project) -> dict[str, Any]:
     stages: dict[str, Counter[str]] = defaultdict(Counter)
     keys = Target.stage, Target.finding, Target.is_test
     counts = select(*keys, func.count()).filter_by(project_id=project.id, is_positive=True)
-    for stage, finding, is_test, count in session.execute(counts.group_by(*keys)):
-        stages[finding].update({stage: count, "positive": count, "test": count * is_test})
+    for stage, finding, is_test, number in session.execute(counts.group_by(*keys)):
+        stages[finding].update({stage: number, "positive": number, "test": number * is_test})
     unfilled = (
         select(Task.topic, func.sum(Task.wanted - Task.done))
         .filter_by(project_id=project.id, purpose=Purpose.LOCALISATION, is_open=True)
         .group_by(Task.topic)
     )
-    places = {finding: count for finding, count in session.execute(unfilled)}
+    places = dict(session.execute(unfilled).all())
     timings = (
         select(Target.finding, func.avg(Answer.active_seconds))
         .join(Answer.target)

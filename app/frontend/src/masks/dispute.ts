@@ -29,7 +29,10 @@ export class Dispute {
     Object.assign(this, { target, picked: -1 });
     const { outcome = null, readers = [] } = target.info;
     const outlines = showOutlines(this.viewer, target.series, { outcome, readers }, (reader) => {
-      const onclick = () => this.use(target, reader);
+      const onclick = (event: Event) => {
+        this.use(target, reader);
+        (event.target as HTMLElement).blur();
+      };
       return reader.not_seen ? undefined : el("button", { className: "link", onclick }, "Take");
     });
     byId("dispute").replaceChildren(outlines);

@@ -21,7 +21,12 @@ export interface Results {
         lone_lesions: { reader: string; volume_ml: number; voxel: Triple }[];
       })
     | null;
-  readers: (Drawn & { reader: string; not_seen: boolean; comment: string })[];
+  readers: (Drawn & {
+    reader: string;
+    not_seen: boolean;
+    comment: string;
+    sensitivity: number | null;
+  })[];
 }
 
 const COLOURS = ["#56b4e9", "#f0e442", "#e78ac3", "#66d9a8", "#b9a4ff", "#ffffff"];
@@ -72,7 +77,10 @@ export function showOutlines(
       slice: voxels.slice,
     };
     const shown = el("input", { type: "checkbox", checked: true, hidden: !each.mask.length });
-    shown.onchange = () => viewer.setOverlay(each.reader, shown.checked ? overlay : null);
+    shown.onchange = () => {
+      viewer.setOverlay(each.reader, shown.checked ? overlay : null);
+      shown.blur();
+    };
     viewer.setOverlay(each.reader, overlay);
     const visit = () => goToMask(viewer, voxels);
     return el(
@@ -90,6 +98,7 @@ export function showOutlines(
             millilitres(each.volume_ml),
           ),
       ),
+      el("td", { className: "number" }, each.sensitivity?.toFixed(2)),
       el("td", {}, action(each)),
     );
   });
@@ -119,6 +128,13 @@ export function showOutlines(
   const comments = readers.map(
     ({ reader, comment }) => comment && el("li", {}, `${reader}: “${comment}”`),
   );
+  const headings = [
+    el("th", {}, "Reader"),
+    el("th", {}, "Side"),
+    el("th", { className: "number" }, "Volume"),
+    el("th", { className: "number", title: "Sensitivity, against the fusion" }, "Sens."),
+    el("td"),
+  ];
   const reasons =
     outcome?.source === "consensus" || outcome?.reasons[0]?.id === "manager" ? outcome.reasons : [];
   return el(
@@ -126,7 +142,7 @@ export function showOutlines(
     { className: "outlines" },
     reasons.length > 0 &&
       el("p", { className: "warn" }, reasons.map(({ text }) => `${text}.`).join(" ")),
-    el("table", {}, el("tbody", {}, ...rows)),
+    el("table", {}, el("thead", {}, el("tr", {}, ...headings)), el("tbody", {}, ...rows)),
     el("ul", {}, ...lone, ...pairs, ...comments),
   );
 }

@@ -6,6 +6,7 @@ import { giveUp } from "../reading/giving-up";
 import { demographics, showHistory } from "../reading/history";
 import { type Task, TaskQueue } from "../reading/queue";
 import { describeTrouble, patience, statusOf } from "../reading/trouble";
+import "../styles/reading.css";
 import "../styles/masks.css";
 import { byId, setText } from "../viewer/dom";
 import { keys } from "../viewer/keys";
@@ -82,7 +83,7 @@ export class MaskPage implements Bench {
       const style = current && !this.outlineOnly ? ("fill" as const) : ("outline" as const);
       const overlay = {
         series: target.series.id,
-        colour: colourOf(number),
+        colour: this.colourOf(number),
         style,
         slice: target.voxels.slice,
       };
@@ -105,6 +106,9 @@ export class MaskPage implements Bench {
     byId("problem").hidden = !parts.length;
   }
 
+  /** An adjudicator sees one finding at a time, in a colour that no reader's outline has. */
+  private readonly colourOf = (number: number) => colourOf(this.dispute ? 0 : number);
+
   private open(work: Work) {
     this.target = undefined;
     this.targets = work.targets.map((info) => {
@@ -116,7 +120,7 @@ export class MaskPage implements Bench {
     showHistory(byId("history"), work.case);
     this.hidden = this.root.hidden = false;
     byId("masks-empty").hidden = true;
-    this.panel.list(this.targets);
+    this.panel.list(this.targets, this.colourOf);
     for (const target of this.targets) this.dispute?.prepare(target);
     this.select(this.targets[0]);
     this.tell();
@@ -126,12 +130,14 @@ export class MaskPage implements Bench {
   private select(target: Target) {
     if (this.target) this.target.fields.active_seconds = this.clock.seconds;
     this.clock.start(target.fields.active_seconds ?? 0);
+    this.toolbox.outliner.cancel();
     this.target = target;
+    target.opened = true;
     if (this.viewer.active.series !== target.series) this.viewer.open(target.series.id);
     this.panel.show(target);
-    this.dispute?.show(target);
     goToMask(this.viewer, target.voxels);
     this.update(true);
+    this.dispute?.show(target);
     (document.activeElement as HTMLElement | null)?.blur();
   }
 
@@ -147,7 +153,7 @@ export class MaskPage implements Bench {
     await this.queue.finish(send);
     for (const target of this.targets) target.outbox.close();
     Object.assign(this, { target: undefined, targets: [] });
-    this.panel.list([]);
+    this.panel.list([], this.colourOf);
     this.root.dataset.phase = "loading";
   }
 
@@ -162,6 +168,12 @@ export class MaskPage implements Bench {
 
   private async submit() {
     if (this.sending || !this.target || this.targets.some(({ busy }) => busy)) return;
+    if (this.toolbox.outliner.unfinished) {
+      return this.tell("An outline is still open. Enter fills it, and Escape drops it.");
+    }
+    // A dispute starts out filled in, so it could otherwise be recorded without a look.
+    const unopened = this.targets.find(({ opened }) => this.dispute && !opened);
+    if (unopened) return this.select(unopened);
     const unready = this.targets.find(({ lacking }) => lacking.length);
     if (unready) {
       this.select(unready);

@@ -106,6 +106,10 @@ export class Outliner {
     };
   }
 
+  get unfinished(): boolean {
+    return this.stands() && ["lasso", "polygon"].includes(this.easel.viewer.tool.id);
+  }
+
   /** Fills the outline. False if none was begun. */
   close(): boolean {
     const { first, corners } = this;

@@ -15,6 +15,7 @@ export const colourOf = (number: number) => COLOURS[number % COLOURS.length];
 function summary(target: Target): string {
   const { fields, info, voxels, lacking } = target;
   if (target.submitted) return "✓ Submitted";
+  if (info.outcome && !target.opened) return "Not looked at yet";
   if (fields.not_seen) return `✓ ${byId("not-seen").dataset.text}`;
   const given = [fields.side, info.needs_mask && millilitres(voxels.millilitres)]
     .filter(Boolean)
@@ -50,7 +51,7 @@ export class Panel {
     });
   }
 
-  list(targets: Target[]) {
+  list(targets: Target[], colour: (number: number) => string) {
     this.targets = targets;
     const items = targets.map((target, number) => {
       const { finding, name } = target.info;
@@ -61,7 +62,7 @@ export class Panel {
         el("strong", {}, name),
         el("output"),
       );
-      item.style.borderLeftColor = colourOf(number);
+      item.style.borderLeftColor = colour(number);
       return item;
     });
     byId("targets").replaceChildren(...items);

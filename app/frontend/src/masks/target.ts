@@ -29,6 +29,8 @@ export class Target {
   /** The server is running a tool on the mask. */
   busy = false;
   submitted = false;
+  /** It has been on screen. */
+  opened = false;
   private done: Step[] = [];
   private undone: Step[] = [];
 

@@ -23,7 +23,7 @@ const input = (id: string) => byId<HTMLInputElement>(id);
 
 export class Toolbox implements Easel {
   readonly viewer: Viewer;
-  private readonly outliner = new Outliner(this);
+  readonly outliner = new Outliner(this);
   private readonly states: (() => void)[] = [];
 
   constructor(private readonly bench: Bench) {
@@ -73,6 +73,7 @@ export class Toolbox implements Easel {
     byId("toolbox").hidden = !target?.info.needs_mask || target.submitted;
     byId("toolbox").classList.toggle("working", Boolean(target?.busy));
     byId("paint-tools").hidden = Boolean(obstacle);
+    byId("load-file").hidden = !target?.info.needs_mask || Boolean(obstacle);
     byId("no-painting").hidden = !obstacle;
     setText(byId("no-painting"), obstacle);
     setText(byId("brush-size-text"), `${2 * this.radius()} mm`);

@@ -4,6 +4,7 @@ import { api } from "../api";
 import { goToMask, type Results, showOutlines } from "../masks/outlines";
 import { colourOf } from "../masks/panel";
 import { Voxels } from "../masks/voxels";
+import "../styles/reading.css";
 import "../styles/masks.css";
 import { byId, el } from "../viewer/dom";
 import { type Case, type Series, Viewer } from "../viewer/viewer";
