@@ -52,9 +52,10 @@ class FindingsFit:
 
     @property
     def overall(self) -> Performance:
-        """(reader,) rates over all findings. Parents repeat their children, so are left out."""
-        leaves = self._hierarchy.leaves if self._hierarchy else None
-        return self.performance.overall(self.prevalence, leaves)
+        """(reader,) rates over all findings, less parents that would repeat their children."""
+        asked = np.asarray(self.reads.asked_sets.any(0))
+        counted = self._hierarchy.most_specific(asked) if self._hierarchy else asked
+        return self.performance.overall(self.prevalence, counted)
 
     @cached_property
     def agreement(self) -> dict[str, Agreement]:

@@ -40,7 +40,6 @@ class Hierarchy:
                 raise InputError(f"{findings[looped[0]]} is its own ancestor. Mend the parents.")
             self._below[ancestor[child], child] = True
             ancestor = self._parent[ancestor]
-        self.leaves = self._below.sum(1) == 1
         self._levels = self._families(np.ones(len(findings), bool))
         self._live_levels = self._families(np.array([name not in retired for name in findings]))
         self._settled: dict[bytes, np.ndarray] = {}
@@ -71,6 +70,10 @@ class Hierarchy:
             parents, starts = np.unique(self._parent[children], return_index=True)
             levels.append((parents, children, starts))
         return levels
+
+    def most_specific(self, chosen: np.ndarray) -> np.ndarray:
+        """Of the findings in a mask, those with no descendant in it."""
+        return chosen & ((self._below & chosen).sum(1) == 1)
 
     def add_parent_votes(self, reads: Reads) -> Reads:
         """A read ticks a parent by ticking any child, and denies it only if asked all of them.

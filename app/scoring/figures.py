@@ -15,7 +15,7 @@ from consensus.performance import Estimate, Performance
 
 @dataclass(frozen=True)
 class Figures:
-    """`performance` is (reader, finding), and `overall` is (reader,), over the leaves."""
+    """`performance` is (reader, finding), and `overall` is (reader,)."""
 
     #: Members' row ids.
     readers: Sequence[int]
@@ -26,10 +26,9 @@ class Figures:
     agreement: dict[str, Agreement]
 
     @classmethod
-    def of(cls, fit: FindingsFit, leaves: Sequence[str]) -> Self:
+    def of(cls, fit: FindingsFit) -> Self:
         readers, findings = fit.reads.readers, fit.reads.findings
-        overall = fit.performance.overall(fit.prevalence, np.isin(findings, leaves))
-        return cls(readers, findings, fit.prevalence, fit.performance, overall, fit.agreement)
+        return cls(readers, findings, fit.prevalence, fit.performance, fit.overall, fit.agreement)
 
     def to_bytes(self) -> bytes:
         text = json.dumps(asdict(self), default=lambda array: np.round(array, 6).tolist())

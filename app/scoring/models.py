@@ -38,7 +38,10 @@ class CaseSummary(Base):
     """What queues need to know of a case's scores. The terms are those of `scores.Scores`."""
 
     __tablename__ = "case_summaries"
-    __table_args__ = (Index(None, "project_id", "contest"),)
+    __table_args__ = (
+        Index(None, "project_id", "contest"),
+        Index(None, "project_id", "worst_error"),
+    )
 
     case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"), primary_key=True)
     project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"))

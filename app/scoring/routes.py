@@ -1,6 +1,7 @@
 """The consensus run, a case's scores and importing reads, as pages and in the API."""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from app.projects.ontologies import versions
 from app.reading import reads
 from app.scoring import importing, runs, scores
 from app.scoring.models import CaseSummary
+from ontology import Ontology
 from tabular.errors import InputError
 
 pages = page_blueprint("scoring", __name__)
@@ -47,7 +49,7 @@ def overview(project: Project) -> ResponseReturnValue:
         select(Case.name, CaseSummary)
         .join(Case, Case.id == CaseSummary.case_id)
         .where(CaseSummary.project_id == project.id)
-        .order_by(CaseSummary.contest.desc(), CaseSummary.case_id.desc())
+        .order_by(CaseSummary.worst_error.desc(), CaseSummary.case_id.desc())
     )
     view = request.args.get("view", "cases")
     return render_template(
@@ -57,11 +59,18 @@ def overview(project: Project) -> ResponseReturnValue:
         is_behind=runs.is_behind(project, run),
         job=runs.last_job(project),
         tree=tree,
+        most_specific=partial(_most_specific, tree),
         figures=figures,
         commonest=[] if figures is None else _commonest(figures.prevalence),
         pseudonyms={member.id: member.pseudonym for member in members.everyone(project)},
         page=paginate(ranked) if view == "cases" else None,
     )
+
+
+def _most_specific(tree: Ontology, findings: tuple[str, ...]) -> list[str]:
+    known = [id_ for id_ in findings if id_ in tree]
+    implied = {above for id_ in known for above in tree.ancestors(id_)}
+    return [id_ for id_ in known if id_ not in implied]
 
 
 def _commonest(prevalence: np.ndarray) -> list[int]:

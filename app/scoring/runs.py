@@ -77,7 +77,7 @@ def refit(
     run.cases, run.reads = int((reads.panel_sizes() > 0).sum()), len(reads.case)
     run.readers, run.sweeps, run.converged = len(reads.readers), fit.sweeps, fit.converged
     run.parameters = fit.model.to_bytes()
-    run.figures = Figures.of(fit, layout.tree.leaves).to_bytes()
+    run.figures = Figures.of(fit).to_bytes()
     del fit
     _store(run)
     found = scores.compute(project, run, reads, decided, indeterminate, layout)

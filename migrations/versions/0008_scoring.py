@@ -67,3 +67,9 @@ def upgrade() -> None:
         ["project_id", "contest"],
         unique=False,
     )
+    op.create_index(
+        op.f("ix_case_summaries_project_id_worst_error"),
+        "case_summaries",
+        ["project_id", "worst_error"],
+        unique=False,
+    )

@@ -12,7 +12,7 @@ from app.decisions import decisions
 from app.decisions.models import Verdict
 from app.reading import reads
 from app.reading.models import Read
-from app.scoring import scores
+from app.scoring import runs, scores
 from app.scoring.models import CaseSummary
 from app.work import tasks
 from app.work.models import Purpose
@@ -140,3 +140,11 @@ def test_a_parent_named_alone_is_present_and_its_kinds_are_not_asked(world, run)
     row = row_of(world, "1")
     assert row["bleed"].positive
     assert [row[id_].votes for id_ in ("sdh", "edh", "fracture")] == [0, 0, 1]
+
+
+def test_cases_without_images_are_listed_by_doubt_and_parents_rate_their_readers(world, run):
+    run("case,R1:SDH,R2:SDH,R3:SDH\nCT-1,1,1,1\nCT-2,1,1,0\nCT-3,0,0,0\n")
+    manager = world.client(world.member("manager"))
+    page = manager.get(f"{world.pages}/consensus").text
+    assert page.index(">CT-2<") < min(page.index(">CT-1<"), page.index(">CT-3<"))
+    assert runs.figures(runs.latest(world.project)).overall.votes.tolist() == [3, 3, 3]
