@@ -39,7 +39,7 @@ CODES = (
     "DeviceSerialNumber",
 )
 PLACES = ("InstitutionName", "InstitutionAddress", "PatientAddress", "IssuerOfPatientID")
-YEARS_IN = {"Y": 1, "M": 1 / 12, "W": 7 / 365.25, "D": 1 / 365.25}
+YEARS_IN = {"Y": 1.0, "M": 1 / 12, "W": 7 / 365.25, "D": 1 / 365.25}
 NO_AGENT = re.compile(r"|no|none|nil|n/?a|0|-|(no|non|without|w/o)[ -]?contrast|native|plain", re.I)
 # "Non-contrast", "pre contrast" and "without contrast" say the opposite, and are taken out first.
 DENIES_CONTRAST = re.compile(r"\b(non?|un|pre|without|w/?o|sans|ohne)[ -]*(iv )?\w+", re.I)

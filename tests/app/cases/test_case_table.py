@@ -5,7 +5,7 @@ from app.cases import case_table, matching
 from app.cases.case_table import CaseTable
 from app.imaging.nifti import write_nifti
 from tabular.errors import InputError
-from tests.cases.importing import said
+from tests.app.cases.importing import said
 from tests.dicom_files import small_volume, uid
 
 

@@ -9,7 +9,7 @@ import pytest
 import SimpleITK
 
 from app.imaging.nifti import write_nifti
-from tests.imaging.reading import read
+from tests.app.imaging.reading import read
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -18,7 +18,7 @@ from tests.dicom_files import (
     write_datasets,
     write_series,
 )
-from tests.imaging.reading import read
+from tests.app.imaging.reading import read
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -6,7 +6,7 @@ import pytest
 
 from app.imaging.pool import Pool
 from tests.dicom_files import small_volume, write_series
-from tests.imaging.reading import read
+from tests.app.imaging.reading import read
 
 
 def zipped(files):

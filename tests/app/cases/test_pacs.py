@@ -11,7 +11,7 @@ from app.cases import cases
 from app.cases.models import Series
 from app.core import db
 from app.imaging import pacs
-from tests.cases.importing import said
+from tests.app.cases.importing import said
 from tests.dicom_files import small_volume, write_series
 from tests.pacs import PASSWORD, orthanc, relay
 

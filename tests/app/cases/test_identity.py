@@ -8,7 +8,7 @@ from app.cases import material, patients
 from app.cases.models import Case, Side
 from app.core import db
 from app.core.installation import current
-from tests.cases.importing import said
+from tests.app.cases.importing import said
 from tests.dicom_files import IDENTITY, series_datasets, small_volume, uid, write_datasets
 
 REPORT = (

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.cases.importing import Desk
+from tests.app.cases.importing import Desk
 
 
 @pytest.fixture
