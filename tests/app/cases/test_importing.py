@@ -116,14 +116,14 @@ class TestOnOneDatabase:
         assert [each["description"] for each in shown if each["primary"]] == ["Head 1.0 soft"]
 
     def test_a_manager_changes_the_primary_until_a_reader_has_the_case(self, desk, world):
-        desk.study("a", SeriesNumber=1)
+        desk.study("a", (20, 8, 8), SeriesNumber=1)
         desk.study("a", geometry={"gaps": 5}, SeriesNumber=2)
         desk.run()
         case = desk.case("ACC-a")
         thin, thick = sorted(desk.shown("ACC-a")["series"], key=lambda each: not each["primary"])
         digest = case.pixel_digest
         desk.cli("case", "head", case.name, "--primary", thick["id"])
-        desk.study("a", (9, 8, 8), SeriesNumber=3)
+        desk.study("a", (24, 8, 8), SeriesNumber=3)
         assert desk.run()["updated"] == 1
         assert (case.primary_series_id, case.thickness) == (thick["id"], 5)
         assert case.pixel_digest != digest
