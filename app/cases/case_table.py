@@ -50,6 +50,7 @@ SEXES = {
 }
 
 UNMATCHED = "It matches no case. Check its study UID, accession number or file name."
+NO_ZEROS = " A spreadsheet may have dropped its leading zeros: format the column as text."
 AMBIGUOUS = "It matches more than one case. Give its study UID, or more of its path."
 REPEATED = "Another row names the same case with other values, so neither is used. Keep one."
 FIXED = "Readers have been given {case}, so its {fields} stayed as they saw it."
@@ -127,7 +128,8 @@ def _match(project: Project, table: CaseTable) -> tuple[list[tuple[int, Row]], l
         elif options:
             notices.append(Notice("failed", row_name(table, row), AMBIGUOUS))
         else:
-            notices.append(Notice("unmatched", row_name(table, row), UNMATCHED))
+            hint = NO_ZEROS if any(key.isdigit() and key[0] != "0" for key in row["keys"]) else ""
+            notices.append(Notice("unmatched", row_name(table, row), UNMATCHED + hint))
     counts = Counter(case_id for case_id, _ in pairs)
     notices += [
         Notice("failed", row_name(table, row), REPEATED)

@@ -158,6 +158,8 @@ class SeriesHeader:
     window: tuple[float, float] | None = None
     """The centre and width that the scanner suggests."""
     declared_files: int | None = None
+    acquired_images: int | None = None
+    """How many images its acquisition gave, which some scanners count over several series."""
 
     @classmethod
     def read(cls, dataset: Dataset, modality: str) -> Self:
@@ -166,9 +168,9 @@ class SeriesHeader:
         display = (shared.get("FrameVOILUTSequence") or [dataset])[0]
         reconstruction = (shared.get("CTReconstructionSequence") or [dataset])[0]
         centre, width = number(display, "WindowCenter"), number(display, "WindowWidth")
-        order, files = (
+        order, files, acquired = (
             None if (value := number(dataset, keyword)) is None else int(value)
-            for keyword in ("SeriesNumber", "NumberOfSeriesRelatedInstances")
+            for keyword in ("SeriesNumber", "NumberOfSeriesRelatedInstances", "ImagesInAcquisition")
         )
         return cls(
             uid=text(dataset, "SeriesInstanceUID"),
@@ -190,4 +192,5 @@ class SeriesHeader:
             ),
             window=(centre, width) if centre is not None and width and width > 0 else None,
             declared_files=files,
+            acquired_images=acquired,
         )

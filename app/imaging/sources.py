@@ -205,7 +205,7 @@ def _list_archive(source: Source, opener: Opener) -> list[str]:
     allowed = max(limits.RATIO_APPLIES_FROM_BYTES, limits.MAX_ARCHIVE_RATIO * on_disk)
     if size > min(allowed, limits.MAX_ARCHIVE_BYTES):
         raise ImageError(
-            f"The zip is oversized: {len(entries):,} files unpack to {size / limits.GIB:,.1f} GiB. "
+            f"The zip is oversized: it unpacks to {size / limits.GIB:,.1f} GiB. "
             f"The limits are {limits.MAX_ARCHIVE_BYTES >> 30} GiB and {limits.MAX_ARCHIVE_RATIO} "
             "times its own size. Unpack it, and import the folder."
         )

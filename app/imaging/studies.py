@@ -226,6 +226,10 @@ class DicomStudy:
         declared = self.declared.get(header.uid) or header.declared_files or 0
         if declared > (found := self.file_counts[header.uid]):
             return stack[0].name, f"it declares {declared} files, and has {found}."
+        acquired = header.acquired_images or 0
+        alike = [uid for uid, other in self.headers.items() if other.acquired_images == acquired]
+        if acquired > (found := sum(len(self.frames.get(uid, ())) for uid in alike)):
+            return stack[0].name, f"it declares {acquired} images, and has {found}."
         rows, columns = stack[0].shape
         if len(stack) > limits.MAX_SLICES or len(stack) * rows * columns > limits.MAX_VOXELS:
             limit = f"{limits.MAX_SLICES:,} slices or {limits.MAX_VOXELS:,} voxels"

@@ -136,12 +136,12 @@ def test_a_draft_survives_a_reload_and_a_dropped_connection(world, visit, reader
     saved(page).to_have_text("✓ Saved")
     assert stored(Assignment)[0].draft["findings"] == ["sdh", "oedema"]
 
-    page.route("**/draft*", lambda route: route.abort())
+    page.route("**/assignments/*/draft*", lambda route: route.abort())
     page.keyboard.type("extradural\n")
     saved(page).to_contain_text("Not saved")
     page.reload()
     ticked(page).to_have_count(3)
-    page.unroute("**/draft*")
+    page.unroute("**/assignments/*/draft*")
     saved(page).to_have_text("✓ Saved")
     elsewhere = visit(reader, f"{world.pages}/read")
     ticked(elsewhere).to_have_count(3)
@@ -153,6 +153,14 @@ def test_a_draft_survives_a_reload_and_a_dropped_connection(world, visit, reader
     page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
     ticked(page).to_have_count(2)
     assert stored(Assignment)[0].draft["findings"] == ["oedema", "edh"]
+
+    # Time that passes in one does not wipe what is being typed in the other.
+    page.keyboard.type("subd")
+    for each in (elsewhere, elsewhere, page):
+        with each.expect_request_finished(lambda request: "/draft" in request.url):
+            each.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    page.keyboard.type("\n")
+    ticked(page).to_have_count(3)
 
 
 def test_a_draft_survives_an_expired_session(page, reader, cases):

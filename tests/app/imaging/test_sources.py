@@ -5,8 +5,8 @@ import zipfile
 import pytest
 
 from app.imaging.pool import Pool
-from tests.dicom_files import small_volume, write_series
 from tests.app.imaging.reading import read
+from tests.dicom_files import small_volume, write_series
 
 
 def zipped(files):

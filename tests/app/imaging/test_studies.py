@@ -11,6 +11,7 @@ from pydicom.fileset import FileSet
 
 from app.imaging.volume import Volume
 from tests import dicom_files
+from tests.app.imaging.reading import read
 from tests.dicom_files import (
     ORIENTATIONS,
     series_datasets,
@@ -18,7 +19,6 @@ from tests.dicom_files import (
     write_datasets,
     write_series,
 )
-from tests.app.imaging.reading import read
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -188,6 +188,14 @@ def test_a_series_with_fewer_files_than_it_declares_is_refused(tmp_path):
     write_series(tmp_path, small_volume(1), NumberOfSeriesRelatedInstances=6)
     (message,) = read(tmp_path).said("failed").values()
     assert "declares 6 files, and has 4" in message
+
+
+def test_a_series_that_stops_short_of_its_acquisition_is_refused(tmp_path):
+    write_series(tmp_path, small_volume(1), ImagesInAcquisition=8)
+    (message,) = read(tmp_path).said("failed").values()
+    assert "declares 8 images, and has 4" in message
+    write_series(tmp_path, small_volume(2), ImagesInAcquisition=8, SeriesNumber=3)
+    assert len(read(tmp_path).series) == 2
 
 
 def test_a_corrupt_file_beside_a_whole_series_is_named_and_the_series_comes_in(tmp_path):

@@ -32,6 +32,9 @@ export type ReadingTask = Task<Draft> & { read?: SubmittedRead };
 // Reading without ticking is work too: saving it records the time, and keeps the lease.
 const HEARTBEAT_MS = 10_000;
 
+const gist = ({ findings, none, comment, replaces }: Draft) =>
+  JSON.stringify([findings, none, comment, replaces]);
+
 export class Sheet {
   readonly comment = byId<HTMLTextAreaElement>("comment");
   readonly tree: FindingsTree;
@@ -53,7 +56,8 @@ export class Sheet {
     this.comment.addEventListener("keydown", ({ key }) => key === "Escape" && this.comment.blur());
     const pulse = () => this.clock.seconds > this.savedSeconds && this.save(true);
     setInterval(pulse, HEARTBEAT_MS);
-    document.addEventListener("visibilitychange", pulse);
+    // On coming back, saving also fetches any work that was done elsewhere meanwhile.
+    document.addEventListener("visibilitychange", () => this.save(true));
     viewer.addEventListener("view", () => {
       setText(byId("viewed"), `${Math.floor(100 * this.share)}% of slices viewed`);
     });
@@ -62,7 +66,9 @@ export class Sheet {
   open(task: ReadingTask, findings: Finding[], stored = task.draft) {
     const { read, assignment } = task;
     const url = read && `/api/v1/assignments/${assignment}/amendment`;
-    const onReplaced = (draft: Draft) => this.task === task && this.open(task, findings, draft);
+    // If only time has passed elsewhere, opening again would wipe what is being typed here.
+    const onReplaced = (draft: Draft) =>
+      this.task === task && gist(draft) !== gist(this.draft) && this.open(task, findings, draft);
     const saved = this.drafts.open(assignment, stored, { scope: task.case.id, url, onReplaced });
     const submitted = read && {
       ...read,

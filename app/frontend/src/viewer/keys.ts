@@ -39,7 +39,9 @@ function nameOf(event: KeyboardEvent): string {
 
 export const isTyping = (target: EventTarget | null) =>
   target instanceof Element &&
-  target.matches("textarea, select, input:not([type=checkbox], [type=button], [type=submit])");
+  target.matches("textarea, select, input:not([type=checkbox], [type=button], [type=submit])") &&
+  // A dialog's field keeps the focus for a moment after it closes.
+  !target.closest("dialog:not([open])");
 
 /** Whether the focused control has its own use for this key. */
 function belongsToControl(name: string, target: EventTarget | null): boolean {
