@@ -1,5 +1,6 @@
 """`radquorum serve` and `radquorum worker`."""
 
+import gc
 import logging
 import os
 import shutil
@@ -95,6 +96,7 @@ def run(
     # Connections must not cross a fork.
     installation.engine.dispose()
     installation.queue.storage.close()
+    gc.freeze()  # The collector need never walk the libraries again, nor copy them after the fork.
     # The processes map files here. In memory if it can be: on a full disk that would crash them.
     memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
     shared = Path(tempfile.mkdtemp(prefix=f"radquorum-{os.getpid()}-", dir=memory))

@@ -5,13 +5,23 @@ from enum import Enum, auto
 from typing import Any
 
 from flask import Response, request
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from app.cases.models import Case, Series, Status
 from app.cases.settings import RelatedSettings
 from app.core import db
 from app.core.installation import current
 from tabular.errors import InputError
+
+_OF_PATIENT = (
+    select(Series.id, Case)
+    .join(Series.case)
+    .where(Case.patient_id == bindparam("patient"), ~Series.superseded)
+    .order_by(Case.day.nulls_last(), Case.id, Series.id)
+)
+_SHOWN = select(Series.id, Series.description, Series.modality, Series.traits, Series.index).where(
+    Series.id.in_(bindparam("ids", expanding=True))
+)
 
 
 class View(Enum):
@@ -36,15 +46,9 @@ def _entry(study: Case) -> dict[str, Any]:
 
 
 def _today(case: Case) -> dict[str, Any]:
-    query = (
-        select(Series.id, Case)
-        .join(Series.case)
-        .where(Case.patient_id == case.patient_id, ~Series.superseded)
-        .order_by(Case.day.nulls_last(), Case.id, Series.id)
-    )
     window = RelatedSettings.of(case.project)
     studies: dict[int, Any] = {case.id: _entry(case) | {"age": case.age, "sex": case.sex}}
-    for series_id, other in db.session().execute(query):
+    for series_id, other in db.session().execute(_OF_PATIENT, {"patient": case.patient_id}):
         offset = None if other.day is None or case.day is None else other.day - case.day
         if other is case or (_may_be_shown(other) and window.covers(offset)):
             entry = _entry(other) | {"case": other.id, "offset_days": offset}
@@ -82,7 +86,7 @@ def describe(case: Case, view: View, url_of: Callable[[int], str]) -> dict[str, 
     """What the viewer is given. `url_of` takes a series' id."""
     (_, own), *related = contents = _contents(case, view)
     wanted = [series for _, entry in contents for series in entry["series"]]
-    rows = db.session().scalars(select(Series).where(Series.id.in_(wanted)))
+    rows = db.session().execute(_SHOWN, {"ids": wanted})
     found = {row.id: row for row in rows}
 
     def listed(entry: dict[str, Any]) -> list[dict[str, Any]]:

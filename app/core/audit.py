@@ -3,12 +3,14 @@
 from typing import Any
 
 from flask import g
+from sqlalchemy import insert
 
 from app.core import db
 from app.core.models import AuditEvent
 
 # Brackets cannot appear in a user's name.
 COMMAND_LINE = "(command line)"
+_APPEND = insert(AuditEvent)
 
 
 def actor() -> str:
@@ -23,13 +25,6 @@ def record(action: str, subject: str, project_id: int | None = None, **details: 
     Inside a `writing` block it commits with the change that it describes. Details hold nothing that
     identifies a patient, and no answers: a manager who also labels can read the trail.
     """
+    event = {"actor": actor(), "project_id": project_id, "action": action, "subject": subject}
     with db.writing() as session:
-        session.add(
-            AuditEvent(
-                actor=actor(),
-                project_id=project_id,
-                action=action,
-                subject=subject,
-                details=details or None,
-            )
-        )
+        session.connection().execute(_APPEND, event | {"details": details or None})

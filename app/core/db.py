@@ -12,10 +12,12 @@ from contextlib import contextmanager
 from typing import Any
 
 from flask import g
-from sqlalchemy import Engine, create_engine, event, make_url
+from pydantic_core import from_json
+from sqlalchemy import Engine, Select, create_engine, event, inspect, make_url
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import ORMExecuteState, Session
 
+from app.core.columns import Base
 from app.core.installation import current
 from tabular.errors import InputError
 
@@ -36,6 +38,7 @@ def connect(address: str) -> Engine:
             "RADQUORUM_DATABASE_URL must look like sqlite:///FILE or postgresql://USER@HOST/NAME."
         ) from None
     options: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": 30}
+    options["json_deserializer"] = from_json
     if url.drivername != "sqlite":
         return create_engine(url, pool_pre_ping=True, **options)
     # With no isolation level the driver begins nothing itself; `writing` and `snapshot` do.
@@ -71,9 +74,9 @@ def _check_statement(state: ORMExecuteState) -> None:
 
 def session() -> _Session:
     """The session of this request, command or job."""
-    if "session" not in g:
-        g.session = _Session(current().engine, expire_on_commit=False)
-    found: _Session = g.session
+    found: _Session | None = g.get("session")
+    if found is None:
+        found = g.session = _Session(current().engine, expire_on_commit=False)
     return found
 
 
@@ -130,6 +133,13 @@ def writing() -> Iterator[Session]:
             active.callbacks = None
     for callback in callbacks:
         callback()
+
+
+def reload(row: Base, query: Select[Any]) -> None:
+    """Refresh a row that `writing` has expired, by a query that takes its `id` and joins more."""
+    state = inspect(row)
+    if state.expired and state.identity:
+        session().execute(query, {"id": state.identity[0]}).all()
 
 
 def after_commit(callback: Callable[[], object]) -> None:

@@ -19,6 +19,11 @@ from tabular.errors import InputError
 role_removed = Signal()
 
 _OF = select(Member).filter_by(project_id=bindparam("project"), user_id=bindparam("user"))
+_WITH_PROJECT = select(Member).filter_by(id=bindparam("id")).options(joinedload(Member.project))
+
+
+def reload(member: Member) -> None:
+    db.reload(member, _WITH_PROJECT)
 
 
 def of(project: Project, user: User) -> Member | None:

@@ -77,19 +77,20 @@ def _grant(project: Project, ledger: Ledger, panel: Task, error: float) -> bool:
     return True
 
 
-def weigh(case: Case, summary: CaseSummary, **_: Any) -> None:
+def weigh(case: Case, summary: CaseSummary, **_: Any) -> bool:
     """Called with each vote. A decision, an amendment or a re-read does not weigh a case again."""
     settings = ExtraReadSettings.of(case.project)
     if not (settings.budget and summary.is_complete and summary.is_ready):
-        return
+        return False
     panel = tasks.find(case, Purpose.LIVE)
     if panel is None or panel.done >= settings.most or not _is_newly_full(panel):
-        return
+        return False
     ledger, error = _ledger(case.project), summary.expected_error
     ledger.reached += panel.done == PanelSettings.of(case.project).reads
     if error > settings.least_error and error >= _bar(ledger, settings.budget):
         _grant(case.project, ledger, panel, error)
     ledger.recent = [*ledger.recent[1 - _REMEMBERED :], round(error, 4)]
+    return panel.wanted != panel.done
 
 
 def _is_newly_full(panel: Task) -> bool:

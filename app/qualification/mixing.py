@@ -9,8 +9,9 @@ that panels still finish promptly. The work is the same at any size of project.
 
 from bisect import bisect
 from collections import Counter, defaultdict
+from functools import lru_cache
 
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import Select, bindparam, func, select
 from sqlalchemy.orm import aliased
 
 from app.core import db
@@ -45,20 +46,22 @@ _CROWD = select(func.count()).where(
 )
 
 
+@lru_cache(4096)
+def _front(queue: Select[Task]) -> Select[int, float, str, int]:
+    return queue.limit(_WINDOW).with_only_columns(Task.id, Task.priority, Task.topic, Task.taken)
+
+
 def choose(member: Member) -> Task | None:
-    session = db.session()
-    query = tasks.open_to(member, Purpose.LIVE).limit(_WINDOW)
-    front = session.execute(query.with_only_columns(Task.id, Task.priority, Task.topic, Task.taken))
-    window = front.all()
+    window = db.session().execute(_front(tasks.open_to(member, Purpose.LIVE))).all()
     if not window:
         return None
     first = window[0]
     equals = [row for row in window if row.priority == first.priority and not row.topic]
     begun = [row.id for row in equals if row.taken]
     if first.topic or not begun:
-        return session.get(Task, first.id)
+        return tasks.with_case(first.id)
     fresh = next((row.id for row in equals if not row.taken), None)
-    return session.get(Task, _least_met(member, begun, fresh))
+    return tasks.with_case(_least_met(member, begun, fresh))
 
 
 def _least_met(member: Member, begun: list[int], fresh: int | None) -> int:

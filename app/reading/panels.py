@@ -59,6 +59,7 @@ def next_for(member: Member, number: int = 1) -> list[Assignment]:
         return next(filter(None, (source(member) for source in sources)), None)
 
     with db.writing():
+        members.reload(member)
         members.require_qualified(member)
         # A read that is already open goes on, under the definitions that it began with.
         due = acknowledgements.is_due(member)

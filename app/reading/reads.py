@@ -67,12 +67,14 @@ def submit(
     ticked = tuple(sorted(set(findings)))
     comment = comment and identity.scrub(assignment.case, comment)
     with db.writing() as session:
+        leases.reload(assignment)
         asked = asked_of(assignment)
         if unknown := sorted(set(ticked).difference(asked)):
             raise InputError(
                 f"{unknown[0][:100]!r} is not among the findings that this read asks about. "
                 "Send the ids of leaves of the assignment's ontology version."
             )
+        asked_id = asked_set_id(asked)
         earlier = current(assignment) if assignment.state == State.SUBMITTED else None
         if earlier is None:
             counted = leases.complete(assignment) and assignment.purpose == Purpose.LIVE
@@ -92,7 +94,7 @@ def submit(
             purpose=assignment.purpose,
             revision=earlier.revision + 1 if earlier else 1,
             findings=ticked,
-            asked_id=asked_set_id(asked),
+            asked_id=asked_id,
             counted=counted,
             comment=comment,
             **details,

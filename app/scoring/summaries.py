@@ -24,7 +24,7 @@ from app.scoring.scores import Scores
 from app.work.models import Purpose, Task
 
 #: Both are sent with the case, `summary` and `scores`, inside the transaction of each vote and
-#: decision. A listener to `weighed` may want more reads; `scored` follows, and knows if one does.
+#: decision. A listener to `weighed` returns True if it has asked for more reads; `scored` follows.
 weighed = Signal()
 scored = Signal()
 
@@ -114,9 +114,7 @@ def update(case: Case) -> CaseSummary:
         found = scores.of_case(case)
         _write(_rows(case.project, found, slice(1)))
         summary = session.get_one(CaseSummary, case.id, populate_existing=True)
-        was_complete = summary.is_complete
-        weighed.send(case, summary=summary, scores=found)
-        if was_complete and weighed.receivers:
+        if any(wants_more for _, wants_more in weighed.send(case, summary=summary, scores=found)):
             follow_panels([case.id])
             session.refresh(summary, ["is_complete"])
         scored.send(case, summary=summary, scores=found)

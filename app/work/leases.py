@@ -8,6 +8,7 @@ from typing import Any
 from blinker import Signal
 from pydantic import Field
 from sqlalchemy import ColumnElement, bindparam, select
+from sqlalchemy.orm import joinedload
 
 from app.cases import material
 from app.core import audit, db
@@ -28,6 +29,12 @@ _UNFINISHED = (
     .filter_by(member_id=bindparam("member"))
     .where((Assignment.state == State.OPEN) | (Assignment.state == State.LAPSED))
 )
+_HELD = (
+    select(Assignment)
+    .filter_by(id=bindparam("id"))
+    .options(joinedload(Assignment.member).joinedload(Member.project))
+)
+_WHOLE = _HELD.options(joinedload(Assignment.task), joinedload(Assignment.case))
 
 
 class LeaseSettings(Section):
@@ -41,6 +48,15 @@ class LeaseSettings(Section):
         title="Minutes before an idle case returns to the pool",
         description="Saving a draft starts the time again.",
     )
+
+
+def find(assignment_id: int) -> Assignment | None:
+    return db.session().scalar(_HELD, {"id": assignment_id})
+
+
+def reload(assignment: Assignment) -> None:
+    """Read it afresh with its member, project, task and case: in one query, not five."""
+    db.reload(assignment, _WHOLE)
 
 
 def _renew(assignment: Assignment) -> None:

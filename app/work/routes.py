@@ -26,7 +26,7 @@ api = api_blueprint("work", __name__)
 
 def admit(arguments: dict[str, Any]) -> None:
     """Replace a route's `assignment` number with the assignment, if it is the caller's own."""
-    assignment = db.session().get(Assignment, arguments["assignment"])
+    assignment = leases.find(arguments["assignment"])
     if assignment is None or assignment.member.user_id != g.user.id:
         raise NotFoundError(f"You have no assignment {arguments['assignment']}.")
     member, role = assignment.member, ROLE[assignment.purpose]

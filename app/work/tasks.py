@@ -1,7 +1,9 @@
 """Making tasks, withdrawing them, and finding those that someone may take."""
 
-from sqlalchemy import ColumnElement, Select, exists, select
-from sqlalchemy.orm import aliased
+from functools import lru_cache
+
+from sqlalchemy import ColumnElement, Select, bindparam, exists, select
+from sqlalchemy.orm import aliased, joinedload
 
 from app.cases.models import Case, Status
 from app.core import db
@@ -10,6 +12,12 @@ from app.projects.models import Member
 from app.work import leases
 from app.work.models import HAS_ROOM, Assignment, Purpose, Task
 from app.work.purposes import ROLE
+
+_WITH_CASE = select(Task).filter_by(id=bindparam("id")).options(joinedload(Task.case))
+
+
+def with_case(task_id: int) -> Task:
+    return db.session().scalars(_WITH_CASE, {"id": task_id}).one()
 
 
 def find(case: Case, purpose: Purpose, topic: str = "") -> Task | None:
@@ -62,19 +70,31 @@ def follow_case(case: Case) -> None:
 
 def met_in_another_role(member: Member, purpose: Purpose, case_id: object) -> ColumnElement[bool]:
     """True where the member has met this case's patient in a role other than this purpose's."""
+    return _met(member.id, purpose, case_id)
+
+
+def _met(member_id: int, purpose: Purpose, case_id: object) -> ColumnElement[bool]:
     this, other, met = aliased(Case), aliased(Case), aliased(Assignment)
     return exists().where(
         this.id == case_id,
         other.patient_id == this.patient_id,
         met.case_id == other.id,
-        met.member_id == member.id,
+        met.member_id == member_id,
         met.purpose.in_([each for each in Purpose if ROLE[each] != ROLE[purpose]]),
     )
 
 
 def open_to(member: Member, purpose: Purpose) -> Select[Task]:
     """The tasks that a member may take, first choice first. Add conditions and a limit."""
-    had = (Assignment.member_id == member.id) & (Assignment.case_id == Task.case_id)
+    changed_sides = len(SEPARATE.intersection(member.roles_held)) > 1
+    return _open_to(member.id, member.project_id, purpose, changed_sides)
+
+
+@lru_cache(4096)  # Building it takes longer than running it.
+def _open_to(
+    member_id: int, project_id: int, purpose: Purpose, changed_sides: bool
+) -> Select[Task]:
+    had = (Assignment.member_id == member_id) & (Assignment.case_id == Task.case_id)
     if purpose == Purpose.LIVE:
         # Nobody reads a case twice, though they may be asked again about a few findings.
         earlier = aliased(Task)
@@ -85,10 +105,8 @@ def open_to(member: Member, purpose: Purpose) -> Select[Task]:
         had &= Assignment.task_id == Task.id
     query = (
         select(Task)
-        .where(Task.project_id == member.project_id, Task.purpose == purpose, HAS_ROOM)
+        .where(Task.project_id == project_id, Task.purpose == purpose, HAS_ROOM)
         .where(~exists().where(had))
         .order_by(Task.priority.desc(), Task.id)
     )
-    if len(SEPARATE.intersection(member.roles_held)) > 1:
-        query = query.where(~met_in_another_role(member, purpose, Task.case_id))
-    return query
+    return query.where(~_met(member_id, purpose, Task.case_id)) if changed_sides else query
