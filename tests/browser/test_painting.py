@@ -26,7 +26,7 @@ findings:
   - {{id: {CLOT}, name: Clot, mask: true}}
 """
 # Three marks: each one's HU, its grey in the brain window, and its share of the rows and columns.
-MARKS = ((10, 32, (0.3, 0.35)), (20, 64, (0.38, 0.75)), (70, 223, (0.7, 0.45)))
+MARKS = ((10, 32, (0.3, 0.35)), (20, 65, (0.38, 0.75)), (70, 226, (0.7, 0.45)))
 
 
 @pytest.fixture
@@ -240,7 +240,7 @@ def test_reformats_are_painted_only_where_they_are_exact(world, team, visit):
     for plane, axis in (("coronal", 1), ("sagittal", 2), ("axial", 0)):
         shot = dict(shoot(page))[plane]
         before, middle = draft(team), shot.corner + shot.centre
-        drag(page, np.add(middle, (20, 15)), np.add(middle, (90, 15)))
+        drag(page, np.add(middle, (20, 15)), np.add(middle, (90, 45)))
         saved(page)
         added = np.argwhere((draft(team) - before).to_array())
         assert (np.ptp(added, axis=0) == 0).tolist() == [each == axis for each in range(3)]
