@@ -24,6 +24,7 @@ COMMANDS = {
     "consensus": ("app.scoring.commands:consensus", "Refit a project's consensus."),
     "training": ("app.qualification.commands:training", "Curate training and gold cases."),
     "quality": ("app.qualification.commands:quality", "Follow readers, exclude one, prioritise."),
+    "adjudication": ("app.adjudication.commands:adjudication", "Follow the backlog; refer a case."),
     "masks": ("app.localisation.commands:masks", "Plan, follow and import sides and masks."),
     "export": ("app.releases.commands:export", "Write a release's labels to a folder."),
     "release": ("app.releases.commands:release", "Freeze, list and compare releases."),

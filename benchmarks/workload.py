@@ -53,12 +53,14 @@ def simulate(
     *,
     correlated: bool = False,
     noise: float = 0.3,
+    gate: float | None = None,
     seed: int = 0,
 ) -> Workload:
     """Reads of `cases` cases: 60% have three, and the rest four to eight.
 
     A reader's logit rates are the sum of the finding's difficulty, the reader's skill and lean,
     and `noise`. If `correlated`, each case and finding adds an effect that its readers share.
+    With a `gate`, only readers whose expected F1 is above it are given cases.
     """
     random = np.random.default_rng(seed)
     prevalence = np.exp(random.uniform(np.log(0.001), np.log(0.25), findings))
@@ -68,6 +70,8 @@ def simulate(
     hit += random.normal(0, noise, hit.shape)
     alarm += random.normal(0, noise, alarm.shape)
     workload = random.normal(0, 1, readers)
+    if gate is not None:
+        workload[_expected_f1(prevalence, hit, alarm, correlated) <= gate] = -np.inf
     truth = np.empty((cases, findings), bool)
     blocks = []
     done = 0
@@ -92,6 +96,18 @@ def simulate(
         tick_finding=finding,
     )
     return Workload(reads, truth, prevalence, expit(hit), expit(alarm))
+
+
+def _expected_f1(
+    prevalence: np.ndarray, hit: np.ndarray, alarm: np.ndarray, correlated: bool
+) -> np.ndarray:
+    """Each reader's, micro-averaged, from their logit rates."""
+    effects, weights = np.polynomial.hermite_e.hermegauss(9 if correlated else 1)
+    hits, alarms = (
+        np.average(expit(odds[..., None] + effects), -1, weights) @ share
+        for odds, share in ((hit, prevalence), (alarm, 1 - prevalence))
+    )
+    return 2 * hits / (hits + alarms + prevalence.sum())
 
 
 def _draw_panels(

@@ -11,7 +11,6 @@ from app.adjudication.models import Queue, Review
 from app.cases.models import Case
 from app.core import db
 from app.projects.models import Member, Project
-from app.projects.ontologies import versions
 from app.scoring import scores, summaries
 from app.scoring.models import CaseSummary
 from app.work.models import State, Task
@@ -34,13 +33,11 @@ def _horizon(project: Project) -> float:
 
 
 def worth_deciding(case: Case) -> list[str]:
-    """Worst first. A parent with no agreed child brings the children that anyone ticked."""
-    tree, row = versions.tree(case.project), scores.of_case(case).row()
-    errors = {finding: each.error for finding, each in row.items() if each.contested}
-    line = min(COMPANY * max(errors.values(), default=0.0), _horizon(case.project))
-    chosen = [each for each in errors if errors[each] >= line]
-    chosen += [below for each in chosen for below in tree.descendants(each) if below in errors]
-    return sorted(set(chosen), key=lambda each: (-errors[each], each))
+    """Worst first."""
+    found = scores.of_case(case)
+    urgency = found.urgency()[0]
+    line = min(COMPANY * max(urgency.max(), 0), _horizon(case.project))
+    return [found.findings[at] for at in (-urgency).argsort(kind="stable") if urgency[at] >= line]
 
 
 def start_next(member: Member) -> Task | None:

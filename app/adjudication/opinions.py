@@ -158,7 +158,15 @@ def _require_revisable(earlier: Opinion, review: Review, answer: Answer) -> None
         raise ConflictError("Another adjudicator took this case over, and only they can revise it.")
     if not (answer.verdicts or answer.second_opinion or answer.rest_absent):
         raise InputError("A revision names at least one finding.")
-    for other in reviews.pending_on(review.case):
-        named = {*answer.verdicts, *answer.second_opinion}
-        if other.origin and (taken := named.intersection(other.task.findings or ())):
+    named = {*answer.verdicts, *answer.second_opinion}
+    later = select(Review).filter_by(case_id=review.case_id).where(Review.task_id > review.task_id)
+    for other in db.session().scalars(later.where(Review.origin.is_not(None))):
+        if not (taken := named.intersection(other.task.findings or ())):
+            continue
+        if other.is_pending:
             raise ConflictError(f"{min(taken)} is with another adjudicator. Wait for their answer.")
+        if other.reason == Reason.CONFLICT and other.origin == review.thread:
+            raise ConflictError(
+                f"A third adjudicator has settled {min(taken)}. They can revise it, or a manager "
+                "can send it back."
+            )

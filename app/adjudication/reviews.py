@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import ColumnElement, Select, exists, or_, select
+from sqlalchemy import ColumnElement, Select, exists, false, or_, select
 from sqlalchemy.orm import aliased
 
 from app.adjudication.models import Opinion, Queue, Reason, Review
@@ -11,7 +11,7 @@ from app.adjudication.settings import AdjudicationSettings
 from app.cases.identity import scrub
 from app.cases.models import Case, Status
 from app.core import audit, db
-from app.core.access import Role
+from app.core.access import SEPARATE, Role
 from app.core.errors import ConflictError, ForbiddenError, NotFoundError
 from app.core.installation import current
 from app.decisions import decisions
@@ -25,6 +25,8 @@ from tabular.errors import InputError
 
 #: Someone waits on every review that is not routine, so it goes first.
 _AHEAD = 1000.0
+
+_OTHER, _AUDITED = aliased(Assignment, name="other"), aliased(Review, name="audited")
 
 
 def new_topic(queue: Queue) -> str:
@@ -133,6 +135,8 @@ def places(review: Review) -> int:
 
 def has_met(member: Member, case_id: object) -> ColumnElement[bool]:
     """True where the member has met the case's patient as a labeller or a study reader."""
+    if len(SEPARATE.intersection(member.roles_held)) < 2:
+        return false()
     return tasks.met_in_another_role(member, Purpose.ADJUDICATION, case_id)
 
 
@@ -144,9 +148,8 @@ def require_unmet(assignment: Assignment) -> None:
 
 def has_seen(member: Member, case_id: object, *states: State) -> ColumnElement[bool]:
     """True where the member has an assignment on the case: in one of these states, if given."""
-    other = aliased(Assignment)
-    had = exists().where(other.member_id == member.id, other.case_id == case_id)
-    return had.where(other.state.in_(states)) if states else had
+    had = exists().where(_OTHER.member_id == member.id, _OTHER.case_id == case_id)
+    return had.where(_OTHER.state.in_(states)) if states else had
 
 
 def open_to(member: Member, queue: Queue) -> Select[Task]:
@@ -168,12 +171,11 @@ def open_to(member: Member, queue: Queue) -> Select[Task]:
 
 def awaits_audit_by(member: Member, case_id: object) -> ColumnElement[bool]:
     """True where the member has put aside an audit of the case that they could still resume."""
-    other, audited = aliased(Assignment), aliased(Review)
     return exists().where(
-        other.member_id == member.id,
-        other.case_id == case_id,
-        other.state == State.LAPSED,
-        audited.task_id == other.task_id,
-        audited.queue == Queue.AUDIT,
-        audited.is_pending,
+        _OTHER.member_id == member.id,
+        _OTHER.case_id == case_id,
+        _OTHER.state == State.LAPSED,
+        _AUDITED.task_id == _OTHER.task_id,
+        _AUDITED.queue == Queue.AUDIT,
+        _AUDITED.is_pending,
     )

@@ -1,6 +1,6 @@
 """Scores, worked out when they are wanted from a run's parameters, the reads and the decisions."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from math import isnan
 
@@ -60,6 +60,19 @@ class Scores:
     contested: np.ndarray
     #: The chance that the label is wrong, times its weight. 0 for a parent that is explained.
     errors: np.ndarray
+    #: For each parent's column, those of its descendants.
+    below: Mapping[int, np.ndarray]
+
+    def urgency(self, block: slice = slice(None)) -> np.ndarray:
+        """The errors of contested findings, which rank them for an adjudicator, and otherwise -1.
+
+        A parent has none while a finding below it is contested: deciding that may explain it.
+        """
+        contested = self.contested[block]
+        urgency = np.where(contested, self.errors[block], -1)
+        for column in self.below.keys() & np.flatnonzero(contested.any(0)).tolist():
+            urgency[contested[:, column] & contested[:, self.below[column]].any(1), column] = 0
+        return urgency
 
     def row(self, index: int = 0) -> dict[str, FindingScore]:
         arrays = self.score, self.votes, self.ticks, self.decided, self.contested, self.errors
@@ -136,6 +149,7 @@ def compute(
         decided[live],
         np.empty(shape, bool),
         np.empty(shape, np.float32),
+        layout.below,
     )
     for block in panels.blocks():
         asked, ticked = (each[live] for each in panels.tally(block))

@@ -79,7 +79,7 @@ def _names(findings: Sequence[str], chosen: np.ndarray) -> Iterator[list[str]]:
 
 def _rows(project: Project, found: Scores, block: slice) -> list[dict[str, Any]]:
     errors, contested = found.errors[block], found.contested[block]
-    worst = np.where(contested, errors, -1)
+    worst = found.urgency(block)
     # A contested finding must reach the queue even if its score is all but certain.
     worst_error = np.where(contested.any(1), np.maximum(worst.max(1), 1e-9), 0)
     columns = {

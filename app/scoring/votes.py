@@ -49,6 +49,9 @@ class Layout:
         self.column = positions(self.hierarchy.findings)
         self.findings = tree.descendants(None)
         self.weights = np.array([tree.weight(id_) for id_ in self.findings], np.float32)
+        self.below = {
+            self.column[id_]: look_up(tree.descendants(id_), self.column) for id_ in tree.parents
+        }
         self._asked: dict[int, np.ndarray] = {}
 
     @classmethod

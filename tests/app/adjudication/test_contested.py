@@ -1,3 +1,4 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
@@ -68,7 +69,8 @@ def test_in_a_long_queue_a_lesser_doubt_waits_its_turn(world, judge, monkeypatch
     sheet = judge.next()
     assert (group(sheet, "asked"), group(sheet, "contested")) == (["subdural"], ["atrophy"])
     judge.decide(sheet, {"subdural": "indeterminate"})
-    assert (sheet := judge.next())["case"]["id"] == middling.name
+    sheet = judge.next()
+    assert sheet["case"]["id"] == middling.name
     judge.decide(sheet, {"fracture": "absent"})
     sheet = judge.next()
     assert (sheet["case"]["id"], group(sheet, "asked")) == (both.name, ["atrophy"])
@@ -86,13 +88,24 @@ def test_a_positive_parent_with_no_agreed_child_is_contested(world, judge):
     assert set(group(judge.next(), "asked")) == {"extradural", "subarachnoid"}
 
 
+def test_in_a_long_queue_a_parent_waits_for_its_contested_children(world, judge, monkeypatch):
+    monkeypatch.setattr(contested, "HORIZON", 0)
+    case = read_by_three(world, ["subdural"], ["extradural"], ["subarachnoid"])
+    sheet = judge.next()
+    assert group(sheet, "contested") == ["bleed"]
+    judge.decide(sheet, dict.fromkeys(["subdural", "extradural"], "absent"))
+    judge.decide(judge.next(), {"subarachnoid": "present"})
+    assert (decided(case)["bleed"], judge.next()) == ("present", None)
+
+
 def test_nobody_adjudicates_a_patient_met_in_another_role(world):
     both = Adjudicator(world, world.member("labeller", "adjudicator"))
     world.read(both.member, met := world.case(patient="one"))
     read_by_three(world, ["subdural"], patient="one")
     assert both.next() is None
     stranger = read_by_three(world, ["atrophy"], patient="two")
-    assert (sheet := both.next())["case"]["id"] == stranger.name
+    sheet = both.next()
+    assert sheet["case"]["id"] == stranger.name
     with db.writing() as session:
         session.get(Case, stranger.id).patient_id = met.patient_id
     both.decide(sheet, {"atrophy": "absent"}, status=403)
@@ -208,3 +221,14 @@ def test_the_backlog_is_timed_and_its_errors_are_the_scores_own(world, judge):
     after = sum(doubt for is_contested, doubt in doubts if not is_contested)
     assert backlog["expected_errors_after"] == pytest.approx(after, 1e-4)
     assert "2 contested" in judge.client.get(world.pages).text
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_a_case_is_referred_and_followed_by_command(world, judge, cli):
+    case = read_by_three(world)
+    cli("adjudication", "refer", "head", case.name, "SAH", "--note", "See the MRI.")
+    assert "contested: 1 waiting" in cli("adjudication", "status", "head").stdout
+    assert json.loads(cli("adjudication", "status", "head", "--json").stdout) == judge.overview()
+    judge.decide(judge.next(), {"subarachnoid": "present"})
+    (record,) = json.loads(cli("adjudication", "decisions", "head", case.name, "--json").stdout)
+    assert record["verdicts"] == {"subarachnoid": "present"}

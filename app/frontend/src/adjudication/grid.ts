@@ -179,7 +179,8 @@ export class VoteGrid {
       return el("button", { type: "button", tabIndex: -1, onclick, ...state }, SIGNS[each]);
     });
     const consensus = marks.consensus(row);
-    let remark = shown ? WORDS[shown] : marks.isWanted(row) ? "Wanted" : "";
+    const question = marks.hasLostItsGrounds(row) ? "Other kind? P or A" : "Needs an answer";
+    let remark = shown ? WORDS[shown] : marks.isWanted(row) ? question : "";
     if (mark && !marks.given.has(id)) remark += ", follows";
     else if (consensus && mark !== consensus && /present|absent/.test(mark ?? ""))
       remark += ", overrides";

@@ -7,6 +7,7 @@ export class Marks {
   readonly given: Map<string, Mark>;
   private readonly rows: Map<string, Row>;
   private readonly parents: Map<string, string | null>;
+  private readonly inner: Set<string | null>;
   /** Rows that the server did not list. Once shown they stay, so that the cursor keeps its place. */
   private readonly added = new Set<string>();
 
@@ -19,6 +20,7 @@ export class Marks {
     const rows = sheet.rows ?? findings.map(({ id }) => ({ ...blank, finding: id }) as Row);
     this.rows = new Map(rows.map((row) => [row.finding, row]));
     this.parents = new Map(findings.map(({ id, parent }) => [id, parent]));
+    this.inner = new Set(this.parents.values());
     this.given = new Map(Object.entries(given).filter(([id]) => this.rows.has(id)));
     const { own, blind_answer: blind, opinions = [] } = sheet;
     const raised = [own, ...opinions].flatMap((opinion) =>
@@ -48,10 +50,9 @@ export class Marks {
 
   /** How many undecided leaves are not listed. */
   get unlisted(): number {
-    const inner = new Set(this.parents.values());
     const listed = new Set(this.listed);
     const rest = [...this.rows.values()].filter((row) => !listed.has(row) && !row.decided);
-    return rest.filter(({ finding }) => !inner.has(finding)).length;
+    return rest.filter(({ finding }) => !this.inner.has(finding)).length;
   }
 
   add(id: string) {
@@ -83,6 +84,7 @@ export class Marks {
   /** What Enter says: the decision so far, or else the side of 0.5 that the score is on. */
   consensus(row: Row): Verdict | undefined {
     if (row.decided || row.score === null) return row.decided ?? undefined;
+    if (this.hasLostItsGrounds(row)) return undefined;
     return row.positive ? "present" : "absent";
   }
 
@@ -95,14 +97,28 @@ export class Marks {
     return parent ? [parent, ...this.ancestors(parent)] : [];
   }
 
-  /** A positive parent whose positive children have all been overruled would be contested next. */
-  private isOrphan({ finding, positive, decided }: Row): boolean {
+  /** Whether it is a positive parent, and every leaf of it that counts has been overruled. */
+  private isOverruledBelow({ finding, positive, decided }: Row, counts: (row: Row) => boolean) {
     if (!positive || decided) return false;
     const below = [...this.rows.values()].filter(
-      (row) => row.positive && this.ancestors(row.finding).includes(finding),
+      (row) =>
+        counts(row) &&
+        !this.inner.has(row.finding) &&
+        this.ancestors(row.finding).includes(finding),
     );
-    const overruled = (row: Row) => /absent|indeterminate/.test(this.markOf(row.finding) ?? "");
+    const overruled = (row: Row) =>
+      /absent|indeterminate/.test(this.markOf(row.finding) ?? row.decided ?? "");
     return below.length > 0 && below.every(overruled);
+  }
+
+  /** A positive parent that no leaf explains any longer would be contested next. */
+  private isOrphan(row: Row): boolean {
+    return this.isOverruledBelow(row, ({ positive }) => positive) || this.hasLostItsGrounds(row);
+  }
+
+  /** Its score rests only on votes that have been overruled, so there is nothing to accept. */
+  hasLostItsGrounds(row: Row): boolean {
+    return this.isOverruledBelow(row, ({ votes }) => votes.some(Boolean));
   }
 
   private addOrphans() {
