@@ -1,6 +1,9 @@
 """Verifies the database against the store."""
 
 import hashlib
+import io
+import zipfile
+import zlib
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from datetime import timedelta
@@ -23,8 +26,9 @@ from tabular.errors import InputError
 
 #: An object is written before its row, so a young one may yet be named.
 PRUNED_AFTER = timedelta(days=1)
+_MASKS = ("masks/", "model-masks/")
 #: Only these are ever pruned, in case the store's folder or bucket holds something else too.
-_OURS = ("series/", "masks/", "releases/", "downloads/", "uploads/")
+_OURS = (*_MASKS, "series/", "releases/", "downloads/", "uploads/", "analyses/")
 _SERIES_AT_ONCE = 500
 
 #: Whether an object's bytes are right. Raising a decoder's error is also a no.
@@ -63,6 +67,12 @@ def _is_mask(data: bytes) -> bool:
     return False
 
 
+def _is_zip(data: bytes) -> bool:
+    with suppress(zipfile.BadZipFile, zlib.error), zipfile.ZipFile(io.BytesIO(data)) as packed:
+        return packed.testzip() is None
+    return False
+
+
 def _failing(tests: dict[str, Test], progress: Progress) -> set[str]:
     store = current().store
 
@@ -79,7 +89,8 @@ def _failing(tests: dict[str, Test], progress: Progress) -> set[str]:
 def _damaged(sizes: dict[str, int], quick: bool, progress: Progress) -> set[str]:
     """Of the objects with these sizes, those that are not what the database describes."""
     session, found, last, done = db.session(), set[str](), 0, 0
-    tests: dict[str, Test] = {key: _is_mask for key in sizes if key.startswith("masks/")}
+    tests: dict[str, Test] = {key: _is_mask for key in sizes if key.startswith(_MASKS)}
+    tests |= {key: _is_zip for key in sizes if key.startswith("analyses/")}
     for files in session.scalars(select(Release.files)):
         tests |= {f["key"]: partial(_is_release_file, f["sha256"]) for f in files.values()}
     for key, size in session.execute(select(Download.key, Download.size)):

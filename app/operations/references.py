@@ -1,5 +1,7 @@
 """The objects that a database names."""
 
+import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +13,8 @@ from app.releases.models import Release
 
 #: Original files that wait for their import. `app.cases.uploads` names and sweeps them.
 STAGING = "staging/"
+#: Any other file that waits for a job is named somewhere in the job's arguments.
+_JOB_INPUT = re.compile(r'"(uploads/\w+/[0-9a-f]{32})"')
 
 
 def _key_columns() -> Iterator[Column[Any]]:
@@ -30,6 +34,5 @@ def named_in(connection: Connection) -> dict[str, str]:
         found |= {entry["key"]: Release.__tablename__ for entry in files.values()}
     waiting = select(Job.arguments).where(Job.state.in_((JobState.QUEUED, JobState.RUNNING)))
     for arguments in connection.scalars(waiting):
-        if "key" in arguments:
-            found[arguments["key"]] = Job.__tablename__
+        found |= dict.fromkeys(_JOB_INPUT.findall(json.dumps(arguments)), Job.__tablename__)
     return found

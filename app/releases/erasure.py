@@ -13,6 +13,7 @@ from app.core import audit, db, jobs
 from app.core.columns import Base, now
 from app.core.errors import NotFoundError
 from app.core.installation import current
+from app.core.models import Job
 from app.projects.models import Project
 from app.releases import downloads, files, releases
 from app.releases.models import Download, Release
@@ -74,10 +75,11 @@ def _empty(column: Column[Any]) -> Any:
     return default(None) if callable(default) else default
 
 
-def _erase_from(release: Release, names: list[str]) -> bool:
+def _erase_from(release: Release, names: list[str], job: Job) -> None:
+    """The job notes what is left to delete, in case it is cut short and runs again."""
     gone = files.table(release, "cases").filter(pl.col("case").is_in(names))
     if gone.is_empty():
-        return False
+        return None
     before, entries = release.files, dict(release.files)
     for name in (file.removesuffix(".parquet") for file in before if file.endswith(".parquet")):
         table = files.table(release, name)
@@ -91,13 +93,12 @@ def _erase_from(release: Release, names: list[str]) -> bool:
     entries = releases.seal(entries, facts)
     with db.writing():
         if release.files != before:  # Another erasure came between.
-            return _erase_from(release, names)
+            _erase_from(release, names, job)
+            return
         release.files, release.summary = entries, facts["summary"]
         release.erasures = facts["erasures"]
-    for name, entry in before.items():
-        if entry != entries[name]:
-            current().store.delete(entry["key"])
-    return True
+        replaced = [entry["key"] for name, entry in before.items() if entry != entries[name]]
+        job.arguments = job.arguments | {"replaced": job.arguments.get("replaced", []) + replaced}
 
 
 @jobs.handler("erase-patient")
@@ -115,7 +116,12 @@ def _erase(run: jobs.Run) -> dict[str, Any]:
     run.progress(0, None, "Erasing images and labels")
     _erase_rows(project, case_ids)
     run.progress(0, None, "Erasing them from releases")
-    marked = [each for each in releases.everything(project) if _erase_from(each, names)]
+    job, frozen = db.session().get_one(Job, run.job_id), releases.everything(project)
+    for release in frozen:
+        _erase_from(release, names, job)
+    for key in job.arguments.get("replaced", ()):
+        current().store.delete(key)
+    marked = [r for r in frozen if any(set(mark["cases"]) & set(names) for mark in r.erasures)]
     downloads.discard(Download.release_id.in_([release.id for release in marked]))
     audit.record("patient.erased", patient.name, project.id, cases=len(names))
     db.flush_log()

@@ -7,10 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy.exc import OperationalError
 from werkzeug.datastructures import FileStorage
 
-from app.core import jobs
+from app.core import jobs, outages
 from app.core.installation import current
 from app.imaging.sources import Source
 
@@ -34,6 +33,11 @@ def fetched(run: jobs.Run) -> Iterator[dict[str, list[Path]]]:
     """The files under their own names. They are deleted, unless the job is to be tried again."""
     held: Held = run.arguments["files"]
     store, keys = current().store, [key for files in held.values() for _, key in files]
+
+    def discard() -> None:
+        for key in keys:
+            store.delete(key)
+
     with jobs.scratch(run) as folder:
         paths: dict[str, list[Path]] = {}
         try:
@@ -45,12 +49,11 @@ def fetched(run: jobs.Run) -> Iterator[dict[str, list[Path]]]:
                         file.writelines(store.stream(key))
                     paths.setdefault(field, []).append(path)
             yield paths
-        except OperationalError:
-            keys = []
+        except Exception as error:
+            if not (outages.cause(error) or isinstance(error, jobs.SupersededError)):
+                discard()
             raise
-        finally:
-            for key in keys:
-                store.delete(key)
+    run.afterwards(discard)
 
 
 def as_sources(paths: Sequence[Path]) -> list[Source]:

@@ -6,7 +6,9 @@ from click.testing import CliRunner
 
 from app.cli import main
 from app.core.installation import current
+from app.demo import steps
 from app.factory import create_app
+from tests.databases import opened
 from tests.production.processes import Fleet
 
 
@@ -21,6 +23,15 @@ def fleet():
 def settings(app):
     """The environment that opens the test's installation."""
     return current().config.as_environment() | {"RADQUORUM_JOB_SILENCE": "3"}
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The settings of a populated demo, which tests only back up and check."""
+    home = tmp_path_factory.mktemp("demo")
+    with opened(home) as app, app.app_context():
+        steps.populate()
+    return {"RADQUORUM_HOME": home}
 
 
 @pytest.fixture
