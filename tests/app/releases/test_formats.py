@@ -20,12 +20,22 @@ from app.cases.models import Case, Series, Status
 from app.core import db
 from app.core.installation import current
 from app.imaging.geometry import Geometry
-from app.projects.ontologies import versions
+from ontology import parse_yaml
 from tests import localising
 from tests.conftest import ROOT
 from tests.dicom_files import IDENTITY, ORIENTATIONS, write_series
 from tests.localising import BLEED, CLOT, SHAPE, block, brain
+from tests.world import World
 
+TREE = f"""
+name: Small
+findings:
+  - id: bleed
+    name: Bleed
+    children:
+      - {{id: {BLEED}, name: Subdural, side: true, mask: true, codes: ["RADLEX:RID4706"]}}
+      - {{id: {CLOT}, name: Clot, side: true, mask: true}}
+"""
 ALL = [word for name in ("nifti", "nnunet", "monai", "dicom-seg") for word in ("--format", name)]
 HOOK = block() | block(30, width=4, rows=slice(8, 10), slices=slice(1, 2))
 ACROSS = block(38, width=8, rows=slice(16, 26), slices=slice(2, 5))
@@ -51,6 +61,11 @@ class Team(localising.Team):
                 self.put(number, target["assignment"], mask, side="left", confirmed=True)
         self.world.run_jobs()
         return case
+
+
+@pytest.fixture
+def world(app):
+    return World(app, parse_yaml(TREE))
 
 
 @pytest.fixture
@@ -94,8 +109,7 @@ def test_overlaps_survive_and_no_gap_becomes_background(team, cli):
     both = team.drawn({BLEED: HOOK, CLOT: ACROSS})
     unfinished = team.labelled(**{BLEED: "present"})
     unknown = team.labelled(**{CLOT: "indeterminate"})
-    parent = versions.tree(team.world.project)[BLEED].parent
-    unnamed = team.labelled(**{parent: "present"})
+    unnamed = team.labelled(bleed="present")
     cli("export", "head", "out", *ALL)
     masks = {BLEED: HOOK.to_array(), CLOT: ACROSS.to_array()}
     assert (masks[BLEED] & masks[CLOT]).any()
@@ -132,7 +146,7 @@ def test_overlaps_survive_and_no_gap_becomes_background(team, cli):
         assert {row["case"]: row["reason"] for row in rows(f"out/{name}/left_out.csv")} == {
             unfinished.name: f"{BLEED} is positive, and has no finished mask",
             unknown.name: f"{CLOT} has no label",
-            unnamed.name: f"{parent} is positive, and its kind is not agreed",
+            unnamed.name: "bleed is positive, and its kind is not agreed",
         }
 
     listing = json.loads(Path("out/monai/segmentation.json").read_text())
