@@ -140,14 +140,17 @@ def _match(project: Project, table: CaseTable) -> tuple[list[tuple[int, Row]], l
 
 
 def _sites(project: Project, table: CaseTable) -> dict[str, str]:
-    """What to call each site. An institution that the headers name keeps its pseudonym."""
+    """What to call each site: its pseudonym if the headers name it, or else its first spelling."""
     sites = {}
-    for site in {row["site"] for row in table.rows} - {None}:
+    in_use = select(Case.site).filter_by(project_id=project.id).distinct()
+    spellings = {identity.plain(site): site for site in db.session().scalars(in_use) if site}
+    for site in dict.fromkeys(row["site"] for row in table.rows if row["site"]):
         pseudonym = identity.site_pseudonym(project.id, site)
         named = db.session().scalar(
             select(Origin.case_id).filter_by(institution=pseudonym).limit(1)
         )
-        sites[site] = pseudonym if named else site.replace("\0", "")
+        spelling = spellings.setdefault(identity.plain(site), site.replace("\0", ""))
+        sites[site] = pseudonym if named else spelling
     return sites
 
 

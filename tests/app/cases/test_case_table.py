@@ -61,6 +61,16 @@ def test_a_report_is_not_kept_before_the_images_that_it_must_be_scrubbed_by(desk
     assert (desk.case("c1").report, desk.case("c1").age) == ("", 40)
 
 
+def test_a_site_has_one_spelling_and_lost_zeros_are_named(desk):
+    for name in "abc":
+        desk.study(name)
+    desk.run()
+    desk.run("--cases", desk.table(["file", "site"], ["a", "North"], ["b", "north"]))
+    summary = desk.run("--cases", desk.table(["file", "site"], ["c", "NORTH"], ["123", "East"]))
+    assert {case["site"] for case in desk.listed()} == {"North"}
+    assert "leading zeros" in said(summary, "unmatched")["cases.csv, row 3 ('123')"]
+
+
 def test_a_workbook_reads_as_its_csv_does(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "cases.xlsx") as book:
         sheet = book.add_worksheet()
