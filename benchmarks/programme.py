@@ -92,7 +92,7 @@ def import_reads(programme: Programme, cases: int) -> Cost:
     return programme.run("import-reads", PROJECT, folder / "reads.csv", "--asked", "all")
 
 
-def _give_images(project, template: Case, unread: bool) -> None:
+def give_images(project, template: Case, unread: bool) -> None:
     """Every case without images gets a series row that points at the template's object."""
     session = db.session()
     series = session.get_one(Series, template.primary_series_id)
@@ -135,7 +135,7 @@ def _bring_to_life(programme: Programme) -> None:
             member = members.add(project, users.add(role), role)
             tokens[role].append(credentials.issue(member.user, Kind.TOKEN))
         session.connection().execute(update(Read).values(is_imported=False, active_seconds=90))
-        _give_images(project, case_rules.add(project, short), unread=False)
+        give_images(project, case_rules.add(project, short), unread=False)
         session.connection().execute(update(Task).values(is_open=True))
         names = [f"unread-{number}" for number in range(UNREAD)]
         ids = session.scalars(
@@ -147,7 +147,7 @@ def _bring_to_life(programme: Programme) -> None:
             for id_, name in zip(ids.all(), names, strict=True)
         ]
         session.execute(insert(Case), rows)
-        _give_images(project, case_rules.add(project, long), unread=True)
+        give_images(project, case_rules.add(project, long), unread=True)
     (programme.folder / "tokens.json").write_text(json.dumps(tokens))
 
 

@@ -37,7 +37,8 @@ def test_the_wheel_runs_the_demo_with_a_login_for_each_role(tmp_path, monkeypatc
                     break
             site = re.search(r"http://[\d.:]+\d", printed)[0]
             logins = dict(re.findall(r"^  ([a-z-]+) +(\w+)$", printed, re.MULTILINE))
-            assert set(logins) == {"labeller", "adjudicator", "study-reader", "analyst", "manager"}
+            roles = {"labeller", "adjudicator", "study-reader", "analyst", "manager"}
+            assert set(logins) == roles | {"newcomer"}
             for name, password in logins.items():
                 visit_every_tab(site, name, password)
         finally:

@@ -27,7 +27,8 @@ def demo(port: int) -> None:
         lines = [f"The demo is at {url}. Everything in it is synthetic.", ""]
         lines.append(f"  {'Name':<14}Password")
         with app.app_context():
-            for member in steps.populate().logins.values():
+            sample = steps.populate()
+            for member in (*sample.logins.values(), *sample.more_logins):
                 assert member.user is not None
                 passwords.set_password(member.user, password := secrets.token_hex(6))
                 lines.append(f"  {member.name:<14}{password}")

@@ -29,6 +29,7 @@ class Demo:
     project: Project
     #: The member whom a visitor signs in as, for each role.
     logins: dict[Role, Member] = field(default_factory=dict)
+    more_logins: list[Member] = field(default_factory=list)
     crowd: list[SimulatedReader] = field(default_factory=list)
     #: The live cases that the crowd has read in full.
     read_cases: list[Case] = field(default_factory=list)

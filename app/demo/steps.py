@@ -11,6 +11,7 @@ from app.projects import projects
 STEPS = (
     "people",
     "reading",
+    "qualification",
     "scoring",
     "ontology",
     "localisation",

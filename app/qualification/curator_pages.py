@@ -90,6 +90,7 @@ def edit(project: Project, case_id: int) -> ResponseReturnValue:
         tree=versions.tree(project),
         uses=keys.USES,
         longest_note=keys.LONGEST_NOTE,
+        unanswered=keys.unanswered(key),
         readers=len(ticked),
         ticks=Counter(finding for each in ticked for finding in each),
     )

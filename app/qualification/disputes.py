@@ -60,11 +60,13 @@ def _failed_findings(key: Key) -> set[str]:
             doubt[finding] -= quiet
         for finding in overcalled:
             doubt[finding] += tick - quiet
+    # A key with many findings has many chances to look wrong.
+    trust = _TRUST + log(max(len(key.present), 1))
     return {
         finding
         for finding, number in failures.items()
         if number >= max(_LEAST_READERS, _LEAST_SHARE * len(rows))
-        and doubt[finding] + (0 if finding in key.present else silence) > _TRUST
+        and doubt[finding] + (0 if finding in key.present else silence) > trust
     }
 
 

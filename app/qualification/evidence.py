@@ -7,16 +7,18 @@ who is just at the gate is summed over cases and never falls below zero, so that
 not hide a bad present.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from math import lgamma
 
 #: A poor reader's F1 as a share of the gate's, and the evidence needed to believe in that reader:
-#: one who has stopped looking, and one who is trying but falls well short.
-_POOR_READERS = ((0.06, 6.8), (0.52, 9.8))
+#: one who ticks nothing, one who guesses, and one who is trying but falls well short.
+_POOR_READERS = ((0.06, 7.5), (0.25, 7.0), (0.52, 9.8))
 #: The correlation between the outcomes of two findings of one case.
-_WITHIN_A_CASE = 0.1
+_WITHIN_A_CASE = 0.05
 #: So that neither a few dreadful cases nor a few wrong keys can pause anyone.
-_MOST_FROM_A_CASE = 1.1
+_MOST_FROM_A_CASE = 1.5
+_DOUBTED_FROM, _CHOICE_WHEN_DOUBTED = 0.04, 12
 
 
 def _log_beta(a: float, b: float) -> float:
@@ -29,12 +31,27 @@ def _log_likelihood(hits: int, errors: int, f1: float) -> float:
     return _log_beta(hits + a, errors + b) - _log_beta(a, b)
 
 
-def suspicion(cases: Iterable[tuple[int, int]], threshold: float) -> float:
-    """From each case's hits and errors, oldest first. At 1 and above, the evidence is enough."""
+@lru_cache(maxsize=4096)
+def _steps(hits: int, errors: int, threshold: float) -> list[float]:
+    at_gate = _log_likelihood(hits, errors, threshold)
+    return [
+        min(_log_likelihood(hits, errors, share * threshold) - at_gate, _MOST_FROM_A_CASE) / needed
+        for share, needed in _POOR_READERS
+    ]
+
+
+def trail(cases: Iterable[tuple[int, int]], threshold: float) -> Iterator[float]:
+    """The suspicion after each case, from its hits and errors. From 1, the evidence is enough."""
     sums = [0.0] * len(_POOR_READERS)
     for hits, errors in cases:
-        at_gate = _log_likelihood(hits, errors, threshold)
-        for index, (share, needed) in enumerate(_POOR_READERS):
-            ratio = _log_likelihood(hits, errors, share * threshold) - at_gate
-            sums[index] = max(sums[index] + min(ratio, _MOST_FROM_A_CASE) / needed, 0)
-    return max(sums)
+        steps = _steps(hits, errors, threshold)
+        sums = [max(total + step, 0) for total, step in zip(sums, steps, strict=True)]
+        yield max(sums)
+
+
+def choice_of_gold(suspicion: float) -> int:
+    """Of how many random gold cases to give the one with most findings.
+
+    A normal case says nothing about someone who ticks nothing.
+    """
+    return _CHOICE_WHEN_DOUBTED if suspicion > _DOUBTED_FROM else 1

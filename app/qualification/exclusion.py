@@ -86,6 +86,7 @@ def _carry_out(job: jobs.Run) -> dict[str, int]:
             session.execute(update(Read).where(current).values(counted=counts))
             summaries.follow_panels([each.case_id for each in done])
             moved += len(done)
-    runs.refit_soon(member.project)
     changed.send(member)
+    if moved:
+        runs.refit(member.project, job.progress)
     return {"reads": moved}

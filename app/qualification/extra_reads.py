@@ -27,7 +27,7 @@ REVIEW = "extra-reads"
 _REMEMBERED, _ENOUGH_TO_RANK = 200, 10
 #: A surplus or a debt is worked off over about this many cases.
 _HORIZON = 200
-_CASES_A_TURN = 20
+_CASES_A_TURN, _QUICK_TO_COUNT = 20, 5000
 
 
 def panels(project: Project, *, ready: bool = True) -> Select[Task]:
@@ -64,11 +64,18 @@ def _has_a_reader_left(panel: Task) -> bool:
     return any("labeller" in roles for roles in db.session().scalars(query))
 
 
+def _count_new_cases(project: Project, ledger: Ledger) -> None:
+    """Counting takes too long for every submit, so a large project's waits for an import."""
+    newest = db.session().scalar(select(func.max(Case.id))) or 0
+    if newest != ledger.newest_case or ledger.cases < _QUICK_TO_COUNT:
+        ledger.cases, ledger.newest_case = keys.count(panels(project)), newest
+
+
 def _grant(project: Project, ledger: Ledger, panel: Task, error: float) -> bool:
     """One more place, if the budget and the crowd allow it."""
     settings = ExtraReadSettings.of(project)
     if ledger.spent + 1 > settings.budget * ledger.cases:
-        ledger.cases = keys.count(panels(project))
+        _count_new_cases(project, ledger)
     if ledger.spent + 1 > settings.budget * ledger.cases or not _has_a_reader_left(panel):
         return False
     tasks.set_wanted(panel, panel.done + 1)

@@ -12,7 +12,7 @@ from app.decisions import decisions
 from app.decisions.models import Standing
 from app.projects.models import Member, Project
 from app.projects.ontologies import versions
-from app.qualification import keys, sightings
+from app.qualification import evidence, keys, marks, sightings
 from app.qualification.models import Key
 from app.qualification.settings import GoldSettings
 from app.work import tasks
@@ -34,20 +34,30 @@ def offer(member: Member) -> Task | None:
     if chance.random() >= GoldSettings.of(member.project).rate or not can_be_given(member):
         return None
     panel = aliased(Task)
-    sound = keys.servable(member.project, Purpose.GOLD).where(Key.disputed == ())
-    query = tasks.open_to(member, Purpose.GOLD).where(
-        sound.where(Key.case_id == Task.case_id).order_by(None).exists(),
-        sightings.hidden_from(member.user_id, Task.case_id),
-        # Whoever has it as gold cannot read it live, so its panel must not be waiting for them.
-        ~exists().where(
-            panel.case_id == Task.case_id,
-            panel.purpose == Purpose.LIVE,
-            panel.is_open,
-            panel.done < panel.wanted,
-        ),
+    # A gold task is open only while its key is in use and its case is ready.
+    keyed = tasks.open_to(member, Purpose.GOLD).join(Key, Key.case_id == Task.case_id)
+    query = (
+        keyed.join(Key.case)
+        .join(Case.patient)
+        .where(
+            Key.disputed == (),
+            sightings.OUTSIDE_TEST_SET,
+            sightings.hidden_from(member.user_id, Task.case_id),
+            # Whoever has it as gold cannot read it live, so its panel must not be waiting for them.
+            ~exists().where(
+                panel.case_id == Task.case_id,
+                panel.purpose == Purpose.LIVE,
+                panel.is_open,
+                panel.done < panel.wanted,
+            ),
+        )
     )
-    onward = query.where(Task.priority <= chance.random())
-    return db.session().scalar(onward.limit(1)) or db.session().scalar(query.limit(1))
+    size = evidence.choice_of_gold(marks.record_of(member).suspicion)
+    answers = query.add_columns(Key.present).limit(size)
+    drawn = [*db.session().execute(answers.where(Task.priority <= chance.random()))]
+    if len(drawn) < size:
+        drawn += db.session().execute(answers.limit(size - len(drawn)))
+    return max(drawn, key=lambda row: len(row.present))[0] if drawn else None
 
 
 def follow_decision(case: Case) -> bool:

@@ -91,6 +91,7 @@ def read(
 def records(project: Project, user_id: int | None = None) -> list[dict[str, Any]]:
     """The keys in use, in the shape that `read` takes."""
     query = keys.listed(project).where(~Key.is_retired, Key.asked_id.is_not(None))
+    query = query.join(Key.case).join(Case.patient).where(sightings.OUTSIDE_TEST_SET)
     found = db.session().scalars(query.options(joinedload(Key.case).load_only(Case.name))).all()
     listed = [keys.as_record(key) for key in found]
     if user_id is not None:

@@ -151,6 +151,13 @@ def answer(key: Key, present: Iterable[str], answered: Iterable[str]) -> None:
     key.asked_id = reads.asked_set_id(answered)
 
 
+def unanswered(key: Key) -> list[str]:
+    """Leaves that came after its answer, or that an adjudicator left indeterminate."""
+    leaves = versions.tree(key.case.project).leaves
+    answered = set(key.asked.findings if key.asked else leaves)
+    return [id_ for id_ in leaves if id_ not in answered]
+
+
 def save(key: Key) -> None:
     """Offer a key as it now stands, and rescore everyone who has met it."""
     with db.writing() as session:

@@ -63,4 +63,5 @@ def standing(*purposes: Purpose) -> Select[Mark]:
 
 def record_of(member: Member) -> Record:
     """A labeller's record. One that is new is stored only if it is added to the session."""
-    return db.session().get(Record, member.id) or Record(member_id=member.id, extra_attempts=0)
+    found = db.session().get(Record, member.id)
+    return found or Record(member_id=member.id, extra_attempts=0, suspicion=0.0)

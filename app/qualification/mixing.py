@@ -47,8 +47,9 @@ _CROWD = select(func.count()).where(
 
 
 @lru_cache(4096)
-def _front(queue: Select[Task]) -> Select[int, float, str, int]:
-    return queue.limit(_WINDOW).with_only_columns(Task.id, Task.priority, Task.topic, Task.taken)
+def _front(queue: Select[Task]) -> Select[int, float, str, int, int | None]:
+    columns = Task.id, Task.priority, Task.topic, Task.taken, Task.wanted
+    return queue.limit(_WINDOW).with_only_columns(*columns)
 
 
 def choose(member: Member) -> Task | None:
@@ -61,15 +62,17 @@ def choose(member: Member) -> Task | None:
     if first.topic or not begun:
         return tasks.with_case(first.id)
     fresh = next((row.id for row in equals if not row.taken), None)
-    return tasks.with_case(_least_met(member, begun, fresh))
+    crowd = db.session().connection().scalar(_CROWD, {"project": member.project_id}) or 0
+    if crowd <= (first.wanted or 0):
+        return tasks.with_case(first.id)
+    return tasks.with_case(_least_met(member, begun, fresh, crowd - 1))
 
 
-def _least_met(member: Member, begun: list[int], fresh: int | None) -> int:
+def _least_met(member: Member, begun: list[int], fresh: int | None, others: int) -> int:
     connection = db.session().connection()
     met = connection.execute(_MET, {"member": member.id}).all()
     own = sorted({assignment for assignment, _ in met})
     meetings = Counter(reader for _, reader in met if reader != member.id)
-    others = max((connection.scalar(_CROWD, {"project": member.project_id}) or 0) - 1, 1)
     fair = meetings.total() / others
     seated = defaultdict[int, dict[int, int]](dict)
     for task, assignment, reader in connection.execute(_SEATED, {"tasks": begun}):

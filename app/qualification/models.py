@@ -122,6 +122,8 @@ class Record(Base):
     extra_attempts: Mapped[int] = mapped_column(default=0)
     #: Their recent sensitivity, while they are a strong reader.
     strength: Mapped[float | None]
+    #: The evidence that they are below the gate, of which 1 is enough to pause them.
+    suspicion: Mapped[float] = mapped_column(default=0.0)
 
 
 class Pause(Base):
@@ -144,6 +146,8 @@ class Ledger(Base):
     project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"), primary_key=True)
     #: Live cases, when they were last counted.
     cases: Mapped[int] = mapped_column(default=0)
+    #: The highest row id of a case at that time.
+    newest_case: Mapped[int] = mapped_column(default=0)
     #: Cases that have had their least number of reads.
     reached: Mapped[int] = mapped_column(default=0)
     spent: Mapped[int] = mapped_column(default=0)

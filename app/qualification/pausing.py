@@ -22,16 +22,16 @@ def end_leases(member: Member) -> None:
     leases.lapse(Assignment.member_id == member.id, reading)
 
 
-def _is_below_gate(member: Member, since: datetime | None, until: datetime) -> bool:
+def _suspicion(member: Member, since: datetime, until: datetime) -> float:
     query = marks.standing(Purpose.GOLD).where(Mark.member_id == member.id, Key.disputed == ())
-    query = query.where(Mark.created_at.between(since or member.created_at, until))
+    query = query.where(Mark.created_at.between(since, until))
     counts = query.with_only_columns(Mark.hit, Mark.missed, Mark.overcalled).limit(RECENT_CASES)
     newest_first = [
         (len(hit), len(missed) + len(overcalled))
         for hit, missed, overcalled in db.session().execute(counts)
     ]
     threshold = GateSettings.of(member.project).threshold
-    return evidence.suspicion(reversed(newest_first), threshold) >= 1
+    return [0.0, *evidence.trail(reversed(newest_first), threshold)][-1]
 
 
 def review(member: Member) -> None:
@@ -40,12 +40,14 @@ def review(member: Member) -> None:
         return
     with db.writing() as session:
         since = member.gate_changed_at or member.created_at
-        if not _is_below_gate(member, since, now()):
+        session.add(record := marks.record_of(member))
+        record.suspicion = _suspicion(member, since, now())
+        if record.suspicion < 1:
             return
         pause = Pause(member_id=member.id, gate=member.gate, gate_note=member.gate_note)
         pause.gate_changed_at = since
         session.add(pause)
-        marks.record_of(member).extra_attempts = 0
+        record.extra_attempts, record.suspicion = 0, 0.0
         members.set_gate(member, Gate.PAUSED, "Recent reads are below the project's standard.")
         end_leases(member)
 
@@ -59,7 +61,7 @@ def reconsider(member: Member) -> None:
         theirs = select(Pause).filter_by(member_id=member.id).order_by(Pause.id)
         pauses = session.scalars(theirs).all()
         pause = pauses[-1] if pauses else None
-        if pause is None or _is_below_gate(member, pause.gate_changed_at, pause.at):
+        if pause is None or _suspicion(member, pause.gate_changed_at, pause.at) >= 1:
             return
         since = select(Attempt).filter_by(member_id=member.id, round=len(pauses))
         for attempt in session.scalars(since):

@@ -25,8 +25,8 @@ def follow_read(read: Read) -> None:
     disputes.follow_reader(read.member)
     if mark.missed or mark.overcalled:
         disputes.review(db.session().get_one(Key, read.case_id))
-        if read.purpose == Purpose.GOLD:
-            pausing.review(read.member)
+    if read.purpose == Purpose.GOLD:
+        pausing.review(read.member)
 
 
 def follow_key(key: Key, marked: Sequence[Mark]) -> None:
