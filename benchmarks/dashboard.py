@@ -11,7 +11,7 @@ from sqlalchemy import func, select
 
 from app.accounts import credentials
 from app.accounts.models import Kind
-from app.core import db
+from app.core import db, jobs
 from app.projects import members, projects
 from app.qualification.dashboard import charts, store
 from app.reading.models import Read
@@ -21,11 +21,7 @@ from benchmarks.workload import CASES
 
 
 def measure(programme: Programme) -> list[Row]:
-    computed, app = programme.run("quality", "show", PROJECT), programme.open()
-    rows = [
-        Row("Working out the figures, in a job: CPU", computed.cpu, "s"),
-        Row("Working out the figures, in a job: peak memory", computed.peak_mb, "MB"),
-    ]
+    app = programme.open()
     with app.app_context():
         project = projects.find(PROJECT)
         most = select(Read.member_id).group_by(Read.member_id).order_by(func.count().desc())
@@ -40,6 +36,8 @@ def measure(programme: Programme) -> list[Row]:
             credentials.issue(members.find(project, "manager").user, Kind.SESSION): paths,
             credentials.issue(busiest.user, Kind.SESSION): [f"/projects/{PROJECT}/my-work"],
         }
+        job = time_call(lambda: jobs.run_here(store.KIND, project.id, lambda *_: None))
+    rows = [Row("The job that works out the figures: CPU", job.cpu, "s")]
     for secret, paths in visits.items():
         client = app.test_client()
         with client.session_transaction() as session:

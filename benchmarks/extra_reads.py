@@ -1,8 +1,9 @@
 """Three to eight reads against a fixed panel of five, on 20 critical findings.
 
 Labellers take and submit cases through the platform's own code, and the consensus is refitted as
-they go. The panel of five is scored by the same consensus, on a far larger sample. Counted errors
-are few and noisy, so the target is judged on their expectation, given the votes and the true rates.
+they go. The panel of five is scored by the same consensus, in many programmes of that size.
+Counted errors are few and noisy, so the target is judged on their expectation, given the votes and
+the true rates.
 """
 
 import argparse
@@ -19,7 +20,7 @@ from benchmarks.timing import Row, print_table
 from consensus import Reads, fit_findings
 from consensus.odds import expit, logit
 
-CRITICAL, READERS, BUDGET, PANEL_OF_FIVE_CASES = 20, 30, 0.95, 30_000
+CRITICAL, READERS, BUDGET, PROGRAMMES_OF_FIVE = 20, 30, 0.95, 20
 REFIT_EVERY = 500
 
 
@@ -51,8 +52,8 @@ def errors(crowd, truth, score, case, reader, ticks) -> tuple[float, float]:
     return expected, counted
 
 
-def panel_of_five(crowd, rng) -> tuple[float, float]:
-    truth, reads = fixed_panel(crowd, rng, PANEL_OF_FIVE_CASES, 5)
+def panel_of_five(crowd, rng, cases: int) -> tuple[float, float]:
+    truth, reads = fixed_panel(crowd, rng, cases, 5)
     ticks = np.zeros((len(reads.case), len(crowd.findings)), bool)
     ticks[reads.tick_read, reads.tick_finding] = True
     score = fit_findings(reads).model.score(reads)
@@ -102,7 +103,8 @@ def main() -> None:
     levels = [5] * CRITICAL + [1 + at % 2 for at in range(options.findings - CRITICAL)]
     with crowds.installation(levels) as project:
         reads, (expected, counted), cpu = on_the_platform(project, crowd, rng, options.cases)
-    five_expected, five_counted = panel_of_five(crowd, rng)
+    fives = [panel_of_five(crowd, rng, options.cases) for _ in range(PROGRAMMES_OF_FIVE)]
+    five_expected, five_counted = np.mean(fives, 0)
     rows = [
         Row("Reads for each case", reads, "", 5, "20% fewer", reads <= 4),
         Row(

@@ -24,6 +24,7 @@ def upgrade() -> None:
         "extra_read_ledgers",
         sa.Column("project_id", sa.Integer(), nullable=False),
         sa.Column("cases", sa.Integer(), nullable=False),
+        sa.Column("newest_case", sa.Integer(), nullable=False),
         sa.Column("reached", sa.Integer(), nullable=False),
         sa.Column("spent", sa.Integer(), nullable=False),
         sa.Column("recent", sa.JSON(none_as_null=True), nullable=False),
@@ -78,6 +79,7 @@ def upgrade() -> None:
         sa.Column("definitions_read_at", sa.DateTime(), nullable=True),
         sa.Column("extra_attempts", sa.Integer(), nullable=False),
         sa.Column("strength", sa.Double(), nullable=True),
+        sa.Column("suspicion", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(
             ["member_id"], ["members.id"], name=op.f("fk_labeller_records_member_id")
         ),

@@ -6,9 +6,12 @@ from datetime import date, timedelta
 from functools import lru_cache
 from typing import Any
 
+from app.core import db, jobs
+from app.core.columns import now
 from app.core.errors import NotFoundError
 from app.projects.models import Project
 from app.qualification.dashboard import store
+from app.qualification.models import Dashboard
 from reporting import plots
 from reporting.canvas import DARK, Plot
 
@@ -44,10 +47,17 @@ def _progress(days: Rows, summary: Rows) -> Plot:
     return plots.lines(series, "", y_label="Cases", y_limits=(0, None), theme=DARK)
 
 
-def _over_time(x: str, y: str, label: str) -> Callable[[Rows], Plot]:
-    return lambda rows: plots.lines(
-        {label: _points(rows, x, y)}, "", y_label=label, y_limits=(0, None), theme=DARK
-    )
+def _reads_each(period: str, days: int) -> Callable[[Rows], Plot]:
+    """A period without a row had no reads."""
+
+    def draw(rows: Rows) -> Plot:
+        reads = dict(zip(*_points(rows, period, "reads"), strict=True))
+        span = (max(reads) - min(reads)).days + 1 if reads else -days
+        x = [min(reads) + timedelta(days=since) for since in range(-days, span, days)]
+        series = {"Reads": (x, [reads.get(each, 0) for each in x])}
+        return plots.lines(series, "", y_label="Reads", y_limits=(0, None), theme=DARK)
+
+    return draw
 
 
 def _scatter(
@@ -68,7 +78,7 @@ def _commonest(rows: Rows) -> Plot:
 #: name: (caption, the tables that it is drawn from, how)
 CHARTS: dict[str, tuple[str, tuple[str, ...], Callable[..., Plot]]] = {
     "progress": ("Cases finished, and the projected end", ("progress", "summary"), _progress),
-    "pace": ("Reads each day", ("progress",), _over_time("day", "reads", "Reads")),
+    "pace": ("Reads each day", ("progress",), _reads_each("day", 1)),
     "accuracy": (
         "Each reader's sensitivity and specificity",
         ("readers",),
@@ -118,7 +128,7 @@ CHARTS: dict[str, tuple[str, tuple[str, ...], Callable[..., Plot]]] = {
             _both(rows, "week", "f1"), "", y_label="F1", y_limits=_UNIT, theme=DARK
         ),
     ),
-    "weekly-reads": ("Reads each week", ("weeks",), _over_time("week", "reads", "Reads")),
+    "weekly-reads": ("Reads each week", ("weeks",), _reads_each("week", 7)),
 }
 
 
@@ -131,7 +141,22 @@ def svg(project: Project, name: str, member_id: int | None = None) -> str:
     """The weekly plots are of one member."""
     if name not in CHARTS:
         raise NotFoundError(f"There is no plot {name[:40]!r}. There are: {', '.join(CHARTS)}.")
+    if stored := db.session().get(Dashboard, (project.id, f"{name}.svg")):
+        return str(stored.rows[0])
     tables = [store.rows(project, part) for part in CHARTS[name][1]]
     if CHARTS[name][1] == ("weeks",):
         tables = [[row for row in tables[0] if row["member_id"] == member_id]]
     return _drawn(name, json.dumps(tables))
+
+
+@jobs.handler(store.KIND)
+def _compute_job(job: jobs.Run) -> None:
+    """A large project's plots are drawn here too, and kept until its tables are next replaced."""
+    job.progress(0, None, "Working out the figures")
+    store.compute(project := db.session().get_one(Project, job.project_id))
+    drawn = {name: svg(project, name) for name in CHARTS if CHARTS[name][1] != ("weeks",)}
+    with db.writing() as session:
+        for name, plot in drawn.items():
+            row = Dashboard(project_id=project.id, part=f"{name}.svg", rows=[plot])
+            row.computed_at, row.change = now(), 0
+            session.merge(row)

@@ -78,12 +78,6 @@ def compute(project: Project) -> None:
         )
 
 
-@jobs.handler(KIND)
-def _compute_job(job: jobs.Run) -> None:
-    job.progress(0, None, "Working out the figures")
-    compute(db.session().get_one(Project, job.project_id))
-
-
 def _is_small(project: Project) -> bool:
     beyond = (
         select(each.id).filter_by(project_id=project.id).offset(SMALL) for each in (Read, Task)

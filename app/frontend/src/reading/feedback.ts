@@ -12,7 +12,7 @@ export interface Feedback {
 
 const KINDS = [
   ["missed", "✗ Missed", "bad"],
-  ["overcalled", "＋ Overcalled", "warn"],
+  ["overcalled", "+ Overcalled", "warn"],
   ["hit", "✓ Hit", "good"],
 ] as const;
 
