@@ -92,8 +92,6 @@ def reported(analyse: Callable[..., "Output"]) -> Callable[..., None]:
     )
     @wraps(analyse)
     def run(as_json: bool, out: Path | None, **options: Any) -> None:
-        from reporting.document import format_value
-
         with progress_bar() as watch:
             output = analyse(progress=watch, **options)
             if out:
@@ -102,10 +100,11 @@ def reported(analyse: Callable[..., "Output"]) -> Callable[..., None]:
         if as_json:
             click.echo(output.json())
         else:
-            table = output.summary
-            click.echo(table.caption)
-            print_table(table.columns, ([*map(format_value, row)] for row in table.rows))
-            click.echo("".join(f"\n{note}" for note in output.notes))
+            for table in (output.summary, *output.more):
+                click.echo(table.caption)
+                print_table(table.columns, table.texts())
+                click.echo()
+            click.echo("\n".join(output.notes))
         if out:
             click.echo(f"Wrote {out / 'report.html'}, with JSON and CSV beside it.", err=True)
 

@@ -20,7 +20,7 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class Output:
-    """`summary` is the short table for a terminal or a page. The rest is made on demand."""
+    """`summary` and `more` are the tables for a terminal or a page. The rest is made on demand."""
 
     result: object
     summary: Table
@@ -28,6 +28,8 @@ class Output:
     tables: Callable[[], Mapping[str, list[Row]]]
     title: str
     sections: Callable[[], Sequence[Section]]
+    more: Sequence[Table] = ()
+    subject: str = ""
 
     def json(self) -> str:
         return json.dumps(plain(self.result), allow_nan=False)
@@ -39,7 +41,7 @@ class Output:
             if rows
         }
         first = Section("Summary", [self.summary, *self.notes])
-        report = Report(self.title, [first, *self.sections()])
+        report = Report(self.title, [first, *self.sections()], self.subject)
         return {"report.html": report.html().encode(), "result.json": self.json().encode()} | tables
 
     def write(self, folder: Path) -> list[Path]:
@@ -49,6 +51,15 @@ class Output:
             with replacing(folder / name) as path:
                 path.write_bytes(content)
         return [folder / name for name in files]
+
+
+def explain(reasons: Mapping[str, str | None]) -> list[str]:
+    """A note for each reason, naming every finding that has it."""
+    findings: dict[str, list[str]] = {}
+    for finding, reason in reasons.items():
+        if reason:
+            findings.setdefault(reason, []).append(finding)
+    return [f"{', '.join(names)}: {reason}" for reason, names in findings.items()]
 
 
 def plain(value: Any) -> Any:

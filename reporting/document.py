@@ -25,6 +25,9 @@ class Table:
     caption: str = ""
     digits: int = 3
 
+    def texts(self) -> list[list[str]]:
+        return [[format_value(cell, self.digits) for cell in row] for row in self.rows]
+
 
 @dataclass(frozen=True)
 class Facts:

@@ -38,21 +38,23 @@ class Lab(World):
         self.cli, self.folder = cli, folder
         self.adjudicator, self.manager = self.member("adjudicator"), self.member("manager")
         self.labellers = [self.member("labeller") for _ in range(3)]
-        self.tested = [self._decided(number) for number in range(tested)]
+        self.tested = [self._read(number) for number in range(tested)]
         testset.choose(self.project, testset.Wanted(minimum_size=tested))
-        self.trained = [self._decided(number) for number in range(2)]
+        self.trained = [self._read(number) for number in range(2)]
+        for number, case in enumerate(self.tested):
+            verdicts = dict.fromkeys(LEAVES, Verdict.ABSENT)
+            present = {} if number % 2 else {"subdural": Verdict.PRESENT}
+            decisions.record(case, self.adjudicator, verdicts | present)
         self.release("r1")
 
-    def _decided(self, number):
+    def _read(self, number):
         pixels = brain().pixels
         pixels[0, 0, 1] = next(self._numbers)
         volume = Volume(pixels, Geometry.stack(SHAPE, gaps=4, centre=(60, 0, 0)))
         texts = {"question": "A fall.", "report": "The report's secret."}
         case = self.case(volume, age=50 + number, sex="FM"[number % 2], site="North", **texts)
-        present = {} if number % 2 else {"subdural": Verdict.PRESENT}
         for labeller in self.labellers:
-            self.read(labeller, case, list(present))
-        decisions.record(case, self.adjudicator, dict.fromkeys(LEAVES, Verdict.ABSENT) | present)
+            self.read(labeller, case, [] if number % 2 else ["subdural"])
         return case
 
     def release(self, name):

@@ -26,7 +26,7 @@ def _model(demo: Demo) -> Model:
     for case in cases:
         sides = demo.phantoms[case.id].sides
         for finding in FINDINGS:
-            odds = np.exp(demo.rng.normal(1.5 if finding in sides else -3))
+            odds = np.exp(demo.rng.normal(1.5 if finding in sides else -2.5, 1.5))
             rows.append((case.name, finding, f"{odds / (1 + odds):.3f}", sides.get(finding)))
     frame = pl.DataFrame(
         rows, dict.fromkeys(("case", "finding", "score", "side"), pl.String), orient="row"

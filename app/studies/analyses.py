@@ -16,7 +16,6 @@ from app.core.models import JobState
 from app.projects.models import Project
 from app.studies import kinds, uploads
 from app.studies.models import Analysis
-from reporting.document import format_value
 from tabular.errors import InputError
 
 JOB = "analysis"
@@ -72,9 +71,10 @@ def _analyse(run: jobs.Run) -> dict[str, int] | None:
             if analysis := session.scalar(mine):
                 analysis.key = key
                 analysis.summary = {
-                    "caption": output.summary.caption,
-                    "columns": list(output.summary.columns),
-                    "rows": [[format_value(cell) for cell in row] for row in output.summary.rows],
+                    "tables": [
+                        {"caption": one.caption, "columns": list(one.columns), "rows": one.texts()}
+                        for one in (output.summary, *output.more)
+                    ],
                     "notes": list(output.notes),
                     "files": list(files),
                 }

@@ -1,6 +1,7 @@
 """An imported model against a release's truth."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -29,10 +30,17 @@ if TYPE_CHECKING:
     from evaluation.output import Output
 
 
-def truth_of(release: Release) -> ScoreTable:
-    labels = files.table(release, "hard_labels")
+def truth_of(release: Release, findings: Sequence[str] | None = None) -> ScoreTable:
+    labels = files.table(release, "hard_labels", findings and ["case", *findings])
     values = labels.drop("case").cast(pl.Float32).to_numpy()
     return ScoreTable(labels["case"].to_list(), labels.drop("case").columns, values)
+
+
+def headed(output: "Output", subject: str, release: Release) -> "Output":
+    """With what was judged and on which truth, for a report that is passed on."""
+    synthetic = " Its images and readers are synthetic." if release.project.synthetic else ""
+    about = f"{subject}, on the release {release.name} of {release.project.name}.{synthetic}"
+    return replace(output, subject=about)
 
 
 def scores_of(model: Model) -> ScoreTable:
@@ -51,18 +59,22 @@ def test_cases(release: Release, *, external: bool) -> list[int]:
     return _tested(release, external)["case_id"].to_list()
 
 
-def _inputs(model: Model, release: Release, findings: Path | None = None) -> ModelInputs:
-    truth, cases = truth_of(release), files.table(release, "cases", ["case", *CASE_FACTS])
+def _inputs(
+    model: Model, release: Release, truth: ScoreTable, findings: Path | None = None
+) -> ModelInputs:
+    cases = files.table(release, "cases", ["case", *CASE_FACTS])
     facts = Table(release.name, cases.cast(pl.String), pl.int_range(len(cases), eager=True))
     tree = versions.tree(model.project, release.ontology_version)
     standards = standards_for(truth.findings, tree, read_standards(findings) if findings else {})
     return ModelInputs(scores_of(model), truth, merge_facts([case_facts(facts)]), standards)
 
 
-def thresholds(model: Model, release: Release, validation_fold: str | None) -> dict[str, float]:
+def thresholds(
+    model: Model, release: Release, findings: Sequence[str], validation_fold: str | None
+) -> dict[str, float]:
     from evaluation.model.analysis import choose_thresholds
 
-    return choose_thresholds(_inputs(model, release), validation_fold)
+    return choose_thresholds(_inputs(model, release, truth_of(release, findings)), validation_fold)
 
 
 def judge_scores(
@@ -74,7 +86,8 @@ def judge_scores(
     progress: Progress = analyses.quiet,
 ) -> "Output":
     progress(0, None, "Loading the scores")
-    return analyses.of_model(_inputs(model, release, findings), validation_fold, progress)
+    inputs = _inputs(model, release, truth_of(release), findings)
+    return headed(analyses.of_model(inputs, validation_fold, progress), model.name, release)
 
 
 def judge_masks(
@@ -104,7 +117,8 @@ def judge_masks(
             scans.append(partial(_scan, name, series_id, true_key, key))
         else:
             unmatched.append(name)
-    return analyses.of_scans(scans, unmatched, progress, **rule)
+    output = analyses.of_scans(scans, unmatched, progress, **rule)
+    return headed(output, f"{model.name}'s masks of {finding}", release)
 
 
 def _masks(model: Model, finding: str) -> dict[int, tuple[int, str]]:

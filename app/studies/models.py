@@ -61,7 +61,7 @@ class Analysis(Base):
     kind: Mapped[str]
     #: The files, or the model, release or study, that it is of.
     subject: Mapped[str] = mapped_column(Sealed)
-    #: Once it is done: a zip of its files, and its summary table, notes and files' names.
+    #: Once it is done: a zip of its files, and its main tables, notes and files' names.
     key: Mapped[str | None]
     summary: Mapped[dict[str, Any] | None] = mapped_column(Sealed)
 

@@ -51,7 +51,7 @@ def _gather(study: Study) -> tuple[Ratings, list[str]]:
             scores[column[finding], *place] = score
     patient_of = dict(zip(keys[2], patients, strict=True))
     people = [patient_of[case] for case in cases]
-    truth = judging.truth_of(study.release).aligned(cases, study.findings).T
+    truth = judging.truth_of(study.release, study.findings).aligned(cases, study.findings).T
     numbers = np.unique(people, return_inverse=True)[1]
     return Ratings(
         list(study.findings), arms, readers, cases, scores, truth, numbers, times
@@ -64,10 +64,9 @@ def analyse(study: Study, *, progress: Progress = analyses.quiet, **settings: An
     record = studies.as_record(study)
     if record["ratings"] < (wanted := 2 * record["readers"] * record["cases"]):
         ratings.notes.append(f"{record['ratings']:,} of the study's {wanted:,} ratings are in.")
-    if study.project.synthetic:
-        ratings.notes.append("This project's images and readers are synthetic.")
     model = judging.scores_of(study.model) if Arm.UNAIDED in ratings.arms else None
-    return analyses.of_ratings(ratings, model, study.thresholds, progress=progress, **settings)
+    output = analyses.of_ratings(ratings, model, study.thresholds, progress=progress, **settings)
+    return judging.headed(output, f"{study.name}, aided by {study.model.name}", study.release)
 
 
 def csv_chunks(study: Study) -> Iterator[bytes]:

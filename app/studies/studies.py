@@ -66,7 +66,7 @@ def create(project: Project, design: Design) -> Study:
     tree = versions.tree(project, release.ontology_version)
     chosen = {tree.resolve(text) for text in design.findings}
     findings = [leaf for leaf in tree.leaves if not chosen or chosen & tree.present([leaf])]
-    if not set(findings) & set(model.findings):
+    if not (shown := [finding for finding in findings if finding in model.findings]):
         raise InputError(f"{model.name} has scored none of the study's findings. Choose others.")
     case_ids = judging.test_cases(release, external=design.external)
     if not case_ids:
@@ -77,7 +77,7 @@ def create(project: Project, design: Design) -> Study:
     scored = db.session().scalars(select(ModelCase.case_id).filter_by(model_id=model.id))
     if set(scored).isdisjoint(case_ids):
         raise InputError(f"{model.name} has scored none of the test cases. Import those scores.")
-    thresholds = judging.thresholds(model, release, design.validation_fold)
+    thresholds = judging.thresholds(model, release, shown, design.validation_fold)
     with db.writing() as session:
         if _named(project, name):
             raise ConflictError(f"The study {name!r} exists already. Choose another name.")

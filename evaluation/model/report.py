@@ -4,7 +4,7 @@ from evaluation.intervals import Estimate
 from evaluation.model import analysis as rules
 from evaluation.model.analysis import Finding, ModelAnalysis
 from evaluation.model.performance import Performance
-from evaluation.output import Output, Row, spread
+from evaluation.output import Output, Row, explain, spread
 from evaluation.scores import few
 from reporting import plots
 from reporting.curves import unit_curves
@@ -37,7 +37,7 @@ def model_output(analysis: ModelAnalysis) -> Output:
         "Findings with test cases that are left out for having no score": [
             f"{one.finding} ({one.test.unscored:,})" for one in findings if one.test.unscored
         ],
-        "Findings with no threshold, which needs scored validation cases of both classes": [
+        "Findings with no threshold (give one, or scored validation cases of both classes)": [
             one.finding for one in findings if one.threshold is None
         ],
     }
@@ -45,7 +45,7 @@ def model_output(analysis: ModelAnalysis) -> Output:
         *analysis.notes,
         *(f"{what}: {few(names)}." for what, names in listed.items() if names),
     ]
-    notes += [f"{one.finding}: {one.test.reason}" for one in findings if one.test.reason]
+    notes += explain({one.finding: one.test.reason for one in findings})
     return Output(
         analysis,
         summary,
@@ -53,6 +53,7 @@ def model_output(analysis: ModelAnalysis) -> Output:
         lambda: _tables(analysis),
         "Model evaluation",
         lambda: _sections(analysis),
+        [*_external(findings), *_rivals(findings)],
     )
 
 
@@ -119,19 +120,12 @@ def _sections(analysis: ModelAnalysis) -> list[Section]:
     ]
     rows.sort(key=lambda row: -row.estimate)
     caption = "AUC on the test set, with DeLong's 95% interval. The line is the least to ship."
-    rivals = [
-        [one.finding, format_interval(one.rival.estimate, one.rival.ci), one.rival.p]
-        for one in findings
-        if one.rival
-    ]
     blocks: dict[str, list[Block]] = {
         "AUC": [plots.forest(rows, caption, x_label="AUC", references=[rules.LEAST_AUC])]
         if rows
         else [],
-        "External minus internal": _external(findings),
-        "Against the other model": [Table(["Finding", "AUC minus its AUC", "p"], rivals)]
-        if rivals
-        else [],
+        "External minus internal": [*_external(findings)],
+        "Against the other model": [*_rivals(findings)],
         "Method": [
             Facts({f"{name.capitalize()} cases": count for name, count in analysis.cases.items()}),
             "A score at or above the threshold is a positive call. The threshold maximises F-beta "
@@ -146,7 +140,17 @@ def _sections(analysis: ModelAnalysis) -> list[Section]:
     return [Section(title, found) for title, found in blocks.items() if found] + details
 
 
-def _external(findings: list[Finding]) -> list[Block]:
+def _rivals(findings: list[Finding]) -> list[Table]:
+    rows = [
+        [one.finding, format_interval(one.rival.estimate, one.rival.ci), one.rival.p]
+        for one in findings
+        if one.rival
+    ]
+    caption = "This model's AUC minus the other's, by DeLong's paired test"
+    return [Table(["Finding", "Difference", "p"], rows, caption)] if rows else []
+
+
+def _external(findings: list[Finding]) -> list[Table]:
     def cell(one: Finding, figure: str) -> str | None:
         change = one.external_minus_internal.get(figure)
         return f"{change.estimate:+z.3f}, {change.grade}" if change else None
@@ -156,7 +160,7 @@ def _external(findings: list[Finding]) -> list[Block]:
         for one in findings
         if one.external_minus_internal
     ]
-    caption = "A change is little under 0.05 in size, modest under 0.10, and otherwise substantial"
+    caption = "External minus internal: little under 0.05, modest under 0.10, or substantial"
     return [Table(["Finding", *_COLUMNS[1:]], rows, caption)] if rows else []
 
 

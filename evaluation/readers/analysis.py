@@ -51,7 +51,9 @@ def analyse_readers(
             "say from which score a rating counts as positive."
         )
     if not settings.bootstrap:
-        notes.append("Only AUC has intervals. Ask for bootstrap samples to get the others.")
+        notes.append(
+            "Only AUC has intervals. Ask for bootstrap samples, such as 1,000, for the others."
+        )
     samples = bootstrap.draw_samples(
         len(ratings.readers), ratings.patients, settings.bootstrap, settings.seed
     )

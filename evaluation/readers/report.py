@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from evaluation.intervals import Estimate
-from evaluation.output import Output, Row, spread
+from evaluation.output import Output, Row, explain, spread
 from evaluation.readers.analysis import ROC_GRID
 from evaluation.readers.results import Arm, Difference, Finding, ReaderAnalysis
 from reporting import plots
@@ -27,11 +27,8 @@ _CALL_FIGURES = ("mcc", "precision", "recall", "specificity")
 
 
 def readers_output(analysis: ReaderAnalysis) -> Output:
-    reasons = [f"{one.finding}: {one.reason}" for one in analysis.findings if one.reason]
-    notes = [*analysis.notes, *reasons]
-    if time := analysis.reading_time:
-        shown = (f"{arm} {format_interval(m.estimate, m.ci, 1)}" for arm, m in time.means.items())
-        notes.insert(0, f"Mean seconds for a case: {'; '.join(shown)}.")
+    notes = [*analysis.notes, *explain({one.finding: one.reason for one in analysis.findings})]
+    more = (_mcc_table(analysis), _model_table(analysis), _time_table(analysis))
     return Output(
         analysis,
         _auc_table(analysis),
@@ -39,7 +36,13 @@ def readers_output(analysis: ReaderAnalysis) -> Output:
         lambda: _tables(analysis),
         "Reader study",
         lambda: _sections(analysis),
+        [table for table in more if table.rows],
     )
+
+
+def _shown_auc(arm: Arm) -> str:
+    """A t interval from few cases can pass 0 or 1. The JSON and CSV keep it, as iMRMC does."""
+    return format_interval(arm.auc, arm.ci and np.clip(arm.ci, 0, 1).tolist())
 
 
 def _change_cells(change: Difference | None) -> list[object]:
@@ -55,7 +58,7 @@ def _auc_table(analysis: ReaderAnalysis) -> Table:
         [
             one.finding,
             one.positives,
-            *(format_interval(arm.auc, arm.ci) for arm in one.arms),
+            *map(_shown_auc, one.arms),
             *(_change_cells(one.difference) if paired else []),
         ]
         for one in analysis.findings
@@ -116,11 +119,11 @@ def _sections(analysis: ReaderAnalysis) -> list[Section]:
     settings, findings = analysis.settings, analysis.findings
     change = " minus ".join(analysis.arms)
     margin = settings.auc_margin
-    blocks = {
+    blocks: dict[str, list[Block]] = {
         "Change in AUC": _forest(findings, lambda f: f.difference, f"AUC, {change}", margin),
         "Calls": _calls(analysis, change),
         "The model against the readers": _model(analysis),
-        "Reading time": _reading_time(analysis, change),
+        "Reading time": [_time_table(analysis)] if analysis.reading_time else [],
         "Method": _method(analysis),
     }
     curves = [Section(one.finding, [_roc(one)], len(findings) > 4) for one in findings if _has(one)]
@@ -148,19 +151,25 @@ def _forest(
     return [plots.forest(rows, caption, x_label=label, references=references)] if rows else []
 
 
+def _mcc_table(analysis: ReaderAnalysis) -> Table:
+    rows = [
+        [one.finding, *(arm.mcc for arm in one.arms), *_change_cells(one.mcc_difference)]
+        for one in analysis.findings
+        if one.arms[0].mcc
+    ]
+    change = [" minus ".join(analysis.arms), "q", "Verdict"]
+    columns = ["Finding", *(f"MCC, {arm}" for arm in analysis.arms), *change]
+    lowest = analysis.settings.positive_from or 0
+    return Table(columns, rows, f"MCC, with a score of {lowest:g} or more as a positive call")
+
+
 def _calls(analysis: ReaderAnalysis, change: str) -> list[Block]:
     findings = [one for one in analysis.findings if one.arms[0].mcc]
     if not findings:
         return []
-    columns = ["Finding", *(f"MCC, {arm}" for arm in analysis.arms), "Change", "q", "Verdict"]
-    rows = [
-        [one.finding, *(arm.mcc for arm in one.arms), *_change_cells(one.mcc_difference)]
-        for one in findings
-    ]
     margin = analysis.settings.mcc_margin
     return [
-        f"A score of {analysis.settings.positive_from:g} or more is a positive call.",
-        Table(columns, rows),
+        _mcc_table(analysis),
         *_forest(findings, lambda one: one.mcc_difference, f"MCC, {change}", margin),
         _shift(findings, analysis.arms),
     ]
@@ -186,7 +195,7 @@ def _shift(findings: Sequence[Finding], arms: list[str]) -> Plot:
     return draw(paint, caption, x_label="Recall", y_label="Precision", size=(4.6, 4.4))
 
 
-def _model(analysis: ReaderAnalysis) -> list[Block]:
+def _model_table(analysis: ReaderAnalysis) -> Table:
     rows = [
         [
             one.finding,
@@ -197,25 +206,27 @@ def _model(analysis: ReaderAnalysis) -> list[Block]:
         if (model := one.model)
     ]
     change = ["Minus readers", "q", "Verdict"]
+    columns = ["Finding", "Model AUC", *change, "Model MCC", *change]
+    return Table(columns, rows, f"The model against the readers of the arm {analysis.arms[-1]}")
+
+
+def _model(analysis: ReaderAnalysis) -> list[Block]:
     label, margin = f"AUC, model minus {analysis.arms[-1]}", analysis.settings.auc_margin
     forest = _forest(
         analysis.findings, lambda f: f.model.auc_difference if f.model else None, label, margin
     )
-    columns = ["Finding", "Model AUC", *change, "Model MCC", *change]
-    return [Table(columns, rows), *forest] if rows else []
+    return [_model_table(analysis), *forest] if forest else []
 
 
-def _reading_time(analysis: ReaderAnalysis, change: str) -> list[Block]:
-    if (time := analysis.reading_time) is None:
-        return []
-    rows: list[list[object]] = [
-        [arm, format_interval(mean.estimate, mean.ci, 1), time.medians[arm]]
-        for arm, mean in time.means.items()
-    ]
-    if time.difference:
-        shown = format_interval(time.difference.estimate, time.difference.ci, 1)
-        rows.append([change, shown, None])
-    return [Table(["Arm", "Mean seconds", "Median seconds"], rows, digits=1)]
+def _time_table(analysis: ReaderAnalysis) -> Table:
+    rows: list[list[object]] = []
+    if time := analysis.reading_time:
+        for arm, mean in time.means.items():
+            rows.append([arm, format_interval(mean.estimate, mean.ci, 1), time.medians[arm]])
+        if time.difference:
+            shown = format_interval(time.difference.estimate, time.difference.ci, 1)
+            rows.append([" minus ".join(analysis.arms), shown, None])
+    return Table(["Arm", "Mean", "Median"], rows, "Seconds for a case", digits=1)
 
 
 def _method(analysis: ReaderAnalysis) -> list[Block]:

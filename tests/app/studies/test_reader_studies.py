@@ -66,10 +66,14 @@ def test_a_rating_is_checked_safe_to_repeat_and_final(lab):
 
 
 def test_each_reader_has_an_order_of_their_own_and_a_crossover_alternates(app, cli, tmp_path):
-    lab = Lab(app, cli, tmp_path, tested=11)
+    lab = Lab(app, cli, tmp_path, tested=9)
     lab.model()
-    first, second = (lab.rate_arm(lab.client(one)) for one in lab.study("--crossover", readers=2))
+    clients = [lab.client(one) for one in lab.study("--crossover", readers=2)]
+    first, second = map(lab.rate_arm, clients)
     assert [task["case"]["id"] for task in first] != [task["case"]["id"] for task in second]
+    lab.pass_days(124)
+    again = lab.rate_arm(clients[0])
+    assert [task["case"]["id"] for task in first] != [task["case"]["id"] for task in again]
     assert (first[0]["arm"], second[0]["arm"]) == ("unaided", "aided")
 
 
