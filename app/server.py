@@ -160,7 +160,7 @@ def _sweep(app: Flask, parent: int | None) -> None:
                     with app.app_context():
                         sweep()
                 except Exception:
-                    log.exception("The sweep %s stopped.", sweep.__name__)
+                    log.exception("%s.%s stopped.", sweep.__module__, sweep.__name__)
         time.sleep(0.5)
     os.kill(os.getpid(), signal.SIGTERM)
 

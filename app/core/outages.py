@@ -50,5 +50,6 @@ def explained() -> Iterator[None]:
         yield
     except Exception as error:
         if reason := cause(error):
-            raise InputError(f"{reason} Mend that, then run this again.") from error
+            said = str(getattr(error, "orig", error)).partition("\n")[0]
+            raise InputError(f"{reason} Mend that, then run this again. ({said})") from error
         raise

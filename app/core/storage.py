@@ -4,19 +4,13 @@ import os
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 from urllib.parse import urlsplit
 
-from obstore.store import LocalStore, from_url
+from obstore.store import LocalStore, ObjectStore, from_url
 
 from tabular.errors import InputError
 
-# A large object may stream for hours, so it is silence that ends a request. Retries are few,
-# since a person is often waiting, and a job is tried again as a whole.
-_REMOTE: dict[str, Any] = {
-    "client_options": {"timeout": timedelta(days=1), "read_timeout": timedelta(seconds=60)},
-    "retry_config": {"max_retries": 4, "retry_timeout": timedelta(seconds=15)},
-}
 _MIN_PART_BYTES, _MAX_PARTS = 8 << 20, 9000
 
 
@@ -29,6 +23,21 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
+def _remote(url: str) -> ObjectStore:
+    """A large object may stream for hours, so it is silence that ends a request. Retries are few,
+    since a person is often waiting, and a job is tried again as a whole."""
+    return from_url(
+        url,
+        client_options={
+            "timeout": timedelta(days=1),
+            "read_timeout": timedelta(seconds=60),
+            # Giving any of these options hides the environment's.
+            "allow_http": os.environ.get("AWS_ALLOW_HTTP", "").lower() in ("true", "1"),
+        },
+        retry_config={"max_retries": 4, "retry_timeout": timedelta(seconds=15)},
+    )
+
+
 class Store:
     """Objects by key, such as `series/ab/abcdef`. A missing key raises FileNotFoundError."""
 
@@ -39,7 +48,7 @@ class Store:
             self._folder = Path(url.removeprefix("file://")).resolve()
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
-            self._objects = LocalStore(self._folder) if self._folder else from_url(url, **_REMOTE)
+            self._objects = LocalStore(self._folder) if self._folder else _remote(url)
         except Exception as error:
             raise InputError(
                 f"RADQUORUM_STORAGE_URL is not a usable store ({parts.scheme}://…). "
