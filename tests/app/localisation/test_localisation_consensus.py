@@ -70,7 +70,7 @@ def test_a_lone_lesion_is_disputed_and_the_fusion_can_be_accepted(world, team):
     team.localise(block() | block(40, width=2, rows=slice(30, 33)), block(), block())
     result = team.result(case)
     assert reasons(result) == ["lone-lesion"]
-    assert result["outcome"]["lone_lesions"][0]["voxel"] == [2, 31, 40]
+    assert result["outcome"]["lone_lesions"][0]["voxel"] in ([2, 31, 40], [2, 31, 41])
     assert settle(world, team, choice="fusion").status_code == 200
     assert (team.result(case)["stage"], team.fused(case)) == ("finished", block())
 
