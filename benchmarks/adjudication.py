@@ -6,12 +6,16 @@ unordered list of the leaves on which readers disagree: half of it holds half of
 The first row of each pair counts leaves on both sides. The second adds the queue's decisions on
 parents, with no credit for the errors that they find.
 
+With the default 600 cases, sampling moves a ratio by about 0.1; `--cases N` adjudicates more.
 `--seed N` draws another crowd. `--weighted` gives the findings mixed criticalities, and counts each
 error at its weight, as the queue then does.
 """
 
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import partial
+from multiprocessing import get_context
 
 import click
 import numpy as np
@@ -34,7 +38,7 @@ from ontology import Finding, Ontology
 from tests.dicom_files import small_volume
 
 #: The fit learns from all the cases. Only those with images come before the adjudicator.
-FITTED, WITH_IMAGES, PARENTS = 5000, 300, 22
+FITTED, PARENTS = 5000, 22
 TARGETS = {False: 2.5, True: 2.2}
 
 
@@ -47,11 +51,11 @@ def _tree(weighted: bool) -> Ontology:
     return Ontology("Simulated", [*parents, *leaves])
 
 
-def _load(work: Workload, tree: Ontology) -> tuple[Project, dict[int, frozenset[str]]]:
+def _load(work: Workload, tree: Ontology, size: int) -> tuple[Project, dict[int, frozenset[str]]]:
     """The project, and what is truly present in each case that has images."""
     leaves = [f"leaf_{number}" for number in range(FINDINGS)]
     project, truth = projects.create("simulated", tree), {}
-    for number, name in enumerate(work.reads.cases[:WITH_IMAGES]):
+    for number, name in enumerate(work.reads.cases[:size]):
         case = cases.add(project, small_volume(number), name=name)
         truth[case.id] = tree.present(leaves[at] for at in np.flatnonzero(work.truth[number]))
     table = replace(work, reads=replace(work.reads, findings=leaves)).table()
@@ -91,13 +95,13 @@ def _decisions_to_half(
     return decided
 
 
-def measure(correlated: bool, weighted: bool, seed: int) -> list[Row]:
+def measure(correlated: bool, size: int, weighted: bool, seed: int) -> list[Row]:
     work, tree = simulate(FITTED, correlated=correlated, gate=0.5, seed=seed), _tree(weighted)
     with (
         tempfile.TemporaryDirectory() as home,
         create_app(Config.from_environment({"RADQUORUM_HOME": home})).app_context(),
     ):
-        project, truth = _load(work, tree)
+        project, truth = _load(work, tree, size)
         errors = _disagreements(project, truth)
         decided = _decisions_to_half(project, truth, errors)
     unordered, target = len(errors) / 2, TARGETS[correlated]
@@ -115,10 +119,13 @@ def measure(correlated: bool, weighted: bool, seed: int) -> list[Row]:
 
 
 @click.command(help=__doc__)
+@click.option("--cases", "size", default=600, type=click.IntRange(100, FITTED))
 @click.option("--seed", default=0)
 @click.option("--weighted", is_flag=True)
-def main(seed: int, weighted: bool) -> None:
-    rows = [row for correlated in TARGETS for row in measure(correlated, weighted, seed)]
+def main(size: int, seed: int, weighted: bool) -> None:
+    with ProcessPoolExecutor(len(TARGETS), get_context("spawn")) as pool:
+        pairs = pool.map(partial(measure, size=size, weighted=weighted, seed=seed), TARGETS)
+        rows = [row for pair in pairs for row in pair]
     print_table("Decisions to find half of the errors", rows, peer="Unordered list")
 
 
