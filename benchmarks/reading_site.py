@@ -35,7 +35,7 @@ class Site:
     def wait_until_reading(self, other_than: str = "") -> str:
         """The name of the case on screen, once its first slice and its findings are there."""
         root = self.page.locator(f"[data-phase=reading]:not([data-case='{other_than}'])")
-        root.locator(".pane:not([hidden]):not([data-waiting])").wait_for()
+        root.locator(".pane:not([hidden]):not([data-waiting])").first.wait_for()
         return root.get_attribute("data-case") or ""
 
 
