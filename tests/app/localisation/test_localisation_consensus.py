@@ -149,3 +149,9 @@ def test_files_are_imported_as_readers_work(world, team, cli, tmp_path):
     assert (team.result(case)["stage"], team.fused(case)) == ("finished", block())
     cli("masks", "plan", world.project.name, BLEED, "--cap", "7")
     assert BLEED in cli("masks", "status", world.project.name).stdout
+
+
+def test_mask_agreement_is_on_the_reader_dashboard(world, team, cli):
+    team.positive()
+    team.localise()
+    assert '"mask_dice": 1.0' in cli("quality", "show", "head", "readers", "--json").stdout
