@@ -1,13 +1,17 @@
 """A simulated adjudicator's first audits and decisions, and a question for the login."""
 
+from sqlalchemy import select
+
 from app.accounts import users
 from app.adjudication import auditing, opinions, queues, reviews, testing
-from app.adjudication.models import Queue
+from app.adjudication.models import Queue, Reason, Review
+from app.core import db
 from app.core.access import Role
 from app.decisions.models import Verdict
 from app.demo.sample import Demo
 from app.projects import members
 from app.projects.ontologies import versions
+from app.work import leases
 from app.work.models import Assignment
 
 AUDITED, TEST_CASES = 6, 3
@@ -16,6 +20,21 @@ AUDITED, TEST_CASES = 6, 3
 def _truth(demo: Demo, assignment: Assignment, findings: list[str]) -> dict[str, Verdict]:
     present = versions.tree(demo.project).present(demo.phantoms[assignment.case_id].findings)
     return {each: Verdict.PRESENT if each in present else Verdict.ABSENT for each in findings}
+
+
+def give_second_opinions(demo: Demo, case_ids: list[int]) -> None:
+    """Answer the open questions on these cases: one would hold back a release's whole test set."""
+    user = users.add("simulated-second-adjudicator")
+    second = members.add(demo.project, user, Role.ADJUDICATOR)
+    members.describe(second, "Simulated adjudicator", None)
+    query = select(Review).where(
+        Review.case_id.in_(case_ids), Review.is_pending, Review.reason != Reason.ROUTINE
+    )
+    for review in db.session().scalars(query).all():
+        with db.writing():
+            assignment = leases.claim(review.task, second)
+        asked = reviews.asked(review, versions.tree(demo.project), {})
+        opinions.submit(assignment, opinions.Answer(verdicts=_truth(demo, assignment, asked)))
 
 
 def populate(demo: Demo) -> None:

@@ -8,6 +8,7 @@ from app.core import db, jobs
 from app.core.access import Role
 from app.decisions import decisions
 from app.decisions.models import Verdict
+from app.demo.adjudication import give_second_opinions
 from app.demo.sample import Demo
 from app.projects import members
 from app.projects.ontologies import versions
@@ -20,7 +21,9 @@ def populate(demo: Demo) -> None:
     adjudicator = members.add(demo.project, users.named(name) or users.add(name), Role.ADJUDICATOR)
     testset.choose(demo.project, testset.Wanted(minimum_size=10, random_cases=3, positives=2))
     leaves = versions.tree(demo.project).leaves
-    for case in db.session().scalars(select(Case).join(ChosenCase)).all():
+    chosen = db.session().scalars(select(Case).join(ChosenCase)).all()
+    give_second_opinions(demo, [case.id for case in chosen])
+    for case in chosen:
         truth = dict.fromkeys(demo.phantoms[case.id].findings, Verdict.PRESENT)
         decisions.record(case, adjudicator, dict.fromkeys(leaves, Verdict.ABSENT) | truth)
     jobs.run_here("freeze", demo.project.id, name="first")
