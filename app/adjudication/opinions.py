@@ -26,16 +26,18 @@ Note = Annotated[str, Field(max_length=4000, pattern=r"^[^\x00]*$")]
 class Answer(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
-    verdicts: dict[str, Verdict] = Field({}, max_length=5000, description="By finding id.")
-    rest_absent: bool = Field(False, description="Every other undecided leaf is absent.")
+    verdicts: dict[str, Verdict] = Field(default={}, max_length=5000, description="By finding id.")
+    rest_absent: bool = Field(default=False, description="Every other undecided leaf is absent.")
     second_opinion: list[str] = Field(
         [], max_length=5000, description="Findings for another adjudicator to decide."
     )
     basis: Basis = Basis.STUDY
     note: Note = ""
-    replaces: int | None = Field(None, description="The revision that this one revises.")
-    ontology_version: int | None = Field(None, ge=1, le=10**9, description="The one on screen.")
-    active_seconds: float | None = Field(None, ge=0, le=1e6)
+    replaces: int | None = Field(default=None, description="The revision that this one revises.")
+    ontology_version: int | None = Field(
+        default=None, ge=1, le=10**9, description="The one on screen."
+    )
+    active_seconds: float | None = Field(default=None, ge=0, le=1e6)
 
 
 def current(assignment: Assignment) -> Opinion | None:
