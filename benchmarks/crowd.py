@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -44,8 +44,19 @@ class Crowd:
 
 
 def past_the_gate(readers: int, findings: int, seed: int) -> Crowd:
-    """Readers of the full-scale workload whose true F1 is above 0.50."""
-    work = simulate(1, findings, 10 * readers, seed=seed)
+    """Readers of the full-scale workload whose true F1 is above 0.50.
+
+    Fewer findings than its 192 are spread evenly over its prevalences.
+    """
+    work = simulate(1, readers=10 * readers, seed=seed)
+    ranks = (np.arange(findings) + 0.5) * len(work.prevalence) / findings
+    chosen = np.sort(np.argsort(work.prevalence)[ranks.astype(int)])
+    work = replace(
+        work,
+        prevalence=work.prevalence[chosen],
+        sensitivity=work.sensitivity[:, chosen],
+        false_positive=work.false_positive[:, chosen],
+    )
     hits = work.sensitivity @ work.prevalence
     f1 = 2 * hits / (hits + work.prevalence.sum() + work.false_positive @ (1 - work.prevalence))
     kept = np.flatnonzero(f1 > 0.5)[:readers]

@@ -1,12 +1,13 @@
 """Three to eight reads against a fixed panel of five, on 20 critical findings.
 
-Labellers take and submit cases through the platform's own code, and the consensus is refitted as
-they go. The panel of five is scored by the same consensus, in many programmes of that size.
+In a programme that has some earlier cases, labellers take and submit new ones through the
+platform's code. A panel of five is scored by the same consensus, in programmes of that size.
 Counted errors are few and noisy, so the target is judged on their expectation, given the votes and
 the true rates.
 """
 
 import argparse
+import io
 import time
 from itertools import count
 
@@ -14,14 +15,15 @@ import numpy as np
 
 from app.core import db
 from app.qualification.settings import ExtraReadSettings
-from app.scoring import runs, scores
+from app.scoring import importing, runs, scores
 from benchmarks import crowd as crowds
 from benchmarks.timing import Row, print_table
+from benchmarks.workload import as_table
 from consensus import Reads, fit_findings
 from consensus.odds import expit, logit
 
-CRITICAL, READERS, BUDGET, PROGRAMMES_OF_FIVE = 20, 30, 0.95, 20
-REFIT_EVERY = 500
+CRITICAL, READERS, BUDGET, PROGRAMMES_OF_FIVE = 20, 30, 0.98, 5
+REFIT_EVERY = 2000
 
 
 def fixed_panel(crowd, rng, cases: int, size: int):
@@ -31,8 +33,8 @@ def fixed_panel(crowd, rng, cases: int, size: int):
     case = np.repeat(np.arange(cases), size)
     read, finding = np.nonzero(crowd.ticks(rng, reader, truth[case]))
     return truth, Reads.from_arrays(
-        cases=list(range(cases)),
-        readers=list(range(READERS)),
+        cases=[f"case-{at}" for at in range(cases)],
+        readers=[f"labeller-{at}" for at in range(READERS)],
         findings=crowd.findings,
         case=case,
         reader=reader,
@@ -60,10 +62,13 @@ def panel_of_five(crowd, rng, cases: int) -> tuple[float, float]:
     return errors(crowd, truth, score, reads.case, reads.reader, ticks)
 
 
-def on_the_platform(project, crowd, rng, cases: int):
+def on_the_platform(project, crowd, rng, cases: int, earlier: int):
     """Reads for each case, errors, and milliseconds of CPU for a `next` and its submit."""
-    labellers = [crowds.enrol(project, f"labeller-{at}") for at in range(READERS)]
     row_of = {id_: row for row, id_ in enumerate(crowds.add_cases(project, cases))}
+    if earlier:
+        table = as_table(fixed_panel(crowd, rng, earlier, 4)[1]).write_csv()
+        importing.import_reads(project, io.BytesIO(table.encode()), name="reads.csv", asked="all")
+    labellers = [crowds.enrol(project, f"labeller-{at}") for at in range(READERS)]
     ExtraReadSettings.change(project, {"budget": BUDGET})
     truth, given, cpu = crowd.truth(rng, cases), [], 0.0
 
@@ -85,7 +90,7 @@ def on_the_platform(project, crowd, rng, cases: int):
         runs.refit(project)
         if not is_busy:
             break
-    found = scores.of_project(project)
+    found = scores.of_cases(project, list(row_of))
     columns = [found.findings.index(id_) for id_ in crowd.findings]
     score = found.score[np.argsort([row_of[id_] for id_ in found.case_ids])][:, columns]
     made = errors(crowd, truth, score, *map(np.array, zip(*given, strict=True)))
@@ -96,14 +101,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", type=int, default=1500)
     parser.add_argument("--findings", type=int, default=CRITICAL, help="Up to 192, the rest minor.")
+    parser.add_argument("--earlier", type=int, default=6000, help="Cases that were read before.")
     parser.add_argument("--seed", type=int, default=5)
     options = parser.parse_args()
     crowd = crowds.past_the_gate(READERS, options.findings, options.seed)
     rng = np.random.default_rng(options.seed)
     levels = [5] * CRITICAL + [1 + at % 2 for at in range(options.findings - CRITICAL)]
     with crowds.installation(levels) as project:
-        reads, (expected, counted), cpu = on_the_platform(project, crowd, rng, options.cases)
-    fives = [panel_of_five(crowd, rng, options.cases) for _ in range(PROGRAMMES_OF_FIVE)]
+        reads, (expected, counted), cpu = on_the_platform(
+            project, crowd, rng, options.cases, options.earlier
+        )
+    fives = [
+        panel_of_five(crowd, rng, options.cases + options.earlier)
+        for _ in range(PROGRAMMES_OF_FIVE)
+    ]
     five_expected, five_counted = np.mean(fives, 0)
     rows = [
         Row("Reads for each case", reads, "", 5, "20% fewer", reads <= 4),

@@ -32,18 +32,21 @@ class Workload:
         return FindingsModel("classic", *names, Rates(self.prevalence, *rates))
 
     def table(self) -> pl.DataFrame:
-        """The reads as `case,reader,findings`."""
-        reads = self.reads
-        ticks = pl.DataFrame(
-            {"read": reads.tick_read, "findings": pl.Series(reads.findings)[reads.tick_finding]}
-        )
-        joined = ticks.group_by("read").agg(pl.col("findings").str.join(";"))
-        names = {
-            "case": pl.Series(reads.cases)[reads.case],
-            "reader": pl.Series(reads.readers)[reads.reader],
-        }
-        table = pl.DataFrame(names).with_columns(read=pl.int_range(pl.len(), dtype=pl.Int32))
-        return table.join(joined, "read", how="left", maintain_order="left").drop("read")
+        return as_table(self.reads)
+
+
+def as_table(reads: Reads) -> pl.DataFrame:
+    """The reads as `case,reader,findings`."""
+    ticks = pl.DataFrame(
+        {"read": reads.tick_read, "findings": pl.Series(reads.findings)[reads.tick_finding]}
+    )
+    joined = ticks.group_by("read").agg(pl.col("findings").str.join(";"))
+    names = {
+        "case": pl.Series(reads.cases)[reads.case],
+        "reader": pl.Series(reads.readers)[reads.reader],
+    }
+    table = pl.DataFrame(names).with_columns(read=pl.int_range(pl.len(), dtype=pl.Int32))
+    return table.join(joined, "read", how="left", maintain_order="left").drop("read")
 
 
 def simulate(
