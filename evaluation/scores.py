@@ -1,7 +1,7 @@
 """A number for each case and finding: a model's scores, or the truth."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -98,7 +98,7 @@ def truth_of(table: Table) -> ScoreTable:
         return _long(table, truth_values(table, column))
     if "truth" in table:
         shared = truth_values(table, "truth")
-        return _wide(table, dict.fromkeys(_other_columns(table) or [SOLE_FINDING], shared))
+        return _wide(table, dict.fromkeys(other_columns(table) or [SOLE_FINDING], shared))
     return _wide(table, {name: truth_values(table, name) for name in _finding_columns(table)})
 
 
@@ -112,12 +112,12 @@ def truth_values(table: Table, column: str, *, calls_only: bool = False) -> np.n
     return table.numbers(column, required=False, low=0, high=1).to_numpy()
 
 
-def _other_columns(table: Table) -> list[str]:
+def other_columns(table: Table) -> list[str]:
     return [name for name in table.columns if name not in ("case", "truth", "side", *CASE_FACTS)]
 
 
 def _finding_columns(table: Table) -> list[str]:
-    if not (columns := _other_columns(table)):
+    if not (columns := other_columns(table)):
         raise InputError(f"{table.name} has no score column. Add one, or one for each finding.")
     return columns
 
@@ -132,7 +132,10 @@ def _long(table: Table, values: np.ndarray) -> ScoreTable:
     cases = table.text("case")
     findings = pl.repeat(SOLE_FINDING, len(cases), eager=True)
     if "finding" in table:
-        findings = table.text("finding")
+        findings, first = table.text("finding"), dict[str, str]()
+        spellings = findings.unique(maintain_order=True)
+        findings = findings.replace({one: first.setdefault(fold(one), one) for one in spellings})
+        table = replace(table, frame=table.frame.with_columns(finding=findings))
     table.unique(*(key for key in ("case", "finding") if key in table))
     names = [side.unique(maintain_order=True).to_list() for side in (cases, findings)]
     if len(names[0]) * len(names[1]) > MOST_CELLS:
@@ -140,10 +143,6 @@ def _long(table: Table, values: np.ndarray) -> ScoreTable:
             f"{table.name} has {len(names[0]):,} cases and {len(names[1]):,} findings, which is "
             f"over the limit of {MOST_CELLS:,} pairs. Check the columns, or split it by finding."
         )
-    spellings: dict[str, str] = {}
-    for name in names[1]:
-        if (first := spellings.setdefault(fold(name), name)) != name:
-            raise InputError(f"{table.name} has both '{first}' and '{name}'. Use one spelling.")
     rows, columns = (
         side.cast(pl.Enum(known)).to_physical().to_numpy()
         for side, known in zip((cases, findings), names, strict=True)

@@ -17,8 +17,9 @@ from app.studies import mask_files, outputs, uploads
 from app.studies.matcher import Matcher, Receipt
 from app.studies.models import Model, ModelCase
 from evaluation.analyses import Progress, quiet
-from evaluation.scores import few, open_scores, scores_of
+from evaluation.scores import few, open_scores, other_columns, scores_of
 from tabular.errors import InputError
+from tabular.spelling import fold
 from tabular.table import Table
 
 JOB = "model-import"
@@ -111,6 +112,8 @@ def _read(table: Table, matcher: Matcher) -> _Given:
     if "side" in table and "score" not in table:
         blank = table.frame.with_columns(score=table.text("score", required=False))
         table = replace(table, frame=blank)
+    if "finding" not in table and (known := matcher.findings(others := other_columns(table))):
+        table = replace(table, frame=table.frame.drop(set(others) - known.keys()))
     scored = scores_of(table, low=0, high=1)
     case_ids, findings = matcher.cases(scored.cases), matcher.findings(scored.findings)
     for found, kind in ((case_ids, "case"), (findings, "finding")):
@@ -123,10 +126,11 @@ def _read(table: Table, matcher: Matcher) -> _Given:
     sides: dict[int, dict[str, str]] = {}
     if "side" in table:
         spellings = {word: side for side, words in _SIDES.items() for word in (side, *words)}
+        folded = {fold(name): id_ for name, id_ in findings.items()}
         frame = table.frame.with_columns(side=table.choices("side", spellings, required=False))
         for case, finding, side in frame.select("case", "finding", "side").drop_nulls().iter_rows():
-            if case in case_ids and finding in findings:
-                sides.setdefault(case_ids[case], {})[findings[finding]] = side
+            if case in case_ids and (meant_id := folded.get(fold(finding))):
+                sides.setdefault(case_ids[case], {})[meant_id] = side
     rows = {case_ids[name]: at for at, name in enumerate(scored.cases) if name in case_ids}
     columns = [name in findings for name in scored.findings]
     return _Given(rows, list(findings.values()), scored.values[:, columns], sides)

@@ -90,6 +90,10 @@ def analyse_model(
         other = None if rival is None else rival[:, at]
         findings.append(_finding(name, scores, labels, other, standard, parts, source, groups))
         progress(int(at) + 1, len(columns))
+    if strangers := sorted(inputs.standards.keys() - truth.findings):
+        notes.append(
+            f"These rows of the table of findings match none, so are unused: {few(strangers)}."
+        )
     known, used = set(truth.cases), set(columns.tolist())
     return ModelAnalysis(
         {name: len(members) for name, members in parts.items()},

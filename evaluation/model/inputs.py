@@ -104,17 +104,24 @@ def read_standards(path: Path, name: str | None = None) -> dict[str, Standard]:
 def standards_for(
     findings: Sequence[str], ontology: Ontology, given: Mapping[str, Standard]
 ) -> dict[str, Standard]:
-    """Each finding's standard, with the tree's criticality where none is given."""
-    stated = {fold(name): standard for name, standard in given.items()}
-    if stated and not stated.keys() & set(map(fold, findings)):
+    """Each finding's standard, with the tree's criticality where none is given.
+
+    A given one that names none of the findings stays under its own name.
+    """
+    ids = {fold(text): one.id for one in ontology.findings for text in (one.name, one.id)}
+
+    def meant(name: str) -> str:
+        return ids.get(fold(name), fold(name))
+
+    stated, known = {meant(name): one for name, one in given.items()}, set(map(meant, findings))
+    standards = {name: one for name, one in given.items() if meant(name) not in known}
+    if given and len(standards) == len(given):
         raise InputError(
             f"The table of findings names {few(list(given))}, and the results name "
             f"{few(findings)}. Use the same names."
         )
-    ids = {fold(text): one.id for one in ontology.findings for text in (one.name, one.id)}
-    standards = {}
     for name in findings:
-        standard = stated.get(fold(name), Standard())
+        standard = stated.get(meant(name), Standard())
         if standard.criticality is None and fold(name) in ids:
             criticality = round(math.log2(ontology.weight(ids[fold(name)]))) + 1
             standard = replace(standard, criticality=criticality)

@@ -42,7 +42,7 @@ def analyse_readers(
     settings = settings or Settings()
     if len(ratings.arms) > 2:
         raise InputError(f"The arms are {few(ratings.arms)}. Choose the two to compare.")
-    notes = list(ratings.notes)
+    notes = [*ratings.notes, *_unequal_loads(ratings)]
     if settings.positive_from is None:
         settings = replace(settings, positive_from=usual_cut(ratings.scores))
     if settings.positive_from is None:
@@ -86,6 +86,15 @@ def analyse_readers(
         _reading_time(ratings, samples),
         notes,
     )
+
+
+def _unequal_loads(ratings: Ratings) -> list[str]:
+    """A misspelt name would otherwise pass for one more reader."""
+    reads = (~np.isnan(np.fmax.reduce(ratings.scores, axis=0))).sum((0, 2))
+    short = [
+        f"{ratings.readers[at]} ({reads[at]:,})" for at in np.flatnonzero(2 * reads < reads.max())
+    ]
+    return [f"Readers with under half as many reads as the busiest: {few(short)}."] if short else []
 
 
 def usual_cut(scores: np.ndarray) -> float | None:

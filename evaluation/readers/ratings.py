@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
@@ -131,7 +132,11 @@ class _Names:
         found = values.cast(self._known, strict=False)
         if found.has_nulls():
             for name in values.filter(found.is_null()).unique(maintain_order=True):
-                key = name if self.column in ("case", "patient") else name.casefold()
+                key = (
+                    name
+                    if self.column in ("case", "patient")
+                    else normalize("NFKC", name).casefold()
+                )
                 self._spellings[name] = self._numbers.setdefault(key, len(self.shown))
                 if self._spellings[name] == len(self.shown):
                     self.shown.append(name)

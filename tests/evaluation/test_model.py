@@ -108,3 +108,14 @@ def test_validation_may_be_a_file_of_other_patients(evaluate, table):
 )
 def test_grades(change, wanted):
     assert grade(change) == wanted
+
+
+def test_spellings_of_a_finding_are_one_and_an_unused_standard_is_named(evaluate, table):
+    name = "acute_subdural_haematoma"
+    rows = [(1, name, 0.9, 1), (2, name.upper(), 0.2, 0), (3, name, 0.4, 1), (4, name, 0.5, 0)]
+    standards = [("Acute subdural haematoma", 0.9), ("skul fracture", 0.8)]
+    given = table("finding,published_auc", standards, "findings.csv")
+    result = evaluate("model", table("case,finding,score,truth", rows), "--findings", given)
+    [finding] = result["findings"]
+    assert (finding["test"]["auc"]["estimate"], finding["published_auc"]) == (0.75, 0.9)
+    assert "skul fracture" in result["notes"][-1]

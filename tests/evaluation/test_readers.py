@@ -177,3 +177,11 @@ def test_the_mean_roc_curve_has_the_mean_auc():
 def test_intervals_cover_the_truth_in_roe_metz_studies():
     for result in check_coverage(trials=200, structures=("HH",)).results:
         assert 0.9 <= result.coverage.estimate < 1, result
+
+
+def test_a_misspelt_reader_is_pointed_out(evaluate, table):
+    rows = [(reader, case, "a", case, case % 2) for reader in ("ana", "ben") for case in range(6)]
+    result = evaluate(
+        "readers", table("reader,case,arm,score,truth", [*rows, ("anna", 6, "a", 1, 0)])
+    )
+    assert "anna (1)" in result["notes"][0]

@@ -22,7 +22,7 @@ def stored(lab):
 
 def test_strangers_are_listed_and_a_missing_score_is_not_zero(lab, cli):
     first, second = (case.name for case in lab.tested[:2])
-    rows = [(first, 0.9, "", 0.5), (second, 0, 0.25, 0.5), ("nobody", 0.1, 0.1, 0.1)]
+    rows = [(first, 0.9, "", "maybe"), (second, 0, 0.25, 0.5), ("nobody", 0.1, 0.1, 0.1)]
     table = lab.table("case,Subdural haematoma,fracture,tumour", rows)
     receipt = json.loads(cli("model", "import", "head", "net", table, "--json").stdout)
     assert (receipt["unmatched_cases"], receipt["unmatched_findings"]) == (["nobody"], ["tumour"])

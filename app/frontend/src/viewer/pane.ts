@@ -159,6 +159,8 @@ export class Pane {
     fitCanvas(this.canvas, this.size[0], this.size[1]);
     const context = this.canvas.getContext("2d") as CanvasRenderingContext2D;
     context.reset();
+    // Chromium can go on showing the old overlays on a canvas that is only emptied.
+    context.clearRect(0, 0, 1, 1);
     context.scale(devicePixelRatio, devicePixelRatio);
     this.annotate(scene);
     if (!raster || !window) return undefined;
