@@ -29,7 +29,7 @@ class Answer(BaseModel):
     verdicts: dict[str, Verdict] = Field(default={}, max_length=5000, description="By finding id.")
     rest_absent: bool = Field(default=False, description="Every other undecided leaf is absent.")
     second_opinion: list[str] = Field(
-        [], max_length=5000, description="Findings for another adjudicator to decide."
+        default=[], max_length=5000, description="Findings for another adjudicator to decide."
     )
     basis: Basis = Basis.STUDY
     note: Note = ""

@@ -69,7 +69,7 @@ class Person:
             assert time.monotonic() < deadline, job
             time.sleep(0.1)
         assert job["state"] == "done", job
-        return job["result"]
+        return job.get("result")  # Not shown for a refit that a worker began by itself.
 
     def upload(self, paths):
         """As the import page does: in several requests, then a call that starts the job."""
