@@ -2,7 +2,6 @@
 
 from importlib import import_module
 from importlib.metadata import version
-from importlib.util import find_spec
 
 from apiflask import APIFlask
 from huey import Huey, PostgresHuey, SqliteHuey
@@ -23,7 +22,6 @@ STEPS = (
     "projects.ontologies",
     "cases",
     "work",
-    "decisions",
     "reading",
     "scoring",
     "qualification",
@@ -64,8 +62,7 @@ def create_app(config: Config | None = None) -> APIFlask:
     jobs.install(app)
     web.install(app)
     for step in STEPS:
-        if find_spec(f"app.{step}") and find_spec(f"app.{step}.wiring"):
-            import_module(f"app.{step}.wiring").install(app)
+        import_module(f"app.{step}.wiring").install(app)
     with app.app_context():
         try:
             schema.upgrade()

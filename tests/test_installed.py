@@ -55,4 +55,7 @@ def visit_every_tab(site, name, password):
     assert "Synthetic data" in home
     assert "Nothing is waiting" not in home
     for path in set(re.findall(r'(?:href|src)="(/[^"#]*)', home)):
-        assert browser.get(site + path.replace("&amp;", "&")).status_code == 200, (name, path)
+        assert browser.get(site + path.replace("&amp;", "&"), timeout=120).status_code == 200, (
+            name,
+            path,
+        )

@@ -16,6 +16,11 @@ class Tab:
     endpoint: str
     permission: May
 
+    @property
+    def is_in_menu(self) -> bool:
+        """The last tabs are for running the project, and fold into one menu."""
+        return self.order >= 85
+
 
 @dataclass(frozen=True)
 class Card:

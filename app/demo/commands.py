@@ -4,6 +4,8 @@ import os
 import secrets
 import shutil
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
 import click
 
@@ -12,6 +14,18 @@ from app.accounts import passwords
 from app.demo import steps
 from app.factory import create_app
 from config import DEFAULT_PORT, Config
+
+
+def _populate(config: Config) -> dict[str, str]:
+    """Gives each login's password."""
+    logins = {}
+    with create_app(config).app_context():
+        sample = steps.populate()
+        for member in (*sample.logins.values(), *sample.more_logins):
+            assert member.user is not None
+            logins[member.name] = secrets.token_hex(6)
+            passwords.set_password(member.user, logins[member.name])
+    return logins
 
 
 @click.command()
@@ -23,16 +37,15 @@ def demo(port: int) -> None:
     home = tempfile.mkdtemp(prefix="radquorum-demo-")
     try:
         click.echo("Generating phantoms and simulated reads…", err=True)
-        app = create_app(Config.from_environment({"RADQUORUM_HOME": home, "RADQUORUM_URL": url}))
+        config = Config.from_environment({"RADQUORUM_HOME": home, "RADQUORUM_URL": url})
+        # In another process: once polars has run, it hangs in any fork, as the web processes are.
+        with ProcessPoolExecutor(1, get_context("fork")) as pool:
+            logins = pool.submit(_populate, config).result()
         lines = [f"The demo is at {url}. Everything in it is synthetic.", ""]
         lines.append(f"  {'Name':<14}Password")
-        with app.app_context():
-            sample = steps.populate()
-            for member in (*sample.logins.values(), *sample.more_logins):
-                assert member.user is not None
-                passwords.set_password(member.user, password := secrets.token_hex(6))
-                lines.append(f"  {member.name:<14}{password}")
+        lines += [f"  {name:<14}{password}" for name, password in logins.items()]
         lines += ["", f"To try commands on it: export RADQUORUM_HOME={home}", "Ctrl+C stops it."]
+        app = create_app(config)
         server.run(app, listener, processes=2, announce=lambda: click.echo("\n".join(lines)))
     finally:
         if os.getpid() == starter:  # The web processes, forked from this one, pass here too.

@@ -25,7 +25,7 @@ def install(app: Flask) -> None:
     navigation.add(
         app,
         Tab(10, "Read", "reading.read", May.LABEL),
-        Tab(80, "Flags", "reading.flag_list", May.MANAGE),
+        Tab(86, "Flags", "reading.flag_list", May.MANAGE),
         Card(10, "reading/read_card.html", May.LABEL, pages.read_card),
         Card(12, "reading/flag_card.html", May.MANAGE, pages.flag_card),
     )

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from sqlalchemy import func, select
+from sqlalchemy import exists, func, select
 
 from app.cases.models import Case, Patient, Side, Status, Use
 from app.core.frames import frame
@@ -15,7 +15,7 @@ from app.reading.models import Read
 from app.reading.panels import PanelSettings
 from app.releases.models import ChosenCase
 from app.releases.settings import SplitSettings
-from app.work.models import Purpose, Task
+from app.work.models import Assignment, Purpose, Task
 from tabular.errors import InputError
 
 SPLITS = TRAIN, TEST, EXTERNAL = "train", "test", "external"
@@ -56,7 +56,11 @@ def _load(project: Project) -> pl.DataFrame:
             ChosenCase.case_id, ChosenCase.is_random, ChosenCase.reason.label("test_reason")
         ).filter_by(project_id=project.id)
     )
-    gold = frame(select(Task.case_id).filter_by(project_id=project.id, purpose=Purpose.GOLD))
+    gold = frame(
+        select(Task.case_id)
+        .filter_by(project_id=project.id, purpose=Purpose.GOLD)
+        .where(exists().where(Assignment.task_id == Task.id))
+    )
     return (
         cases.join(counted, "case_id", how="left")
         .join(chosen, "case_id", how="left")

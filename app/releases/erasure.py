@@ -79,7 +79,7 @@ def _erase_from(release: Release, names: list[str], job: Job) -> None:
     """The job notes what is left to delete, in case it is cut short and runs again."""
     gone = files.table(release, "cases").filter(pl.col("case").is_in(names))
     if gone.is_empty():
-        return None
+        return
     before, entries = release.files, dict(release.files)
     for name in (file.removesuffix(".parquet") for file in before if file.endswith(".parquet")):
         table = files.table(release, name)

@@ -10,6 +10,7 @@ from app.core.frames import frame
 from app.decisions.models import Decision
 from app.projects import members
 from app.projects.models import Member, Project
+from app.qualification.models import Attempt, Outcome
 from app.reading.models import AskedSet, Read
 from app.releases import cohort
 from app.releases.labels import THRESHOLD, Labels
@@ -101,6 +102,8 @@ def readers(project: Project, votes: pl.DataFrame, decided: pl.DataFrame) -> pl.
     """Those whose work is in the release, by pseudonym."""
     read = dict(votes["reader"].value_counts().iter_rows())
     judged = dict(decided.group_by("adjudicator").agg(pl.col("case").n_unique()).iter_rows())
+    attempts = select(Attempt.member_id, Attempt.f1).filter_by(outcome=Outcome.PASSED)
+    passed = dict(db.session().execute(attempts.order_by(Attempt.id)).all())
     rows = [
         (
             member.pseudonym,
@@ -109,6 +112,7 @@ def readers(project: Project, votes: pl.DataFrame, decided: pl.DataFrame) -> pl.
             member.qualifications or None,
             member.years_of_experience,
             *_gate(member),
+            passed.get(member.id),
             member.exception,
         )
         for member in members.everyone(project)
@@ -122,6 +126,7 @@ def readers(project: Project, votes: pl.DataFrame, decided: pl.DataFrame) -> pl.
         "years_of_experience": pl.Int64,
         "gate": pl.String,
         "gate_note": pl.String,
+        "gate_f1": pl.Float64,
         "role_exception": pl.String,
     }
     return pl.DataFrame(rows, schema, orient="row").sort("reader")

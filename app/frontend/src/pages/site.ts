@@ -34,6 +34,11 @@ document.addEventListener("submit", (event) => {
   if (question && !confirm(question)) event.preventDefault();
 });
 
+document.addEventListener("click", (event) => {
+  const menu = document.querySelector<HTMLDetailsElement>("details.menu");
+  if (menu && !menu.contains(event.target as Node)) menu.open = false;
+});
+
 for (const input of document.querySelectorAll<HTMLInputElement>("input[data-select]")) {
   input.addEventListener("focus", () => input.select());
 }
