@@ -11,7 +11,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 class BundleHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if version == "editable":
-            return  # A checkout builds its bundle with `make bundle`, as often as the source changes.
+            return  # A checkout builds its bundle with `make bundle`, whenever its source changes.
         frontend = Path(self.root, "app", "frontend")
         # npm leaves out Vite, a development dependency, when NODE_ENV says production.
         options = {"cwd": frontend, "check": True, "env": {**os.environ, "NODE_ENV": ""}}

@@ -13,7 +13,8 @@ def test_a_tree_is_read_back_from_every_format(kind):
 
 
 def test_a_typed_spreadsheet_needs_only_names():
-    text = "Our findings\n\nFinding;Group;Criticality;Takes side\nLung;;;\nLésion X;LUNG;5,0;Yes\n結節;lung\n"
+    text = "Our findings\n\nFinding;Group;Criticality;Takes side\n"
+    text += "Lung;;;\nLésion X;LUNG;5,0;Yes\n結節;lung\n"
     tree = sources.parse(text.encode(), "ours.csv")
     assert (tree.name, tree.leaves[0], len(tree.children("lung"))) == ("ours", "lesion_x", 2)
     assert (tree["lesion_x"].criticality, tree["lesion_x"].side) == (5, True)

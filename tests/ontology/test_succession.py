@@ -73,7 +73,7 @@ def test_no_run_of_edits_loses_an_id_or_changes_what_an_asked_one_covers(steps):
                 proposed = editing.restore(tree, id_)
             elif action == 4:
                 proposed, _ = editing.add(tree, {"name": f"n{number}", "parent": id_})
-        after = succeed(tree, proposed, said, lambda groups: covered.keys() & groups).tree
+        after = succeed(tree, proposed, said, set(covered).intersection).tree
         old = {finding.id for finding in tree.findings}
         assert old <= {finding.id for finding in after.findings}
         assert not set(tree.parents) & set(after.leaves)
