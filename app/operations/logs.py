@@ -36,7 +36,7 @@ def _message(record: logging.LogRecord) -> str:
 
 def _trace(error: BaseException) -> str:
     if outage := outages.cause(error):
-        return f" {outage}"
+        return f" ({outage})"
     frames = "".join(traceback.format_tb(error.__traceback__))
     return f"\n{frames}{type(error).__module__}.{type(error).__qualname__}"
 

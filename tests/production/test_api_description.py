@@ -4,6 +4,7 @@ Addresses name things that exist in the demo, and each call is made by someone w
 that the input reaches the code behind the guard.
 """
 
+import json
 import os
 from collections import Counter
 from contextlib import ExitStack
@@ -69,7 +70,22 @@ def assignments(app, headers):
             yield role, answer.json.get("targets", [answer.json])[0]["assignment"]
 
 
-def test_no_input_causes_a_server_error(served, caplog):
+def with_ending(value, ending):
+    if isinstance(value, dict):
+        return {key: with_ending(inner, ending) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [with_ending(inner, ending) for inner in value]
+    return value + ending if isinstance(value, str) else value
+
+
+def bodies(case):
+    """As generated, and with text that JSON can carry and a database cannot, which is too rare."""
+    endings = ("\0", "\ud800") if case.media_type == "application/json" else ()
+    variants = (with_ending(case.body, ending) for ending in endings)
+    return [*(json.dumps(each).encode() for each in variants if each != case.body), case.body]
+
+
+def test_no_input_causes_a_server_error(served):
     headers, real = callers(served)
     schema = schemathesis.openapi.from_wsgi("/api/v1/openapi.json", served)
     schema.config.generation.update(with_security_parameters=False)
@@ -96,13 +112,15 @@ def test_no_input_causes_a_server_error(served, caplog):
         @given(st.one_of([operation.as_strategy(generation_mode=mode) for mode in GenerationMode]))
         def attempt(case):
             send(case, Role.MANAGER, {"project": "demo"})
-            any(send(case, role, values) not in (403, 404) for role, values in who)
+            for body in bodies(case):
+                case.body = body
+                any(send(case, role, values) not in (403, 404) for role, values in who)
 
         attempt()
 
     operations = [result.ok() for result in schema.get_all_operations()]
     for operation in sorted(operations, key=lambda each: each.method.upper() == "DELETE"):
         exercise(operation)
-    assert errors == {}, caplog.text
+    assert errors == {}
     assert statuses[200] > len(operations) / 2
     assert statuses[422] > len(operations) / 4

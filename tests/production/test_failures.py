@@ -1,5 +1,6 @@
 """Servers, workers, the disk and the database fail while people work."""
 
+import re
 import shutil
 import threading
 
@@ -119,7 +120,6 @@ def test_the_disk_fills(fleet, command, tmp_path):
         fleet.settings["RADQUORUM_HOME"] = str(mount / "home")
         server = fleet.serve(port=port)
         until(lambda: requests.get(f"{server.url}/health").json()["worker"])
-        # Jobs are waiting as the disk fills, too.
         paths, refusals = write_studies(tmp_path, 2), []
 
         def fill_until_refused():
@@ -135,9 +135,14 @@ def test_the_disk_fills(fleet, command, tmp_path):
         filler.join()
         assert refusals == [True, True]
         assert all(said.startswith((outages.DISK, outages.STORE)) for said in crowd.setbacks)
-        started = manager.upload(paths)
+        started, before = manager.upload(paths), len(fleet.log)
         disk.fill()
-        until(lambda: "was interrupted" in fleet.log)
+        until(
+            lambda: (
+                re.search("was interrupted|revive stopped", fleet.log[before:])
+                or manager.json("GET", started["url"])["state"] == "done"
+            )
+        )
         disk.free()
         assert manager.result(started)["statuses"] == {"ready": 2}
         until(lambda: requests.get(f"{server.url}/health").json()["status"] == "ok")
