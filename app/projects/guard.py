@@ -1,5 +1,7 @@
 """Holds every request to the table in `app.core.access`, before its view runs."""
 
+import json
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +14,8 @@ from app.core.errors import ForbiddenError, NotFoundError, NotSignedInError
 from app.projects import members, projects
 from app.projects.models import Member, Project
 from tabular.errors import InputError
+
+_UNSTORABLE = re.compile(r"\\u0000|[\ud800-\udfff]")
 
 
 def enter(project: Project, member: Member | None) -> None:
@@ -62,6 +66,18 @@ def _check() -> None:
     if limit := getattr(current_app.view_functions[request.endpoint], "max_bytes", None):
         request.max_content_length = limit
     sessions.check_forgery()
+    if _has_unstorable_text():
+        raise InputError("The text holds a NUL or half of a character. Take it out.")
+
+
+def _has_unstorable_text() -> bool:
+    """JSON and forms can carry these, and a database cannot."""
+    if request.mimetype == "application/x-www-form-urlencoded":
+        return any("\0" in value for _, value in request.form.items(multi=True))
+    if not (request.is_json and b"\\u" in request.get_data()):
+        return False
+    text = json.dumps(request.get_json(silent=True), ensure_ascii=False)
+    return bool(_UNSTORABLE.search(text.replace("\\\\", "")))
 
 
 def _enter_named(name: str) -> Project:
