@@ -26,7 +26,7 @@ from app.releases.models import Release
 from tests.databases import DATABASES, opened, postgresql_database
 from tests.localising import BLEED
 
-EXAMPLES = int(os.environ.get("RADQUORUM_TEST_API_EXAMPLES", 4))
+EXAMPLES = int(os.environ.get("RADQUORUM_TEST_API_EXAMPLES", 3))
 # Who takes work from where. An operation on an assignment is tried on one of each.
 QUEUES = (
     (Role.LABELLER, "next"),

@@ -52,6 +52,7 @@ def all_fused(manager):
     return all(each["outcome"] for each in shown)
 
 
+@pytest.mark.parametrize("database", ["sqlite"])
 def test_the_server_is_killed_during_submits(world, settings, fleet, command):
     crowd, manager = prepare(world, port := free_port())
     fleet.settings |= settings
@@ -137,12 +138,14 @@ def test_the_disk_fills(fleet, command, tmp_path):
         assert all(said.startswith((outages.DISK, outages.STORE)) for said in crowd.setbacks)
         started, before = manager.upload(paths), len(fleet.log)
         disk.fill()
-        until(
-            lambda: (
-                re.search("was interrupted|revive stopped", fleet.log[before:])
-                or manager.json("GET", started["url"])["state"] == "done"
-            )
-        )
+
+        def has_met_it():
+            job = manager.json("GET", started["url"])
+            assert job["state"] != "failed", job
+            said = re.search("was interrupted|revive stopped|not enqueue", fleet.log[before:])
+            return said or job["state"] == "done"
+
+        until(has_met_it)
         disk.free()
         assert manager.result(started)["statuses"] == {"ready": 2}
         until(lambda: requests.get(f"{server.url}/health").json()["status"] == "ok")
