@@ -3,7 +3,6 @@
 import { expect, test } from "vitest";
 import { enclose, sweep, type Visit } from "../src/masks/shapes";
 import { Voxels } from "../src/masks/voxels";
-import type { GeometryInfo } from "../src/viewer/case";
 import { Grid, plus, type Triple } from "../src/viewer/grid";
 
 const SEEDS = Array.from({ length: 25 }, (_, seed) => seed + 1);
@@ -28,8 +27,8 @@ function example(seed: number) {
     positions.push(plus(positions[n], plus(normal, down, tilt), between(0.5, 8)));
   }
   const spacing = [between(0.3, 0.6), between(0.3, 0.6)];
-  const shape = { rows: 120, columns: 100, pixel_spacing: spacing, regular: false };
-  const grid = new Grid({ ...shape, orientation: [...across, ...down], positions } as GeometryInfo);
+  const shape = { rows: 120, columns: 100, pixel_spacing: spacing, slice_thickness: 1, regular: false };
+  const grid = new Grid({ ...shape, orientation: [...across, ...down], positions });
   return { between, grid, across, down, positions, spacing };
 }
 
