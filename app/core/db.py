@@ -8,13 +8,13 @@ Keep the block short: compute first, then write.
 import fcntl
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from flask import g
 from pydantic_core import from_json
 from sqlalchemy import Engine, Select, create_engine, event, inspect, make_url
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy.exc import ArgumentError, OperationalError
 from sqlalchemy.orm import ORMExecuteState, Session
 
 from app.core.columns import Base
@@ -82,7 +82,8 @@ def session() -> _Session:
 
 def close(_error: BaseException | None = None) -> None:
     if "session" in g:
-        g.pop("session").close()
+        with suppress(OperationalError):  # The database went away, with nothing left to commit.
+            g.pop("session").close()
 
 
 def is_sqlite() -> bool:

@@ -106,7 +106,9 @@ def _erase(run: jobs.Run) -> dict[str, Any]:
     patient = db.session().get_one(Patient, run.arguments["patient"])
     project = db.session().get_one(Project, patient.project_id)
     with db.writing() as session:
-        theirs = session.scalars(select(Case).filter_by(patient_id=patient.id)).all()
+        theirs = session.scalars(
+            select(Case).filter_by(patient_id=patient.id).order_by(Case.id)
+        ).all()
         case_ids, names = [case.id for case in theirs], [case.name for case in theirs]
         digests = [case.pixel_digest for case in theirs if case.pixel_digest]
         for case in theirs:

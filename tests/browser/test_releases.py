@@ -44,7 +44,7 @@ def test_the_manual_s_examples_run(world, site, cli, tmp_path, monkeypatch):
     manual = (ROOT / "docs" / "releases.md").read_text()
     arrays, _ = map(run, re.findall(r"```python\n(.*?)```", manual, re.DOTALL))
 
-    column = arrays["findings"].to_list().index("midline_shift")
+    column = arrays["findings"].index("midline_shift")
     assert (arrays["targets"][:, column] > 0.5).all()
     assert (arrays["training"].sum(), arrays["validation"].sum()) == (4, 1)
     assert (tmp_path / "labels.csv").read_bytes() == (tmp_path / "out" / "labels.csv").read_bytes()

@@ -93,6 +93,7 @@ def test_a_listener_that_wants_another_read_reopens_the_case(world, panel):
 
     def want_four(case, **_):
         tasks.set_wanted(tasks.find(case, Purpose.LIVE), 4)
+        return True
 
     def hear(case, summary, **_):
         heard.append(summary.is_complete)
