@@ -22,9 +22,11 @@ function wordsOf(text: string): string[] {
 }
 
 // Half-way through "haem" or "oed", the vowel that spelling drops has no "e" after it yet.
-const begins = (word: string, part: string) =>
-  word.startsWith(part) ||
-  (part.length > 1 && word.startsWith(part.replace(/[ao]$/, "e").replace(/ou$/, "or")));
+const finished = (part: string) =>
+  part.length > 1 ? part.replace(/[ao]$/, "e").replace(/ou$/, "or") : part;
+
+/** With a space round each word, so that one search of the text tests them all. */
+const spaced = (words: string[]) => ` ${[...new Set(words)].join(" ")} `;
 
 export class Search {
   private readonly entries;
@@ -35,7 +37,8 @@ export class Search {
       const initials = own[0].length > 2 ? [own[0].map((word) => word[0]).join("")] : [];
       const words = [...own.flat(), ...initials];
       const phrases = own.map((term) => term.join(" "));
-      return { id, phrases, name: own[0], words, all: [...words, ...context.flatMap(wordsOf)] };
+      const all = spaced([...words, ...context.flatMap(wordsOf)]);
+      return { id, phrases, name: spaced(own[0]), words: spaced(words), all };
     });
   }
 
@@ -43,23 +46,28 @@ export class Search {
   find(query: string): string[] {
     const parts = wordsOf(query);
     const phrase = parts.join(" ");
-    const whole = (words: string[]) => parts.every((part) => words.includes(part));
-    const begun = (words: string[]) => parts.every((part) => words.some((w) => begins(w, part)));
-    const within = (words: string[]) => parts.every((part) => words.some((w) => w.includes(part)));
-    const ranked = this.entries.map(({ id, phrases, name, words, all }) => {
-      const tests = [
-        () => phrases[0] === phrase,
-        () => phrases.includes(phrase),
-        () => whole(name),
-        () => whole(words),
-        () => whole(all) && phrase.length > 2,
-        () => begun(name),
-        () => begun(words),
-        () => begun(all),
-        () => phrase.length > 2 && within(words),
-      ];
-      return { id, rank: parts.length ? tests.findIndex((test) => test()) : -1 };
-    });
+    const has = (forms: (part: string) => string[]) => {
+      const wanted = parts.map(forms);
+      return (text: string) => wanted.every((any) => any.some((form) => text.includes(form)));
+    };
+    const whole = has((part) => [` ${part} `]);
+    const begun = has((part) => [` ${part}`, ` ${finished(part)}`]);
+    const within = has((part) => [part]);
+    const tests: ((entry: (typeof this.entries)[number]) => boolean)[] = [
+      ({ phrases }) => phrases[0] === phrase,
+      ({ phrases }) => phrases.includes(phrase),
+      ({ name }) => whole(name),
+      ({ words }) => whole(words),
+      ({ all }) => phrase.length > 2 && whole(all),
+      ({ name }) => begun(name),
+      ({ words }) => begun(words),
+      ({ all }) => begun(all),
+      ({ words }) => phrase.length > 2 && within(words),
+    ];
+    const ranked = this.entries.map((entry) => ({
+      id: entry.id,
+      rank: parts.length ? tests.findIndex((test) => test(entry)) : -1,
+    }));
     return ranked
       .filter(({ rank }) => rank >= 0)
       .sort((a, b) => a.rank - b.rank)

@@ -58,8 +58,11 @@ export class Sheet {
     setInterval(pulse, HEARTBEAT_MS);
     // On coming back, saving also fetches any work that was done elsewhere meanwhile.
     document.addEventListener("visibilitychange", () => this.save(true));
+    // Not with each slice: the browser would redraw everything between the image and this text.
+    let timer = 0;
     viewer.addEventListener("view", () => {
-      setText(byId("viewed"), `${Math.floor(100 * this.share)}% of slices viewed`);
+      clearTimeout(timer);
+      timer = window.setTimeout(() => this.showShare(), 300);
     });
   }
 
@@ -82,7 +85,11 @@ export class Sheet {
     for (const slice of draft.viewed ?? []) this.viewer.viewed.add(slice);
     this.savedSeconds = draft.seconds ?? 0;
     this.clock.start(this.savedSeconds);
-    this.viewer.refresh();
+    this.showShare();
+  }
+
+  private showShare() {
+    setText(byId("viewed"), `${Math.floor(100 * this.share)}% of slices viewed`);
   }
 
   /** Why it cannot be submitted yet, if it cannot. */

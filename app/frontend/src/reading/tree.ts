@@ -1,7 +1,7 @@
 /** The findings tree: typing anywhere searches it, Enter ticks, and what is ticked stays in view. */
 
 import "../styles/findings.css";
-import { el, setText } from "../viewer/dom";
+import { el, setChildren, setText } from "../viewer/dom";
 import { clamp } from "../viewer/grid";
 import { isTyping, keys } from "../viewer/keys";
 import { explain, type Finding } from "./findings";
@@ -24,7 +24,7 @@ export interface TreeOptions {
 
 // The ontology reserves this id, so no finding has it.
 const NONE = "none";
-const MOST_RESULTS = 40;
+const MOST_RESULTS = 25;
 
 export class FindingsTree {
   private readonly input = el("input", {
@@ -155,14 +155,17 @@ export class FindingsTree {
     for (const row of this.listed) {
       if (!row.leaf) row.element.ariaExpanded = `${this.expanded.has(row)}`;
     }
-    const { scrollTop } = keep ? this.list : { scrollTop: 0 };
+    // Before the rows change, while it needs no layout.
+    if (!keep) this.list.scrollTop = 0;
     this.list.classList.toggle("results", Boolean(query));
-    this.list.replaceChildren(...this.listed.map(({ element }) => element));
+    setChildren(
+      this.list,
+      this.listed.map(({ element }) => element),
+    );
     const more = found.length - this.listed.length;
     const nothing = query && !found.length ? "Nothing matches. Try fewer letters." : "";
     setText(this.remark, more > 0 ? `And ${more} more: keep typing.` : nothing);
     this.highlight(keep ?? (query ? this.listed[0] : undefined));
-    this.list.scrollTop = scrollTop;
   }
 
   private highlight(row: Row | undefined) {

@@ -52,7 +52,7 @@ export class Controls {
       setText(button, control.text());
       const pressed = control.pressed ? `${control.pressed()}` : null;
       if (button.ariaPressed !== pressed) button.ariaPressed = pressed;
-      button.hidden = control.available?.() === false;
+      button.toggleAttribute("hidden", control.available?.() === false);
     }
   }
 

@@ -24,3 +24,14 @@ export function byId<T extends HTMLElement = HTMLElement>(id: string): T {
 export function setText(element: HTMLElement, text: string) {
   if (element.textContent !== text) element.textContent = text;
 }
+
+/** Like `replaceChildren`, but those that stay in order are not styled and laid out again. */
+export function setChildren(parent: Element, children: Element[]) {
+  const kept = new Set(children);
+  for (const child of [...parent.children]) if (!kept.has(child)) child.remove();
+  let next = parent.firstElementChild;
+  for (const child of children) {
+    if (child === next) next = child.nextElementSibling;
+    else parent.insertBefore(child, next);
+  }
+}

@@ -15,6 +15,12 @@ const REQUESTS = 3;
 const BATCH = 6;
 const RETRY_MS = 2000;
 
+// Safari has no idle callbacks.
+const whenIdle = (run: () => void) =>
+  "requestIdleCallback" in globalThis
+    ? requestIdleCallback(run, { timeout: 100 })
+    : setTimeout(run, 4);
+
 interface Request {
   series: Series;
   slices: number[];
@@ -118,7 +124,7 @@ export class Loader {
   private decodeSoon() {
     if (this.decoding) return;
     this.decoding = true;
-    setTimeout(() => {
+    whenIdle(() => {
       this.decoding = false;
       const { shown, upcoming } = this.demand();
       if (upcoming) upcoming.values(upcoming.middle);
@@ -130,6 +136,6 @@ export class Loader {
           return this.decodeSoon();
         }
       }
-    }, 4);
+    });
   }
 }

@@ -41,7 +41,11 @@ export class Measurements {
   private list: Measurement[] = [];
 
   readonly tools: Tool[] = [
-    { ...this.tool("length", "Length", "Alt+l"), lasting: true, draw: this.draw.bind(this) },
+    {
+      ...this.tool("length", "Length", "Alt+l"),
+      lasting: () => this.list.length > 0,
+      draw: this.draw.bind(this),
+    },
     this.tool("region", "Region", "Alt+o"),
   ];
 

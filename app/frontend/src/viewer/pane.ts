@@ -18,6 +18,8 @@ export interface Scene {
   overlayVersion: number;
   crosshairs: boolean;
   note: string;
+  /** Whether a tool has something to draw. */
+  marked: boolean;
 }
 
 const SIDES = ["left", "right", "top", "bottom"] as const;
@@ -142,9 +144,9 @@ export class Pane {
     this.cut = cut;
   }
 
-  /** Gives the context on which tools draw, in CSS pixels, if there is an image to draw on. */
+  /** Gives the context on which tools draw, in CSS pixels, if anything is to be drawn. */
   render(scene: Scene): CanvasRenderingContext2D | undefined {
-    this.size = [this.canvas.clientWidth, this.canvas.clientHeight];
+    this.size = [this.element.clientWidth, this.element.clientHeight];
     if (!this.size[0] || !this.size[1]) return undefined;
     this.recut(scene.slab);
     const { raster } = this;
@@ -156,14 +158,17 @@ export class Pane {
       else this.screen.clear();
       this.drawn = drawn;
     }
+    this.annotate(scene);
+    // Without a graphics card, even an empty layer over the image costs a third of each frame.
+    const marked = scene.marked || scene.crosshairs || scene.overlays.length > 0;
+    this.canvas.toggleAttribute("hidden", !(raster && window && marked));
+    if (!raster || this.canvas.hidden) return undefined;
     fitCanvas(this.canvas, this.size[0], this.size[1]);
     const context = this.canvas.getContext("2d") as CanvasRenderingContext2D;
     context.reset();
     // Chromium can go on showing the old overlays on a canvas that is only emptied.
     context.clearRect(0, 0, 1, 1);
     context.scale(devicePixelRatio, devicePixelRatio);
-    this.annotate(scene);
-    if (!raster || !window) return undefined;
     this.drawOverlays(context, raster, scene);
     if (scene.crosshairs) this.drawCrosshairs(context);
     return context;

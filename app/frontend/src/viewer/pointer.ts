@@ -26,9 +26,9 @@ export interface Tool {
   drag?(pointed: Pointed): void;
   up?(pointed: Pointed): void;
   hover?(pointed: Pointed): void;
-  /** Called on every pane, in CSS pixels, while the tool is in use, or always if `lasting`. */
+  /** Called on every pane, in CSS pixels, while the tool is in use, or `lasting` holds. */
   draw?(context: CanvasRenderingContext2D, pane: Pane): void;
-  lasting?: boolean;
+  lasting?(): boolean;
 }
 
 // A mouse notch is about 100; a trackpad sends many small amounts.

@@ -61,6 +61,7 @@ export class Viewer extends EventTarget {
     super();
     this.controls = new Controls(this);
     container.classList.add("viewer");
+    if (container.closest(".workbench")) document.body.classList.add("at-workbench");
     container.append(this.controls.element, this.thumbnails.element, this.stage, this.spoken);
     // A click here leaves the keyboard with the page, so that Space and Enter keep their meaning.
     container.addEventListener("click", () => (document.activeElement as HTMLElement)?.blur());
@@ -357,22 +358,26 @@ export class Viewer extends EventTarget {
   private drawPane(pane: Pane) {
     const { series } = pane;
     const unlinked = pane.focus === this.foci[1] && !this.linked;
+    const tools = [...this.tools.values()].filter(
+      (tool) => tool.draw && (tool === this.tool || tool.lasting?.()),
+    );
+    const window = this.windowOf(series);
     const context = pane.render({
       slab: this.slab,
-      window: this.windowOf(series),
+      window,
+      marked: tools.length > 0,
       overlays: [...this.overlays.values()].filter((each) => this.series(each.series) === series),
       overlayVersion: this.overlayVersion,
       crosshairs: this.arrangement === "planes" || this.tool.id === "crosshair",
       note: unlinked ? "Not linked" : "",
     });
-    if (!context) return;
-    for (const tool of this.tools.values()) {
-      if (!tool.draw || (tool !== this.tool && !tool.lasting)) continue;
+    for (const tool of tools) {
+      if (!context) break;
       context.save();
-      tool.draw(context, pane);
+      tool.draw?.(context, pane);
       context.restore();
     }
-    if (series !== this.primary || pane.axis || document.hidden) return;
+    if (!pane.raster || !window || series !== this.primary || pane.axis || document.hidden) return;
     const [slice] = pane.focus.position(0);
     for (const seen of slabSlices(series.grid, slice, this.slab.thickness)) this.viewed.add(seen);
   }
