@@ -9,7 +9,7 @@ from app.core import audit, db, jobs
 from app.core.errors import ConflictError
 from app.core.models import Job
 from app.projects.models import Member
-from app.qualification import pausing
+from app.qualification import extra_reads, pausing
 from app.reading.models import Read
 from app.scoring import runs, summaries
 from app.work import leases
@@ -78,6 +78,7 @@ def _carry_out(job: jobs.Run) -> dict[str, int]:
             done = []
             for assignment in session.scalars(batch).all():
                 if not counts and assignment.place is not None:
+                    extra_reads.weigh_again(assignment.task)
                     leases.vacate(assignment)
                 elif not (counts and assignment.place is None and _seat_again(assignment)):
                     continue

@@ -85,26 +85,29 @@ def _grant(project: Project, ledger: Ledger, panel: Task, error: float) -> bool:
 
 
 def weigh(case: Case, summary: CaseSummary, **_: Any) -> bool:
-    """Called with each vote. A decision, an amendment or a re-read does not weigh a case again."""
+    """Called with each vote. Only a new reader's whole read weighs a case again."""
     settings = ExtraReadSettings.of(case.project)
     if not (settings.budget and summary.is_complete and summary.is_ready):
         return False
     panel = tasks.find(case, Purpose.LIVE)
-    if panel is None or panel.done >= settings.most or not _is_newly_full(panel):
+    if panel is None or panel.done >= settings.most:
         return False
+    weighed = db.session().get(Weighing, panel.id)
+    if weighed and weighed.reads == panel.done:
+        return False
+    db.session().merge(Weighing(task_id=panel.id, reads=panel.done))
     ledger, error = _ledger(case.project), summary.expected_error
-    ledger.reached += panel.done == PanelSettings.of(case.project).reads
+    ledger.reached += weighed is None and panel.done == PanelSettings.of(case.project).reads
     if error > settings.least_error and error >= _bar(ledger, settings.budget):
         _grant(case.project, ledger, panel, error)
     ledger.recent = [*ledger.recent[1 - _REMEMBERED :], round(error, 4)]
     return panel.wanted != panel.done
 
 
-def _is_newly_full(panel: Task) -> bool:
-    weighed = db.session().get(Weighing, panel.id) or Weighing(task_id=panel.id, reads=0)
-    is_new, weighed.reads = weighed.reads != panel.done, panel.done
-    db.session().add(weighed)
-    return is_new
+def weigh_again(panel: Task) -> None:
+    """Call this before a read leaves the panel, so that it is weighed when it is full again."""
+    if not panel.topic and panel.done >= PanelSettings.of(panel.case.project).reads:
+        db.session().merge(Weighing(task_id=panel.id, reads=0))
 
 
 def _untaken(project: Project) -> Select[Task]:

@@ -12,6 +12,7 @@ from app.cases.models import Case
 from app.core import audit, db
 from app.core.errors import ConflictError, NotFoundError
 from app.decisions.models import Standing
+from app.projects import members
 from app.projects.models import Member
 from app.projects.ontologies import versions
 from app.reading.models import AskedSet, Read
@@ -78,7 +79,6 @@ def submit(
         earlier = current(assignment) if assignment.state == State.SUBMITTED else None
         if earlier is None:
             counted = leases.complete(assignment) and assignment.purpose == Purpose.LIVE
-            counted = counted and assignment.member.excluded_because is None
         elif replaces != earlier.revision and _repeats(earlier, ticked, comment):
             return earlier
         else:
@@ -140,6 +140,7 @@ def save_amendment_draft(assignment: Assignment, draft: dict[str, Any]) -> None:
 def _require_amendable(earlier: Read, replaces: int | None) -> None:
     if earlier.purpose in (Purpose.PRACTICE, Purpose.ASSESSMENT):
         raise ConflictError("A practice or assessment answer cannot be amended.")
+    members.require_qualified(earlier.member)
     if replaces != earlier.revision:
         raise ConflictError(
             f"You have submitted this read. To amend it, send `replaces`: {earlier.revision}."

@@ -147,9 +147,17 @@ def hand_out(
     return given
 
 
+def _is_barred(assignment: Assignment) -> bool:
+    """Whether its holder has been paused or excluded since they were given this case to label."""
+    is_gated = assignment.purpose in (Purpose.LIVE, Purpose.GOLD)
+    return is_gated and not assignment.member.is_qualified
+
+
 def _keep(assignment: Assignment) -> bool:
     """Renew an open lease, or resume a lapsed one if its task has room."""
-    if assignment.state == State.OPEN or (assignment.task.is_open and _take_place(assignment)):
+    if _is_barred(assignment):
+        vacate(assignment)
+    elif assignment.state == State.OPEN or (assignment.task.is_open and _take_place(assignment)):
         _renew(assignment)
         db.session().flush()
     return assignment.state == State.OPEN
@@ -175,10 +183,12 @@ def save_draft(assignment: Assignment, draft: dict[str, Any]) -> None:
 
 def complete(assignment: Assignment) -> bool:
     """Mark it submitted, in the `writing` block that stores the work. Says whether that counts:
-    late work whose place has gone to someone else is kept, but does not."""
+    work that comes after its place has gone, or after a pause, is kept but does not."""
     with db.writing():
         _require_unfinished(assignment)
-        counts = assignment.place is not None or _take_place(assignment)
+        if is_barred := _is_barred(assignment):
+            vacate(assignment)
+        counts = not is_barred and (assignment.place is not None or _take_place(assignment))
         assignment.task.done += counts
         assignment.state, assignment.closed_at = State.SUBMITTED, now()
         assignment.expires_at = assignment.draft = None

@@ -6,6 +6,8 @@ from app.decisions import decisions
 from app.decisions.models import Verdict
 from app.qualification import gold
 from app.reading import reads
+from app.work import leases, tasks
+from app.work.models import Purpose
 
 
 def shape(value):
@@ -88,3 +90,20 @@ def test_an_idler_is_paused_until_they_requalify_or_the_keys_prove_wrong(school,
 
     school.manager.put(f"{world.api}/keys/{keyed[0].name}", json={"use": "gold", "findings": []})
     assert wronged.status["gate"] == "waived"
+
+
+def test_a_case_held_over_a_pause_is_kept_but_is_no_vote_and_takes_no_place(school, world):
+    case, idler = world.case(), school.labeller(qualified=True)
+    held = f"/api/v1/assignments/{idler.next().json['assignment']}"
+    for hidden in school.keys("gold", *["sdh fracture atrophy"] * 7):
+        if idler.member.is_qualified:
+            with db.writing():
+                reads.submit(leases.claim(tasks.find(hidden, Purpose.GOLD), idler.member), [])
+    assert idler.status["gate"] == "paused"
+    assert idler.client.put(f"{held}/draft", json={}).json["state"] == "lapsed"
+    assert idler.client.put(f"{held}/read", json={"findings": ["edh"]}).status_code == 200
+    amended = idler.client.put(f"{held}/read", json={"findings": [], "replaces": 1})
+    assert amended.status_code == 403
+    for _ in range(3):
+        assert school.labeller(qualified=True).read()
+    assert [read.counted for read in reads.of_case(case)] == [False, True, True, True]

@@ -77,3 +77,14 @@ def test_an_excluded_readers_cases_are_read_again(school, world, cli):
     assert crowd[3].read()[0]["case"]["id"] == case.name
     cli("quality", "reinstate", "head", crowd[0].member.name)
     assert votes() == 4
+
+
+def test_a_case_that_is_read_again_after_an_exclusion_is_weighed_again(school, world, cli):
+    case, crowd = world.case(), [world.member("labeller") for _ in range(5)]
+    school.set("extra_reads", budget=2, least_error=1.5)
+    for member in crowd[:3]:
+        world.read(member, case, [])
+    assert wanted(case) == 3
+    cli("quality", "exclude", "head", crowd[0].name, "--reason", "Shared a login.")
+    world.read(crowd[3], case, ["sdh"])
+    assert wanted(case) == 4
