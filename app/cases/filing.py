@@ -10,6 +10,7 @@ from app.cases import aliases, cases, identity, patients, rules
 from app.cases.models import Case, Origin, Series, Status
 from app.cases.primary import Candidate
 from app.cases.scrubbing import MAX_AGE
+from app.cases.settings import PrimarySettings
 from app.cases.waiting import Waiting
 from app.core import db
 from app.core.installation import current
@@ -36,6 +37,7 @@ class Filing:
     def __init__(self, project: Project, files: StudyFiles, study: StudyImages) -> None:
         self.project, self.project_id = project, project.id
         self.files, self.study, self.header = files, study, study.header
+        self.wanted = PrimarySettings.of(project)
         self.names = files.names()
         self.digests = [pixel_digest(each.data, each.index) for each in study.series]
         known_as = (self.header.uid, self.header.patient_id)
@@ -154,7 +156,7 @@ class Filing:
         origin.missing = {
             key: rank for key, rank in origin.missing.items() if key not in mended
         } | {
-            self._uid_hash(header.uid): asdict(Candidate.of(header, geometry))
+            self._uid_hash(header.uid): asdict(Candidate.of(header, geometry, self.wanted))
             for header, geometry in self.study.refused
             if header.uid not in had
         }
@@ -162,7 +164,7 @@ class Filing:
     def _add(
         self, case: Case, origin: Origin, new: SeriesImages, digest: str, stored: list[Series]
     ) -> None:
-        header, rank = new.header, Candidate.of(new.header, new.index.geometry)
+        header, rank = new.header, Candidate.of(new.header, new.index.geometry, self.wanted)
         uid_hash, doubted = self._uid_hash(header.uid), None
         for old in stored:
             if not old.source or old.source["series_uid"] != header.uid:

@@ -1,4 +1,4 @@
-"""Which of a study's series is the one to read: the thin axial brain one."""
+"""Which of a study's series is the one to read: the thin axial one of the project's region."""
 
 import re
 from dataclasses import dataclass
@@ -6,25 +6,31 @@ from typing import Self
 
 import numpy as np
 
+from app.cases.settings import PrimarySettings
 from app.imaging.geometry import Geometry
 from app.imaging.headers import SeriesHeader
 
-_SHARP_WORDS = re.compile(r"bone|sharp|edge|lung|knochen|\bos\b|temporal|sinus|orbit", re.I)
 # Siemens numbers its sharp kernels from 50; then Canon's, Philips' and GE's.
 _SHARP_KERNELS = re.compile(
     r"\b[HJBIUQ][a-z]?[5-9]\d|\bFC(3\d|5\d|8\d)\b|^(Y[A-F]|D|E|L)$|DETAIL|BONE|EDGE|LUNG"
 )
-_HEAD = re.compile(r"brain|head|cran|cerebr|skull|sch[aä]e?del|kopf|hirn|t[eê]te", re.I)
-_ELSEWHERE = re.compile(
-    r"spine|cervi|neck|hws|chest|thora|abdom|pelvi|fac(e|ial)|maxill|mandib|aort|colon", re.I
+_REGIONS = re.compile(
+    r"brain|head|cran|cerebr|skull|sch[aä]e?del|kopf|hirn|t[eê]te|fac(e|ial)|maxill|mandib"
+    r"|spine|cervi|neck|hws|chest|thora|abdom|pelvi|aort|colon",
+    re.I,
 )
 _PROCESSED = re.compile(
     r"\bm(in)?ip\b|perfusion|\bcb[fv]\b|monitor|bolus|track|\bmap\b|subtr", re.I
 )
-#: A series this much shorter than the study's longest of its kind shows only part of the head.
+#: A series this much shorter than the study's longest of its kind shows only part of the region.
 PART_SHARE = 0.6
-#: Past this, a longer scan covers no more of the head.
-HEAD_MM = 140.0
+
+
+def _mentions(text: str, listed: str | None) -> bool:
+    """Any of the listed words, in any case. One of up to two letters must stand by itself."""
+    text = text.casefold()
+    words = filter(None, map(str.strip, re.split(r"[,;\n]", (listed or "").casefold())))
+    return any(word in (text if len(word) > 2 else re.findall(r"\w+", text)) for word in words)
 
 
 def thickness_of(geometry: Geometry) -> float:
@@ -46,31 +52,32 @@ class Candidate:
     """What settles it between equals; less is better."""
 
     @classmethod
-    def of(cls, header: SeriesHeader, geometry: Geometry) -> Self:
+    def of(cls, header: SeriesHeader, geometry: Geometry, wanted: PrimarySettings) -> Self:
         words = header.description.replace("_", " ")
-        region = words if _HEAD.search(words) or _ELSEWHERE.search(words) else header.body_part
+        is_named = _mentions(words, wanted.preferred_words) or _REGIONS.search(words)
+        region = words if is_named else header.body_part
         return cls(
             header.modality,
             [
                 geometry.shape[0] < 3 or bool(_PROCESSED.search(words)),
-                bool(_ELSEWHERE.search(region)) and not _HEAD.search(region),
+                bool(_REGIONS.search(region)) and not _mentions(region, wanted.preferred_words),
                 geometry.plane != "axial",
             ],
             float(geometry.slice_widths.sum()),
-            bool(_SHARP_WORDS.search(words) or _SHARP_KERNELS.search(header.kernel)),
+            _mentions(words, wanted.avoided_words) or bool(_SHARP_KERNELS.search(header.kernel)),
             header.contrast,
             thickness_of(geometry),
             [not header.original, -geometry.shape[0], header.number or 0],
         )
 
 
-def best(candidates: list[Candidate], modality: str) -> int:
+def best(candidates: list[Candidate], modality: str, region_mm: float) -> int:
     """The index of the candidate to read, in a project of `modality`. The first wins a tie."""
 
     def rank(index: int) -> tuple[object, ...]:
         one = candidates[index]
         longest = max(other.length_mm for other in candidates if other.unfit == one.unfit)
-        partial = one.length_mm < PART_SHARE * min(longest, HEAD_MM)
+        partial = one.length_mm < PART_SHARE * min(longest, region_mm)
         faults = one.modality != modality, one.unfit, partial, one.sharp, one.contrast
         return *faults, one.thickness, one.preferences
 

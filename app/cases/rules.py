@@ -10,7 +10,7 @@ from app.cases import cases, patients
 from app.cases.aliases import in_chunks
 from app.cases.models import Case, Origin, Series, Status
 from app.cases.primary import Candidate, best, thickness_of
-from app.cases.settings import InclusionSettings
+from app.cases.settings import InclusionSettings, PrimarySettings
 from app.core import audit, db, jobs
 from app.core.errors import ConflictError, NotFoundError
 from app.imaging.geometry import Geometry
@@ -61,11 +61,13 @@ def choose_primary(case: Case) -> bool:
     if not rows:
         return True
     modality = InclusionSettings.of(case.project).preferred_modality
+    length = PrimarySettings.of(case.project).length_mm
     whole = [Candidate(**row.traits["rank"]) for row in rows]
-    if (chosen := rows[best(whole, modality)].id) != case.primary_series_id:
+    if (chosen := rows[best(whole, modality, length)].id) != case.primary_series_id:
         _make_primary(case, session.get_one(Series, chosen))
     missing = session.scalar(select(Origin.missing).filter_by(case_id=case.id)) or {}
-    return best([*whole, *(Candidate(**each) for each in missing.values())], modality) < len(whole)
+    broken = [Candidate(**each) for each in missing.values()]
+    return best([*whole, *broken], modality, length) < len(whole)
 
 
 def settle(case: Case) -> None:

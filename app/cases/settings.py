@@ -47,6 +47,32 @@ class InclusionSettings(Section):
         return self.modality or "CT"
 
 
+class PrimarySettings(Section):
+    key = "primary"
+    heading = "Choosing the primary series"
+
+    preferred_words: str | None = Field(
+        "brain, head, cran, cerebr, skull, schädel, schaedel, schadel, kopf, hirn, tête, tete",
+        max_length=1000,
+        title="Words for the region that is read",
+        description="Between commas; part of a word will do. A series that names only another "
+        "region comes last. It applies to later imports.",
+    )
+    avoided_words: str | None = Field(
+        "bone, sharp, edge, lung, knochen, os, temporal, sinus, orbit",
+        max_length=1000,
+        title="Words for reconstructions that come second",
+        description="They rank with those of a sharp kernel. It applies to later imports.",
+    )
+    length_mm: float = Field(
+        140,
+        gt=0,
+        le=3000,
+        title="Length of the region",
+        description="In mm. A longer scan than this covers no more of it.",
+    )
+
+
 class RelatedSettings(Section):
     key = "related"
     heading = "Related studies"

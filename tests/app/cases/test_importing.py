@@ -7,6 +7,7 @@ from sqlalchemy import select
 
 from app.cases import cases, filing, importing, matching, material
 from app.cases.models import Case, Series
+from app.cases.settings import PrimarySettings
 from app.core import db
 from app.core.installation import current
 from app.imaging.nifti import write_nifti
@@ -114,6 +115,16 @@ class TestOnOneDatabase:
         shown = desk.shown("ACC-a")["series"]
         assert len(shown) == len(others)
         assert [each["description"] for each in shown if each["primary"]] == ["Head 1.0 soft"]
+
+    def test_a_project_of_another_region_names_its_own_words(self, desk, world):
+        PrimarySettings.change(
+            world.project, {"preferred_words": "Chest; lung", "avoided_words": ""}
+        )
+        for number, (name, gaps) in enumerate([("Head", 1), ("Thorax/chest", 3), ("LUNG", 2)]):
+            desk.study("a", (6, 4, 4), {"gaps": gaps}, SeriesNumber=number, SeriesDescription=name)
+        desk.run()
+        shown = desk.shown("ACC-a")["series"]
+        assert [each["description"] for each in shown if each["primary"]] == ["LUNG"]
 
     def test_a_manager_changes_the_primary_until_a_reader_has_the_case(self, desk, world):
         desk.study("a", (20, 8, 8), SeriesNumber=1)
