@@ -97,6 +97,7 @@ def run(
     installation.engine.dispose()
     installation.queue.storage.close()
     gc.freeze()  # The collector need never walk the libraries again, nor copy them after the fork.
+    sys.setswitchinterval(0.0005)  # The thread with the writer's turn must not wait for the others.
     # The processes map files here. In memory if it can be: on a full disk that would crash them.
     memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
     shared = Path(tempfile.mkdtemp(prefix=f"radquorum-{os.getpid()}-", dir=memory))
@@ -171,6 +172,7 @@ def _sweep(app: Flask, parent: int | None) -> None:
 @click.pass_obj
 def worker(load: Callable[[], Flask], threads: int, parent: int | None) -> None:
     """Run background jobs. It is safe to stop at any time: unfinished jobs start again."""
+    os.nice(5)  # Readers come first.
     app = load()
     logs.to_stderr()
     app = _up_to_date(app, generations.read(app), lambda: os.execv(sys.executable, sys.orig_argv))

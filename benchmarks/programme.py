@@ -76,7 +76,14 @@ def cpu_seconds(server: psutil.Process) -> float:
 def tree() -> Ontology:
     parents = [Finding(f"group_{number}", f"Group {number}") for number in range(PARENTS)]
     leaves = [
-        Finding(id_, f"Leaf {at}", parents[at % PARENTS].id, criticality=1 + at % 5)
+        Finding(
+            id_,
+            f"Leaf {at}",
+            parents[at % PARENTS].id,
+            criticality=1 + at % 5,
+            side=at % 4 == 0,
+            mask=at % 8 == 0,
+        )
         for at, id_ in enumerate(LEAVES)
     ]
     return Ontology("Simulated", [*parents, *leaves])

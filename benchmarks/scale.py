@@ -135,6 +135,18 @@ def requests(small: Programme, large: Programme, peer: label_studio.Figures | No
     ]
 
 
+def consensus(programme: Programme, rounds: int = 7) -> list[Row]:
+    """After a thousand new reads, which is what the crowd makes between automatic refits."""
+    rng = np.random.default_rng(2)
+    with programme.serve("--no-worker") as (port, _):
+        for token in programme.tokens["labeller"]:
+            caller = Caller(port, token)
+            for _ in range(rounds):
+                caller.submit(caller.take(), rng)
+    wall = programme.run("consensus", PROJECT).wall
+    return [Row("consensus, to updated queues", wall, "s", None, "30 s", wall < 30)]
+
+
 def export(programme: Programme, folder: Path, cases: int, peer) -> list[Row]:
     programme.run("consensus", PROJECT)
     cost = programme.run("export", PROJECT, folder / "export")
@@ -180,8 +192,7 @@ def main(parts, full: bool, no_peer: bool, postgresql: str | None, keep: Path | 
         if "pages" in parts:
             rows += pages.slowest(large)
         if "consensus" in parts:
-            wall = large.run("consensus", PROJECT).wall
-            rows.append(Row("consensus, to updated queues", wall, "s", None, "30 s", wall < 30))
+            rows += consensus(large)
         if "test-set" in parts:
             wanted = ("--minimum-size", "2000", "--random", "500", "--positives", "50")
             wall = large.run("test-set", "choose", PROJECT, *wanted).wall

@@ -41,10 +41,8 @@ def table_bytes(frame: pl.DataFrame | pl.LazyFrame, kind: str = "csv") -> bytes:
     return file.getvalue()
 
 
-def write_to(
-    frame: pl.DataFrame | pl.LazyFrame, kind: str, file: IO[bytes], *, plain: bool = False
-) -> None:
-    """Write to an open file. With `plain`, text has `1` and `0.00001`, not `1.0` and `1e-5`."""
+def write_to(frame: pl.DataFrame | pl.LazyFrame, kind: str, file: IO[bytes]) -> None:
+    """Write to an open file."""
     frame = frame.lazy()
     if kind == "parquet":
         frame.sink_parquet(file)
@@ -53,21 +51,21 @@ def write_to(
     columns = [_flat(pl.nth(at), dtype) for at, dtype in enumerate(schema.dtypes())]
     frame = frame.select(columns)
     if kind == "xlsx":
-        _write_workbook(frame.collect(), file)
+        _write_workbook(frame.with_columns(pl.col(pl.Enum).cast(pl.String)).collect(), file)
         return
     names = pl.select(guarded(pl.lit(pl.Series(schema.names(), dtype=pl.String)))).to_series()
     frame.select(
         (guarded(pl.nth(at)) if dtype == pl.String else pl.nth(at)).alias(name)
         for at, (name, dtype) in enumerate(zip(names, frame.collect_schema().dtypes(), strict=True))
-    ).sink_csv(
-        file, separator="\t" if kind == "tsv" else ",", float_scientific=False if plain else None
-    )
+    ).sink_csv(file, separator="\t" if kind == "tsv" else ",")
 
 
 def _flat(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     if isinstance(dtype, pl.List):
         joined = column.cast(pl.List(pl.String)).list.join(";")
         return pl.when(joined != "").then(joined)
+    if isinstance(dtype, pl.Enum) and all(word.isalnum() for word in dtype.categories):
+        return column  # No cell can be a formula, so none need be looked at.
     if isinstance(dtype, pl.Categorical | pl.Enum | pl.Null):
         return column.cast(pl.String)
     return column.fill_nan(None) if dtype.is_float() else column

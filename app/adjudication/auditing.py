@@ -15,7 +15,7 @@ from app.core.errors import ConflictError
 from app.core.installation import current
 from app.projects.models import Member, Project
 from app.projects.ontologies import versions
-from app.scoring import scores
+from app.scoring import scores, summaries
 from app.scoring.models import CaseSummary
 from app.work import leases
 from app.work.models import Assignment, State, Task
@@ -37,9 +37,7 @@ def _drawn(project: Project) -> Select[int]:
 def still_to_draw(project: Project, read_cases: int | None = None) -> int:
     session, settings = db.session(), AdjudicationSettings.of(project)
     if read_cases is None:
-        ready = select(func.count()).where(
-            CaseSummary.project_id == project.id, CaseSummary.is_ready
-        )
+        ready = select(func.count()).where(summaries.all_of(project), CaseSummary.is_ready)
         read_cases = session.execute(ready).scalar_one()
     size = max(math.ceil(settings.audit_share * read_cases), settings.audit_least)
     drawn = session.execute(select(func.count()).select_from(_drawn(project).subquery()))
@@ -56,7 +54,7 @@ def next_in_the_draw(project: Project) -> list[int]:
     mixed = (cast(CaseSummary.case_id, BigInteger) * factor + shift) % _PRIME
     query = (
         select(CaseSummary.case_id)
-        .where(CaseSummary.project_id == project.id, CaseSummary.is_ready)
+        .where(summaries.all_of(project), CaseSummary.is_ready)
         .where(CaseSummary.case_id.not_in(_drawn(project)))
         # Squaring breaks up the even stride that a linear lot has from one id to the next.
         .order_by(mixed * mixed % _PRIME)

@@ -11,6 +11,7 @@ from app.adjudication.models import FullCase, Opinion, Queue, Reason, Review
 from app.adjudication.settings import AdjudicationSettings
 from app.core import db
 from app.projects.models import Project
+from app.scoring import summaries
 from app.scoring.models import CaseSummary
 from app.work.models import Task
 
@@ -40,7 +41,7 @@ def of(project: Project) -> dict[str, Any]:
             total(1, waiting),
             total(CaseSummary.contested_count, waiting),
             total(CaseSummary.contested_errors, waiting),
-        ).where(CaseSummary.project_id == project.id)
+        ).where(summaries.all_of(project))
     ).one()
     pending = session.execute(
         select(

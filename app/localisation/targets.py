@@ -21,6 +21,7 @@ from ontology import Ontology
 FUSE, CATCH_UP = "localisation.fuse", "localisation.catch-up"
 DISPUTE_TOPIC = "mask:"
 MAX_PRIORITY = 100
+_LOOKED_AT = 4000
 _BATCH = 400
 _TEST_SIDES = (Side.TEST, Side.EXTERNAL)
 
@@ -184,12 +185,25 @@ def _positives(project: Project, case_ids: Collection[int]) -> dict[tuple[int, s
 
 def catch_up(project: Project, **_: object) -> None:
     """Follow every case with images, after a refit or a change of ontology."""
+    tree = versions.tree(project)
+    takes = any(_takes_place(tree, id_) for id_ in tree.descendants(None))
+    session, of_project = db.session(), select(Target.case_id).filter_by(project_id=project.id)
+    if not takes and session.scalar(of_project.limit(1)) is None:
+        return
     query = (
         select(Case.id).filter_by(project_id=project.id).where(Case.primary_series_id.is_not(None))
     )
-    case_ids: Sequence[int] = db.session().scalars(query.order_by(Case.id)).all()
-    for start in range(0, len(case_ids), _BATCH):
-        follow(project, case_ids[start : start + _BATCH])
+    case_ids: Sequence[int] = session.scalars(query.order_by(Case.id)).all()
+    for start in range(0, len(case_ids), _LOOKED_AT):
+        # Few cases change, and finding those needs no turn as the writer.
+        batch = case_ids[start : start + _LOOKED_AT]
+        listed = select(Target.case_id, Target.finding, Target.stage).where(Target.is_positive)
+        known = session.execute(listed.where(Target.case_id.in_(batch))).all()
+        differing = _positives(project, batch).keys() ^ {(row[0], row[1]) for row in known}
+        doubted = {row[0] for row in known if row[2] == Stage.DOUBTED}
+        changed = sorted(doubted.union(case_id for case_id, _ in differing))
+        for first in range(0, len(changed), _BATCH):
+            follow(project, changed[first : first + _BATCH])
 
 
 @jobs.handler(CATCH_UP)

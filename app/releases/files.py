@@ -56,7 +56,7 @@ def store_table(name: str, frame: pl.DataFrame) -> dict[str, Entry]:
     kinds = ["parquet"] if name.startswith(PRIVATE) else ["parquet", "csv"]
 
     def store(kind: str) -> Entry:
-        return _store(lambda file: write_to(frame, kind, file, plain=True), current().store.put)
+        return _store(lambda file: write_to(frame, kind, file), current().store.put)
 
     return {f"{name}.{kind}": store(kind) for kind in kinds}
 

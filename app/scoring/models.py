@@ -45,7 +45,7 @@ class CaseSummary(Base):
 
     case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"), primary_key=True)
     project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"))
-    #: The run that scored it, or 0 before the first.
+    #: The run that last changed it, or 0 before the first.
     run_id: Mapped[int]
     #: Counts its updates on submit and decision, so that a slower refit never overwrites one.
     revision: Mapped[int]

@@ -1,5 +1,6 @@
 """Refitting a project's consensus, on request and by itself as reads arrive."""
 
+import threading
 import time
 from collections.abc import Callable
 from datetime import timedelta
@@ -16,7 +17,7 @@ from app.core.models import Job, JobState
 from app.decisions.models import Decision
 from app.projects.models import Project
 from app.reading.models import Read
-from app.scoring import parameters, scores, summaries, votes
+from app.scoring import parameters, rewriting, scores, votes
 from app.scoring.figures import Figures
 from app.scoring.models import ConsensusRun
 from app.scoring.parameters import ConsensusSettings
@@ -27,6 +28,8 @@ from consensus import fit_findings
 refitted = Signal()
 
 KIND = "consensus"
+#: Two in one process would take twice the memory, and each slow the other's writes.
+_ONE_AT_A_TIME = threading.Lock()
 _RUNS_WITH_PARAMETERS = 5
 #: Automatic refits rest this many times as long as they take, and so use little of a machine.
 _REST_FACTOR, _LEAST_REST = 20, timedelta(seconds=10)
@@ -64,7 +67,7 @@ def refit(
         run = ConsensusRun(project_id=project.id, method=method)
         run.ontology_version = project.ontology_version
         run.last_read, run.last_decision = _newest(project)
-        seen = summaries.revisions(project)
+        seen = rewriting.revisions(project)
         reads, decided, indeterminate = scores.gather(project, seen)
         truth, history = votes.prior_knowledge(project, reads, decided)
         earlier = parameters.model_of(project, parameters.latest_id(project))
@@ -81,7 +84,7 @@ def refit(
     del fit
     _store(run)
     found = scores.compute(project, run, reads, decided, indeterminate, layout)
-    if summaries.rewrite(project, found, seen, progress):
+    if rewriting.rewrite(project, found, seen, progress):
         del found
         refitted.send(project, run=run)
     with db.writing():
@@ -116,7 +119,8 @@ def as_record(run: ConsensusRun) -> dict[str, Any]:
 
 @jobs.handler(KIND)
 def _refit_job(job: jobs.Run) -> dict[str, Any]:
-    return as_record(refit(db.session().get_one(Project, job.project_id), job.progress))
+    with _ONE_AT_A_TIME:
+        return as_record(refit(db.session().get_one(Project, job.project_id), job.progress))
 
 
 def refit_soon(project: Project) -> Job:

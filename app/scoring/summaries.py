@@ -1,7 +1,6 @@
 """Keeping each case's summary row in step with its scores."""
 
-import time
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -18,7 +17,7 @@ from app.core import db
 from app.projects.models import Project
 from app.reading.models import Read
 from app.reading.panels import PanelSettings
-from app.scoring import parameters, scores
+from app.scoring import scores
 from app.scoring.models import CaseSummary
 from app.scoring.scores import Scores
 from app.work.models import Purpose, Task
@@ -28,18 +27,25 @@ from app.work.models import Purpose, Task
 weighed = Signal()
 scored = Signal()
 
-_BATCH = 1000
-#: Between batches, so that a waiting submit gets the writer's turn.
-_PAUSE_SECONDS = 0.01
+IS_COMPLETE = func.coalesce(Task.done >= Task.wanted, False)
 
 
-def _is_panel(case_id: Any) -> ColumnElement[bool]:
+def all_of(project: Project) -> ColumnElement[bool]:
+    """For a pass over all its rows. An index would visit them out of order, six times slower."""
+    return CaseSummary.project_id + 0 == project.id
+
+
+def is_panel(case_id: Any) -> ColumnElement[bool]:
     return (Task.case_id == case_id) & (Task.purpose == Purpose.LIVE) & (Task.topic == "")
+
+
+def is_ready_with(reads: Any, least: Any) -> ColumnElement[bool]:
+    return (Case.status == Status.READY) & (Case.use == Use.LIVE) & (reads >= least)
 
 
 @cache
 def _upsert(is_sqlite: bool, is_refit: bool) -> Insert:
-    """Takes a row of `_rows`, and adds the state that its case and panel have at that moment.
+    """Takes a row of `rows_of`, and adds the state that its case and panel have at that moment.
 
     A refit writes only a row that is as it last saw it. Any other write is a new revision.
     """
@@ -48,18 +54,14 @@ def _upsert(is_sqlite: bool, is_refit: bool) -> Insert:
     # Someone who only re-read a few findings is a reader of the case, but not on its panel.
     done = func.coalesce(Task.done, 0)
     reads = sql_case((done < values["reads"], done), else_=values["reads"])
-    is_ready = (
-        (reads >= bindparam("least_reads", type_=Integer))
-        & (Case.status == Status.READY)
-        & (Case.use == Use.LIVE)
-    )
+    is_ready = is_ready_with(reads, bindparam("least_reads", type_=Integer))
     values |= {
         "reads": reads,
-        "is_complete": func.coalesce(Task.done >= Task.wanted, False),
+        "is_complete": IS_COMPLETE,
         "is_ready": is_ready,
         "contest": sql_case((is_ready, values["worst_error"]), else_=0.0),
     }
-    source = select(*values.values()).select_from(Case).outerjoin(Task, _is_panel(Case.id))
+    source = select(*values.values()).select_from(Case).outerjoin(Task, is_panel(Case.id))
     insert = (sqlite if is_sqlite else postgresql).insert(table)
     insert = insert.from_select(list(values), source.where(Case.id == values["case_id"]))
     new = {column.name: column for column in insert.excluded if column.name != "case_id"}
@@ -70,19 +72,19 @@ def _upsert(is_sqlite: bool, is_refit: bool) -> Insert:
     return insert.on_conflict_do_update(index_elements=["case_id"], set_=new)
 
 
-def _names(findings: Sequence[str], chosen: np.ndarray) -> Iterator[list[str]]:
+def _names(findings: Sequence[str], chosen: np.ndarray) -> list[list[str]]:
     row, column = np.nonzero(chosen)
     names = [findings[at] for at in column.tolist()]
     starts = np.searchsorted(row, np.arange(len(chosen) + 1)).tolist()
-    return (names[start:end] for start, end in pairwise(starts))
+    return [names[start:end] for start, end in pairwise(starts)]
 
 
-def _rows(project: Project, found: Scores, block: slice) -> list[dict[str, Any]]:
+def columns_of(found: Scores, block: slice) -> dict[str, Any]:
     errors, contested = found.errors[block], found.contested[block]
     worst = found.urgency(block)
     # A contested finding must reach the queue even if its score is all but certain.
     worst_error = np.where(contested.any(1), np.maximum(worst.max(1), 1e-9), 0)
-    columns = {
+    return {
         "case_id": found.case_ids[block],
         "reads": found.reads[block].tolist(),
         "expected_error": errors.sum(1).tolist(),
@@ -97,13 +99,16 @@ def _rows(project: Project, found: Scores, block: slice) -> list[dict[str, Any]]
         "contested": _names(found.findings, contested),
         "positives": _names(found.findings, found.score[block] > scores.POSITIVE_ABOVE),
     }
+
+
+def rows_of(project: Project, found: Scores, columns: Mapping[str, Any]) -> list[dict[str, Any]]:
     shared = {"project_id": project.id, "run_id": found.run_id, "revision": 1}
     shared["least_reads"] = PanelSettings.of(project).reads
     rows = zip(*columns.values(), strict=True)
     return [dict(zip(columns, row, strict=True), **shared) for row in rows]
 
 
-def _write(rows: list[dict[str, Any]], *, is_refit: bool = False) -> None:
+def write(rows: list[dict[str, Any]], *, is_refit: bool = False) -> None:
     with db.writing() as session:
         session.connection().execute(_upsert(db.is_sqlite(), is_refit), rows)
 
@@ -112,7 +117,7 @@ def update(case: Case) -> CaseSummary:
     """Score a case afresh, and tell the later steps."""
     with db.writing() as session:
         found = scores.of_case(case)
-        _write(_rows(case.project, found, slice(1)))
+        write(rows_of(case.project, found, columns_of(found, slice(1))))
         summary = session.get_one(CaseSummary, case.id, populate_existing=True)
         if any(wants_more for _, wants_more in weighed.send(case, summary=summary, scores=found)):
             follow_panels([case.id])
@@ -137,42 +142,7 @@ def follow_case(case: Case) -> None:
 def follow_panels(case_ids: Collection[int]) -> None:
     """Refresh `is_complete`, after a change to how many reads these cases want."""
     with db.writing() as session:
-        is_full = exists().where(_is_panel(CaseSummary.case_id), Task.done >= Task.wanted)
+        is_full = exists().where(is_panel(CaseSummary.case_id), Task.done >= Task.wanted)
         change = sql_update(CaseSummary).where(CaseSummary.case_id.in_(case_ids))
         change = change.values(is_complete=is_full)
         session.execute(change, execution_options={"synchronize_session": False})
-
-
-def revisions(project: Project) -> dict[int, int]:
-    query = select(CaseSummary.case_id, CaseSummary.revision).filter_by(project_id=project.id)
-    return dict(db.session().connection().execute(query).all())
-
-
-def rewrite(
-    project: Project,
-    found: Scores,
-    seen: Mapping[int, int],
-    progress: Callable[[int, int | None, str], object],
-) -> bool:
-    """Write a new run's scores, in short batches. `seen` has the revisions that its reads go with.
-
-    Gives up, and returns False, once a newer run is doing the same.
-    """
-    for first in range(0, len(found.case_ids), _BATCH):
-        progress(first, len(found.case_ids), "Updating the queues")
-        time.sleep(_PAUSE_SECONDS * bool(first))
-        rows = _rows(project, found, slice(first, first + _BATCH))
-        for row in rows:
-            row["revision"] = seen.get(row["case_id"], 0)
-        with db.writing():
-            if parameters.latest_id(project) != found.run_id:
-                return False
-            _write(rows, is_refit=True)
-    # Cases that were read or decided between the run's snapshot and its being stored.
-    behind = select(CaseSummary.case_id).filter_by(project_id=project.id)
-    late = db.session().scalars(behind.where(CaseSummary.run_id < found.run_id)).all()
-    for first in range(0, len(late), _BATCH // 5):
-        with db.writing():
-            again = scores.of_cases(project, late[first : first + _BATCH // 5])
-            _write(_rows(project, again, slice(None)))
-    return True

@@ -18,7 +18,7 @@ from app.reading.models import AskedSet, Read
 from consensus import Hierarchy, History, Reads, Truth
 from consensus.names import distinct, look_up, positions
 
-_CHUNK = 20_000
+_CHUNK = 2000
 _ROWS = select(Read.case_id, Read.member_id, Read.asked_id, type_coerce(Read.findings, Text))
 #: The reads that are votes. Add a condition on the project or the cases.
 VOTES = _ROWS.join(Member, Member.id == Read.member_id).where(
@@ -75,11 +75,12 @@ class Layout:
         """The reads that a query like `VOTES` gives. The cases include `also`, read or not."""
         numbers, ticks = [np.empty((4, 0), np.int64)], [np.empty(0, np.int32)]
         db.session().flush()
-        for rows in db.session().connection().execute(query, parameters).partitions(_CHUNK):
-            *ids, texts = zip(*rows, strict=True)
-            numbers.append(np.array([*ids, [text.count(";") + bool(text) for text in texts]]))
-            if ticked := ";".join(filter(None, texts)):
-                ticks.append(look_up(ticked.split(";"), self.column))
+        with db.session().connection().execute(query, parameters) as result:
+            while rows := result.cursor.fetchmany(_CHUNK):
+                *ids, texts = zip(*rows, strict=True)
+                numbers.append(np.array([*ids, [text.count(";") + bool(text) for text in texts]]))
+                if ticked := ";".join(filter(None, texts)):
+                    ticks.append(look_up(ticked.split(";"), self.column))
         case, reader, asked, ticked_count = np.concatenate(numbers, axis=1)
         cases = distinct(np.concatenate([case, np.fromiter(also, np.int64)]))
         readers, sets = distinct(reader), distinct(asked)

@@ -58,8 +58,8 @@ def test_from_import_to_labels(world, cli, visit, dicom, tmp_path):
     (labels,), (sources,) = (
         table(tmp_path / "out" / name) for name in ("labels.csv", "sources.csv")
     )
-    assert (labels[SHIFT], labels[FRACTURE]) == ("0", "1")
-    assert labels["mass_effect"] == "0"
+    assert (float(labels[SHIFT]), float(labels[FRACTURE])) == (0, 1)
+    assert float(labels["mass_effect"]) == 0
     assert (sources[SHIFT], sources[BLEED]) == ("decision", "consensus")
     assert 0.9 < float(labels[BLEED]) < 1
     assert 0 < float(labels["acute_mca_infarct"]) < 0.1

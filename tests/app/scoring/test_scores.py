@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import numpy as np
 import pytest
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from app.cases import cases
 from app.cases.models import Status
@@ -14,7 +14,7 @@ from app.decisions.models import Verdict
 from app.projects.ontologies import versions
 from app.reading import reads
 from app.reading.models import Read
-from app.scoring import runs, scores, summaries
+from app.scoring import rewriting, runs, scores, summaries
 from app.scoring.models import CaseSummary, ConsensusRun
 from app.scoring.parameters import ConsensusSettings
 from app.scoring.votes import Keys
@@ -125,6 +125,29 @@ def test_a_read_that_arrives_during_a_refit_is_not_overwritten(world, panel):
     assert run.reads == 4
     for case in (early, late):
         assert (summary_of(case).reads, summary_of(case).run_id) == (3, run.id)
+
+
+def test_a_large_project_s_refit_rewrites_the_rows_that_are_off(world, panel, monkeypatch):
+    monkeypatch.setattr(rewriting, "_BLOCK", 2)
+    faults = [{}, {"positives": ()}, {"worst_error": 9.0}, {"is_ready": False}, {"reads": 4}]
+    cases = [panel("sdh", "sdh", "") for _ in faults]
+    first = runs.refit(world.project)
+    right = [
+        {name: getattr(summary_of(case), name) for name in fault}
+        for case, fault in zip(cases, faults, strict=True)
+    ]
+    with db.writing() as session:
+        for case, fault in zip(cases[1:], faults[1:], strict=True):
+            session.execute(update(CaseSummary).filter_by(case_id=case.id).values(fault))
+
+    second = runs.refit(world.project)
+
+    assert [summary_of(case).run_id for case in cases] == [first.id] + [second.id] * 4
+    for case, values in zip(cases, right, strict=True):
+        for name, value in values.items():
+            assert getattr(summary_of(case), name) == (
+                pytest.approx(value, 0.02) if name == "worst_error" else value
+            )
 
 
 def test_a_worker_refits_when_reads_have_arrived_and_then_rests(world, panel, monkeypatch):

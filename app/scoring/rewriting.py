@@ -1,0 +1,93 @@
+"""Bringing every case's summary up to a new run, without holding up a submit."""
+
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from sqlalchemy import ColumnElement, Text, select, type_coerce
+
+from app.cases.models import Case
+from app.core import db
+from app.projects.models import Project
+from app.reading.panels import PanelSettings
+from app.scoring import parameters, scores, summaries
+from app.scoring.models import CaseSummary
+from app.scoring.scores import Scores
+from app.work.models import Task
+
+_BLOCK, _BATCH = 4000, 100
+#: Between batches, so that a waiting submit gets the writer's turn.
+_PAUSE_SECONDS = 0.003
+#: A refit of a large project moves nearly every score a little. A row is left alone if its findings
+#: are the same and its errors, which only order the queues and are added up, are within this share.
+_TOLERANCE, _NEGLIGIBLE = 0.02, 1e-3
+_ERRORS = ("expected_error", "expected_errors", "worst_error", "contested_errors")
+_EXACT, _NAMES = ("reads", "worst_finding"), ("contested", "positives")
+
+
+def revisions(project: Project, *conditions: ColumnElement[bool]) -> dict[int, int]:
+    query = select(CaseSummary.case_id, CaseSummary.revision).where(summaries.all_of(project))
+    return dict(db.session().connection().execute(query.where(*conditions)).all())
+
+
+def _moved(project: Project, new: Mapping[str, Any]) -> list[int]:
+    """The positions in `new` whose stored rows will not do."""
+    stored, ids = CaseSummary.__table__.c, new["case_id"]
+    is_ready = summaries.is_ready_with(stored.reads, PanelSettings.of(project).reads)
+    query = (
+        select(stored.case_id, *(stored[name] for name in (*_ERRORS, *_EXACT)))
+        .add_columns(*(type_coerce(stored[name], Text) for name in _NAMES))
+        .join(Case, Case.id == stored.case_id)
+        .outerjoin(Task, summaries.is_panel(Case.id))
+        .where(stored.case_id.between(ids[0], ids[-1]))
+        .where(stored.is_ready == is_ready, stored.is_complete == summaries.IS_COMPLETE)
+    )
+    with db.session().connection().execute(query) as result:
+        found = {row[0]: row[1:] for row in result.cursor.fetchall()}
+    missing, split = (np.nan,) * len(_ERRORS), len(_ERRORS)
+    old = [found.get(id_, missing) for id_ in ids]
+    errors = np.transpose([new[name] for name in _ERRORS])
+    close = np.isclose([row[:split] for row in old], errors, _TOLERANCE, _NEGLIGIBLE)
+    near: Any = close.all(1)
+    texts = (map(";".join, new[name]) for name in _NAMES)
+    exact = zip(*(new[name] for name in _EXACT), *texts, strict=True)
+    return [at for at, row in enumerate(exact) if not (near[at] and row == old[at][split:])]
+
+
+def rewrite(
+    project: Project,
+    found: Scores,
+    seen: Mapping[int, int],
+    progress: Callable[[int, int | None, str], object],
+) -> bool:
+    """Write a new run's scores, in short batches. `seen` has the revisions that its reads go with.
+
+    Gives up, and returns False, once a newer run is doing the same.
+    """
+    total = len(found.case_ids)
+    for first in range(0, total, _BLOCK):
+        progress(first, total, "Updating the queues")
+        columns = summaries.columns_of(found, slice(first, first + _BLOCK))
+        if total > _BLOCK:
+            moved = _moved(project, columns)
+            columns = {name: [values[at] for at in moved] for name, values in columns.items()}
+        rows = summaries.rows_of(project, found, columns)
+        for row in rows:
+            row["revision"] = seen.get(row["case_id"], 0)
+        for start in range(0, len(rows), _BATCH):
+            time.sleep(_PAUSE_SECONDS * bool(start))
+            with db.writing():
+                if parameters.latest_id(project) != found.run_id:
+                    return False
+                summaries.write(rows[start : start + _BATCH], is_refit=True)
+    # Cases that were read or decided between the run's snapshot and its being stored.
+    behind = revisions(project, CaseSummary.run_id < found.run_id)
+    late = [id_ for id_, revision in behind.items() if revision != seen.get(id_, 0)]
+    for start in range(0, len(late), _BATCH // 2):
+        with db.writing():
+            again = scores.of_cases(project, late[start : start + _BATCH // 2])
+            columns = summaries.columns_of(again, slice(None))
+            summaries.write(summaries.rows_of(project, again, columns))
+        time.sleep(_PAUSE_SECONDS)
+    return True
