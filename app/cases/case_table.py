@@ -15,7 +15,7 @@ from app.cases.models import Case, Origin, Status
 from app.cases.scrubbing import MAX_AGE
 from app.core import db
 from app.imaging.headers import YEARS_IN
-from app.imaging.notices import Notice
+from app.imaging.notices import Kind, Notice
 from app.projects.models import Project
 from tabular.errors import TableError
 from tabular.reader import read_table
@@ -172,10 +172,11 @@ def apply(project: Project, table: CaseTable) -> Iterator[Progress]:
                 marks = scrubber.marks(names=[row["patient_name"] or ""], codes=codes)
                 origin.marks = tuple(marks.union(origin.marks))
                 warning = patients.assign(case, row["patient"] or "", row["site"] or "")
+                gravity: Kind = "note" if warning == patients.OTHER_SITE else "failed"
                 case.site = sites.get(row["site"], case.site)
                 step.notices += [
-                    Notice("failed", row_name(table, row), message)
-                    for message in (warning, _fill(case, row))
+                    Notice(kind, row_name(table, row), message)
+                    for kind, message in ((gravity, warning), ("failed", _fill(case, row)))
                     if message
                 ]
         yield step

@@ -20,6 +20,10 @@ BOTH_SIDES = (
     "This joins a test patient to one who was released for training. They now count as training: "
     "choose the test set again."
 )
+OTHER_SITE = (
+    "Another site has this patient id too, and they count as two people, whom a release may put on "
+    "different sides. If they are one, import a table with no site that gives both a new id."
+)
 
 
 def new_patient(project_id: int, *, known: bool) -> Patient:
@@ -124,7 +128,9 @@ def assign(case: Case, patient_id: str, site: str) -> str | None:
     if any(sibling.table_id not in (None, key) for sibling, _ in siblings):
         return move([case], target or new_patient(case.project_id, known=True))
     _mark_known(target or case.patient)
-    return move(cases_of(case.patient_id), target) if target else None
+    if target:
+        return move(cases_of(case.patient_id), target)
+    return OTHER_SITE if any(other != case.patient_id for _, other in named) else None
 
 
 def join(case: Case, patient: Patient) -> str | None:

@@ -187,7 +187,7 @@ def show(name: str, out: Path | None, as_json: bool) -> None:
 def erase(name: str, patient: str, yes: bool, as_json: bool) -> None:
     """Erase a withdrawn patient's images and labels, from releases too. It cannot be undone.
 
-    PATIENT is their id here, or the id, study UID or accession number of one of their cases.
+    PATIENT is their hospital id, their id here, or a case's id, study UID or accession number.
     """
     project = projects.find(name)
     found = erasure.find_patient(project, patient)

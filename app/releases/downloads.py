@@ -12,7 +12,7 @@ from app.core import db, jobs
 from app.core.columns import now
 from app.core.installation import current
 from app.core.models import Job
-from app.releases import export
+from app.releases import export, leftovers
 from app.releases.models import Download, Release
 from tabular.errors import InputError
 
@@ -62,7 +62,7 @@ def _pack(run: jobs.Run) -> dict[str, Any]:
             current().store.put(key, archive)
             size = archive.stat().st_size
         with db.writing() as session:
-            if release.erasures != erasures:
+            if release.erasures != erasures or leftovers.any_swept([key]):
                 current().store.delete(key)
                 raise InputError("A patient was erased while this was packed. Ask for it again.")
             download = Download(release=release, job_id=run.job_id, key=key, size=size)

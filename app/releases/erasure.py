@@ -6,16 +6,15 @@ from typing import Any
 import polars as pl
 from sqlalchemy import Column, ColumnElement, Select, Table, delete, or_, select, update
 
-from app.cases import cases
-from app.cases.matching import match_cases
-from app.cases.models import Case, Patient, Status
+from app.cases import cases, patients
+from app.cases.matching import candidates
+from app.cases.models import Case, Origin, Patient, Status
 from app.core import audit, db, jobs
 from app.core.columns import Base, now
-from app.core.errors import NotFoundError
+from app.core.errors import ConflictError, NotFoundError
 from app.core.installation import current
-from app.core.models import Job
 from app.projects.models import Project
-from app.releases import downloads, files, releases
+from app.releases import downloads, files, leftovers, releases
 from app.releases.models import Download, Release
 
 _CASES = Base.metadata.tables["cases"]
@@ -28,16 +27,25 @@ _KEPT = {
 
 
 def find_patient(project: Project, name: str) -> Patient:
-    """By their pseudonym, or by the id, study UID or accession number of one of their cases."""
+    """By their pseudonym or hospital id, or by a case's id, study UID or accession number."""
     session, name = db.session(), name.strip()
     if patient := session.scalar(select(Patient).filter_by(project_id=project.id, name=name)):
         return patient
-    if case_id := match_cases(project, [name]).get(name):
-        return session.get_one(Case, case_id).patient
-    raise NotFoundError(
-        f"{project} has no such patient. Give the patient's or a case's id as `radquorum cases` "
-        "shows it, or a study's UID or accession number."
-    )
+    theirs: ColumnElement[bool] = Case.id.in_(candidates(project, [name]).get(name, []))
+    if key := patients.id_hash(project.id, name):
+        by_id = select(Origin.case_id).where((Origin.header_id == key) | (Origin.table_id == key))
+        theirs |= Case.id.in_(by_id)
+    query = select(Patient).where(Patient.id.in_(select(Case.patient_id).where(theirs)))
+    found = session.scalars(query.order_by(Patient.id).limit(20)).all()
+    if len(found) > 1:
+        listed = ", ".join(patient.name for patient in found)
+        raise ConflictError(f"That fits more than one patient: {listed}. Name one of these.")
+    if not found:
+        raise NotFoundError(
+            f"{project} has no such patient. Give their hospital id, their or a case's id as "
+            "`radquorum cases` shows it, or a study's UID or accession number."
+        )
+    return found[0]
 
 
 def _hanging_from(case_ids: list[int]) -> dict[Table, ColumnElement[bool]]:
@@ -75,10 +83,13 @@ def _empty(column: Column[Any]) -> Any:
     return default(None) if callable(default) else default
 
 
-def _erase_from(release: Release, names: list[str], job: Job) -> None:
-    """The job notes what is left to delete, in case it is cut short and runs again."""
+def _erase_from(release: Release, names: list[str]) -> None:
+    """The files that it replaces become leftovers."""
     gone = files.table(release, "cases").filter(pl.col("case").is_in(names))
-    if gone.is_empty():
+    # The reason for leaving a case out can give the patient's age.
+    described = files.table(release, "left_out").drop_nulls("detail")["case"]
+    erased = [*gone["case"], *described.filter(described.is_in(names))]
+    if not erased:
         return
     before, entries = release.files, dict(release.files)
     for name in (file.removesuffix(".parquet") for file in before if file.endswith(".parquet")):
@@ -88,17 +99,17 @@ def _erase_from(release: Release, names: list[str], job: Job) -> None:
     facts = json.loads(files.content(release, files.MANIFEST))
     for split in gone["split"]:
         facts["summary"]["splits"][split] -= 1
-    mark = {"at": now().isoformat("T", "seconds"), "cases": gone["case"].to_list()}
+    mark = {"at": now().isoformat("T", "seconds"), "cases": erased}
     facts["erasures"] = [*release.erasures, mark]
     entries = releases.seal(entries, facts)
+    changed = [name for name, entry in entries.items() if entry != before[name]]
     with db.writing():
-        if release.files != before:  # Another erasure came between.
-            _erase_from(release, names, job)
+        swept = leftovers.any_swept(entries[name]["key"] for name in changed)
+        if swept or release.files != before:  # Another erasure came between.
+            _erase_from(release, names)
             return
         release.files, release.summary = entries, facts["summary"]
         release.erasures = facts["erasures"]
-        replaced = [entry["key"] for name, entry in before.items() if entry != entries[name]]
-        job.arguments = job.arguments | {"replaced": job.arguments.get("replaced", []) + replaced}
 
 
 @jobs.handler("erase-patient")
@@ -118,13 +129,12 @@ def _erase(run: jobs.Run) -> dict[str, Any]:
     run.progress(0, None, "Erasing images and labels")
     _erase_rows(project, case_ids)
     run.progress(0, None, "Erasing them from releases")
-    job, frozen = db.session().get_one(Job, run.job_id), releases.everything(project)
+    frozen = releases.everything(project)
     for release in frozen:
-        _erase_from(release, names, job)
-    for key in job.arguments.get("replaced", ()):
-        current().store.delete(key)
+        _erase_from(release, names)
     marked = [r for r in frozen if any(set(mark["cases"]) & set(names) for mark in r.erasures)]
     downloads.discard(Download.release_id.in_([release.id for release in marked]))
+    leftovers.sweep()
     audit.record("patient.erased", patient.name, project.id, cases=len(names))
     db.flush_log()
     return {

@@ -20,7 +20,7 @@ from app.core.installation import current
 from app.projects import settings
 from app.projects.models import Project
 from app.projects.ontologies import versions
-from app.releases import cohort, datasheet, files, labels, releases, sides, tables
+from app.releases import cohort, datasheet, files, labels, leftovers, releases, sides, tables
 from app.releases.folds import assign_folds
 from app.releases.imaging.frozen import freeze_masks
 from app.releases.labels import Labels
@@ -170,7 +170,8 @@ def _freeze(project: Project, name: str, job: jobs.Run, entries: dict[str, files
     _record_sides(project, cases, released)
     with db.writing() as session:
         erased = select(Case.id).filter_by(project_id=project.id, status=Status.ERASED)
-        if released["case_id"].is_in(session.scalars(erased).all()).any():
+        swept = leftovers.any_swept(entry["key"] for entry in entries.values())
+        if swept or released["case_id"].is_in(session.scalars(erased).all()).any():
             raise ConflictError("A patient was erased while this was being frozen. Freeze again.")
         release = Release(name=releases.free_name(project, name), project=project, files=entries)
         release.job_id, release.created_by = job.job_id, audit.actor()

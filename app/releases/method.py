@@ -17,15 +17,34 @@ _METHODS = {
 }
 
 
+_READING = {
+    "Annotators": "Labellers passed an assessment on cases with known answers, or a manager "
+    "recorded a waiver. The table of readers gives each one's result and qualifications.",
+    "Tools and material": "Labellers read in the browser, with every series, the report, age, "
+    "sex and the patient's related imaging. As they saw the report, the labels are not "
+    "independent of it.",
+    "Blinding": "No labeller saw another's answer. Neither labellers nor adjudicators saw the "
+    "output of a model under evaluation.",
+}
+
+
+def _reading(reads: pl.DataFrame) -> dict[str, str]:
+    """Only the reads that were made here can be vouched for."""
+    imported = int(reads["imported"].cast(pl.Int64).sum())
+    if not imported:
+        return _READING
+    if imported == len(reads):
+        return dict.fromkeys(_READING, "Not recorded: every read was made elsewhere and imported.")
+    others = f" This is not known of the {imported:,} of {len(reads):,} reads that were imported."
+    return {topic: text + others for topic, text in _READING.items()}
+
+
 def _answers(
     project: Project, facts: Mapping[str, Any], tables: Mapping[str, pl.DataFrame]
 ) -> dict[str, object]:
-    tree, cases, reads = versions.tree(project), tables["cases"], tables["reads"]
+    tree, cases = versions.tree(project), tables["cases"]
     signed = versions.find(project, project.ontology_version).signed_off_by
-    imported, tested = (
-        int(reads["imported"].cast(pl.Int64).sum()),
-        cases["test_reason"].drop_nulls(),
-    )
+    tested = cases["test_reason"].drop_nulls()
     drawn = int(tested.str.starts_with("Drawn at").sum())
     return {
         "Definitions": f"{tree.name}, version {facts['ontology_version']}, in ontology.yaml: "
@@ -36,19 +55,7 @@ def _answers(
         "below. Whether they were consecutive at their source is not recorded here.",
         "De-identification": "Import kept a list of allowed fields, shifted dates, capped ages "
         "at 90 and struck known identifiers from reports. Faces are not removed from images.",
-        "Annotators": "Labellers passed an assessment on cases with known answers, or a manager "
-        "recorded a waiver. The table of readers gives each one's result and qualifications.",
-        "Tools and material": "Labellers read in the browser, with every series, the report, age, "
-        "sex and the patient's related imaging. As they saw the report, the labels are not "
-        "independent of it.",
-        "Blinding": "No labeller saw another's answer. Neither labellers nor adjudicators saw the "
-        "output of a model under evaluation."
-        + (
-            f" {imported:,} of {len(reads):,} reads were made elsewhere and imported, under "
-            "conditions that are not recorded here."
-            if imported
-            else ""
-        ),
+        **_reading(tables["reads"]),
         "Combining reads": f"At least {facts['settings']['panel']['reads']} readers read each "
         f"case. Scores are by {_METHODS[facts['consensus']['method']]}, and a label is positive "
         f"above {facts['consensus']['threshold']}. A parent is scored from its own votes, and "
@@ -64,6 +71,8 @@ def _answers(
         "Partitions": "By patient, counting as one any patients who have the same pixels. A "
         "patient keeps their side and fold in later releases. The five folds are stratified over "
         "findings.",
+        "Withdrawals": "This sheet counts the release as it was frozen. release.json lists any "
+        "cases that have since been erased from its tables.",
         "Test set": f"Of {len(tested):,} test cases, {drawn:,} form a random stratum. The others "
         "were added for their positives or to reach a size, so "
         "prevalence and precision there are not the population's."

@@ -68,7 +68,8 @@ def show(project: Project, name: str) -> ResponseReturnValue:
 @pages.post("/projects/<project>/releases/named/<name>")
 @allow(May.EXPORT)
 def pack(project: Project, name: str) -> ResponseReturnValue:
-    api.start_download(project, name, request.form.getlist("format"), "source_uids" in request.form)
+    formats, source_uids = request.form.getlist("format"), "source_uids" in request.form
+    api.start_download(project, name, formats + ["dicom-seg"] * source_uids, source_uids)
     return redirect(url_for(".show", name=name), 303)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 from sqlalchemy import select
 
+from app.cases import identity
 from app.core import db
 from app.core.access import Role
 from app.core.frames import frame
@@ -109,11 +110,11 @@ def readers(project: Project, votes: pl.DataFrame, decided: pl.DataFrame) -> pl.
             member.pseudonym,
             read.get(member.pseudonym, 0),
             judged.get(member.pseudonym, 0),
-            member.qualifications or None,
+            _unnamed(member, member.qualifications),
             member.years_of_experience,
             *_gate(member),
             passed.get(member.id),
-            member.exception,
+            _unnamed(member, member.exception),
         )
         for member in members.everyone(project)
         if member.pseudonym in read or member.pseudonym in judged
@@ -147,9 +148,16 @@ def reader_rates(project: Project, figures: Figures) -> pl.DataFrame:
     return named.drop("member_id").sort("reader", maintain_order=True)
 
 
+def _unnamed(member: Member, text: str | None) -> str | None:
+    """A note that names its reader would undo their pseudonym."""
+    scrubber = identity.scrubber()
+    name = member.user.name.partition("@")[0] if member.user else member.imported_name
+    return scrubber.scrub(text, scrubber.name_marks([name or ""])) if text else None
+
+
 def _gate(member: Member) -> tuple[str | None, str | None]:
     if member.user_id is None:
         return "imported", None
     if Role.LABELLER not in member.roles_held:
         return None, None
-    return str(member.gate), member.gate_note or None
+    return str(member.gate), _unnamed(member, member.gate_note)

@@ -6,6 +6,7 @@ import pytest
 
 from app.cases import cases
 from app.cases.models import Status, Use
+from app.core import db
 from app.core.installation import current
 from app.projects.ontologies import versions
 from app.releases import export, files, releases
@@ -135,3 +136,14 @@ def test_refusals_name_their_cause(team, cli, tmp_path):
     assert (
         "no release 'x'" in cli("export", "head", tmp_path / "a", "--release", "x", status=1).stderr
     )
+
+
+def test_a_waiver_does_not_name_its_reader(team):
+    team.agreed("fracture")
+    with db.writing():
+        team.labellers[0].user.name = "ann.okafor"
+        team.labellers[0].gate_note = "Dr Okafor is a professor."
+    contents = team.export().contents()
+
+    assert b"is a professor" in contents["readers.csv"]
+    assert not any(b"Okafor" in content for content in contents.values())
