@@ -53,6 +53,10 @@ def populate(demo: Demo) -> None:
         else:
             answer = opinions.Answer(second_opinion=asked, note="I cannot make up my mind.")
         opinions.submit(assignment, answer)
+
+
+def leave_test_cases(demo: Demo) -> None:
+    """Call this after the release, whose test set is decided in full."""
     done = testing.decided_in_full(demo.project)
     waiting = [case.id for case in demo.read_cases if case.id not in done]
     testing.queue_in_full(demo.project, waiting[-TEST_CASES:])

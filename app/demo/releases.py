@@ -8,7 +8,7 @@ from app.core import db, jobs
 from app.core.access import Role
 from app.decisions import decisions
 from app.decisions.models import Verdict
-from app.demo.adjudication import give_second_opinions
+from app.demo.adjudication import give_second_opinions, leave_test_cases
 from app.demo.sample import Demo
 from app.projects import members
 from app.projects.ontologies import versions
@@ -27,3 +27,4 @@ def populate(demo: Demo) -> None:
         truth = dict.fromkeys(demo.phantoms[case.id].findings, Verdict.PRESENT)
         decisions.record(case, adjudicator, dict.fromkeys(leaves, Verdict.ABSENT) | truth)
     jobs.run_here("freeze", demo.project.id, name="first")
+    leave_test_cases(demo)

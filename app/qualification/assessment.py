@@ -13,7 +13,8 @@ from app.projects.ontologies import versions
 from app.qualification import keys, marks, practice, results, sightings
 from app.qualification.models import Attempt, Key, Mark
 from app.qualification.settings import GateSettings
-from app.reading import reads
+from app.reading import flags, reads
+from app.reading.models import Flag
 from app.work import leases, tasks
 from app.work.models import Assignment, Purpose, State, Task
 
@@ -47,6 +48,12 @@ def shortfall(project: Project, member: Member | None = None) -> str | None:
     )
 
 
+def _has_a_flag_waiting(member: Member) -> bool:
+    """A flagged case is held, so flagging the hard ones would leave an easy next attempt."""
+    waiting = flags.holding(member.project).where(Flag.returned.is_(None)).join(Flag.assignment)
+    return keys.count(waiting.filter_by(member_id=member.id, purpose=Purpose.ASSESSMENT)) > 0
+
+
 def obstacle(member: Member) -> str | None:
     """Why they cannot begin an attempt now."""
     if member.excluded_because is not None:
@@ -55,6 +62,8 @@ def obstacle(member: Member) -> str | None:
         return "You are past the gate already. Go on to live cases."
     if not results.attempts_left(member):
         return "You have used all your attempts. A manager can allow you another."
+    if _has_a_flag_waiting(member):
+        return "You flagged an assessment case. Ask a manager to answer that first."
     if short := shortfall(member.project, member):
         return f"The assessment is not ready for you: {short}. Ask a manager to add cases."
     if marks.record_of(member).definitions_read_at is None:

@@ -33,6 +33,9 @@ def raise_flag(assignment: Assignment, kind: Concern, note: str, study: Case) ->
             raise ConflictError("You have skipped this case. Tell a manager what you saw.")
         if assignment.state != State.SUBMITTED:
             leases.skip(assignment, REASONS[kind])
+        elif assignment.purpose == Purpose.ASSESSMENT:
+            # Holding it now would take it, unmarked, out of their next attempt.
+            raise ConflictError("You have answered this case. Tell a manager what you saw.")
         note = identity.scrub(study, note)
         for case in {assignment.case, study} - {flag.case for flag in raised}:
             _hold(case, Flag(assignment=assignment, kind=kind, note=note))

@@ -60,6 +60,27 @@ def _reads_each(period: str, days: int) -> Callable[[Rows], Plot]:
     return draw
 
 
+def _weekly_f1(rows: Rows) -> Plot:
+    weeks, margin = _points(rows, "week", "reads")[0], timedelta(days=7)
+    span: Any = (min(weeks) - margin, max(weeks) + margin) if weeks else (None, None)
+    series = _both(rows, "week", "f1")
+    return plots.lines(series, "", y_label="F1", x_limits=span, y_limits=_UNIT, theme=DARK)
+
+
+def _viewing(rows: Rows) -> Plot:
+    skips, viewed = _points(rows, "skips", "share_viewed")
+    most = max([5, *skips])
+    return plots.scatter(
+        {"Readers": (skips, viewed)},
+        "",
+        x_label="Skips",
+        y_label="Share of slices viewed",
+        x_limits=(-0.03 * most, 1.03 * most),
+        y_limits=_UNIT,
+        theme=DARK,
+    )
+
+
 def _scatter(
     series: Callable[[Rows], plots.Series], x_label: str, y_label: str, **limits: Any
 ) -> Callable[[Rows], Plot]:
@@ -101,16 +122,7 @@ CHARTS: dict[str, tuple[str, tuple[str, ...], Callable[..., Plot]]] = {
         ("readers",),
         _scatter(lambda rows: _both(rows, "reads", "drift"), "Reads", "Recent F1 less earlier F1"),
     ),
-    "viewing": (
-        "Skips and the share of slices viewed",
-        ("readers",),
-        _scatter(
-            lambda rows: {"Readers": _points(rows, "skips", "share_viewed")},
-            "Skips",
-            "Share of slices viewed",
-            y_limits=_UNIT,
-        ),
-    ),
+    "viewing": ("Skips and the share of slices viewed", ("readers",), _viewing),
     "prevalence": ("The commonest findings", ("findings",), _commonest),
     "agreement": (
         "Agreement by prevalence",
@@ -121,13 +133,7 @@ CHARTS: dict[str, tuple[str, tuple[str, ...], Callable[..., Plot]]] = {
             "Fleiss' kappa",
         ),
     ),
-    "weekly-f1": (
-        "F1 each week",
-        ("weeks",),
-        lambda rows: plots.lines(
-            _both(rows, "week", "f1"), "", y_label="F1", y_limits=_UNIT, theme=DARK
-        ),
-    ),
+    "weekly-f1": ("F1 each week", ("weeks",), _weekly_f1),
     "weekly-reads": ("Reads each week", ("weeks",), _reads_each("week", 7)),
 }
 

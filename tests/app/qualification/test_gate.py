@@ -97,3 +97,18 @@ def test_correcting_a_key_judges_an_attempt_again(school, world):
     assert (labeller.status["gate"], labeller.status["attempts"][0]["f1"]) == ("passed", 0.6)
     school.manager.put(url, json={"use": "assessment", "findings": ["sdh", "fracture"]})
     assert labeller.next().status_code == 403
+
+
+def test_flagging_the_hard_cases_gives_no_easier_attempt(school, world):
+    school.keys("assessment", *["sdh"] * 7)
+    labeller, concern = school.labeller(), {"kind": "unreadable"}
+    labeller.begin()
+    hard = labeller.next("assessment").json["assignment"]
+    labeller.client.post(f"/api/v1/assignments/{hard}/flag", json=concern)
+    (answered, _), *_ = labeller.read_all("assessment", lambda truth: [])
+    late = labeller.client.post(f"/api/v1/assignments/{answered['assignment']}/flag", json=concern)
+    assert late.status_code == 409
+    assert "You flagged" in labeller.begin().json["message"]
+    [flag] = school.manager.get(f"{world.api}/flags").json
+    school.manager.put(f"{world.api}/flags/{flag['id']}", json={"returned": True})
+    assert labeller.sit()["cases"] == 7
