@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from reporting.canvas import LIGHT, Plot, Theme, draw
@@ -81,6 +82,8 @@ def lines(
             axes.plot(x, y, linestyle=dashes, marker="o" if len(x) == 1 else "", clip_on=True)[0]
             for (x, y), dashes in zip(series.values(), cycle(_DASHES))
         ]
+        if all(isinstance(value, Integral) for _, y in series.values() for value in y):
+            axes.locator_params(axis="y", integer=True)
         _finish(axes, drawn, list(series), x_limits, y_limits, diagonal, theme)
 
     return draw(paint, caption, x_label=x_label, y_label=y_label, theme=theme)
@@ -155,7 +158,7 @@ def _finish(
     diagonal: bool,
     theme: Theme,
 ) -> None:
-    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, DayLocator
 
     if diagonal:
         axes.axline((0, 0), slope=1, color=theme.muted, linewidth=0.7, linestyle=":")
@@ -163,6 +166,9 @@ def _finish(
     axes.set_ylim(*y_limits)
     locator = axes.xaxis.get_major_locator()
     if isinstance(locator, AutoDateLocator):
+        first, last = axes.get_xlim()
+        if last - first < 7:  # Days, which would otherwise be split into hours.
+            axes.xaxis.set_major_locator(locator := DayLocator())
         axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
     if len(names) > 1:
         axes.legend(drawn, [textwrap.fill(name, 44) for name in names])

@@ -15,13 +15,23 @@ def user() -> None:
     """Invite people and issue API tokens."""
 
 
+def _print_link(invited: User) -> None:
+    address = users.invitation_link(invited)
+    click.echo(
+        f"This link sets {invited.name}'s password, once. Open it while `radquorum serve` runs. "
+        "If the server has another address, put that in the link, and in RADQUORUM_URL.",
+        err=True,
+    )
+    click.echo(address)
+
+
 @user.command()
 @click.argument("name")
 @click.option("--admin", is_flag=True, help="May manage every project and account.")
 @on_platform
 def add(name: str, admin: bool) -> None:
     """Make an account, and print a one-time link that sets its password."""
-    click.echo(users.invitation_link(users.add(name, admin=admin)))
+    _print_link(users.add(name, admin=admin))
 
 
 def _enabled(name: str) -> User:
@@ -36,7 +46,7 @@ def _enabled(name: str) -> User:
 @on_platform
 def link(name: str) -> None:
     """Print a new one-time link that sets a password."""
-    click.echo(users.invitation_link(_enabled(name)))
+    _print_link(_enabled(name))
 
 
 @user.command()

@@ -10,7 +10,7 @@ from app.core import db
 from app.core.access import Role
 from app.core.terminal import json_option, on_platform, print_json, print_records, print_table
 from app.projects import members, projects, settings
-from app.projects.models import Project
+from app.projects.models import Gate, Project
 from ontology import load
 
 _role = click.option(
@@ -59,6 +59,8 @@ def add_member(name: str, user: str, role: str, **reasons: str | None) -> None:
     """Give a user a role, beside any that they have."""
     member = members.add(projects.find(name), users.find(user), Role(role), **reasons)
     click.echo(f"{member.name} is {' and '.join(member.roles)} in {member.project}.")
+    if role == Role.LABELLER and member.gate == Gate.PENDING:
+        click.echo("They get live cases once they pass the assessment, or with --waive-gate.")
 
 
 @project.command("remove-member")

@@ -94,7 +94,7 @@ def add(
                 raise ConflictError(
                     f"{user.name} has been {' and '.join(sorted(others))} here, and labellers, "
                     "adjudicators and study readers are separate groups. For a small team, record "
-                    "an exception with its reason (--exception)."
+                    "an exception with its reason, on their page under People or with --exception."
                 )
             audit.record("member.excepted", user.name, project.id, reason=member.exception)
         if role not in member.roles:

@@ -1,5 +1,7 @@
 """The list of projects, and a project's home, people, settings and audit trail."""
 
+from typing import Any
+
 from flask import g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
@@ -53,6 +55,16 @@ def home(project: Project) -> ResponseReturnValue:
         if guard.may(card.permission) and (context := card.context(project)) is not None
     ]
     return render_template("projects/home.html", cards=cards)
+
+
+def people_card(project: Project) -> dict[str, Any]:
+    everyone = members.everyone(project)
+    labellers = [member for member in everyone if Role.LABELLER in member.roles]
+    return {
+        "labellers": len(labellers),
+        "qualified": sum(member.is_qualified for member in labellers),
+        "has_adjudicator": any(Role.ADJUDICATOR in member.roles for member in everyone),
+    }
 
 
 @pages.route("/projects/<project>/people", methods=["GET", "POST"])

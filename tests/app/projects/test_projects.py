@@ -13,6 +13,25 @@ def test_a_manager_makes_a_project_and_invites_people(world):
     assert {"name": "new", "roles": ["labeller"], "gate": "pending"}.items() <= listed[1].items()
 
 
+def test_the_open_tab_is_marked_in_a_project_with_a_space_in_its_name(world):
+    manager = world.client(world.member("manager"))
+    manager.post("/projects", data={"name": "Head CT"})
+    for path in ("/projects/Head%20CT", "/projects/Head%20CT/people"):
+        assert f'href="{path}" aria-current="page"' in manager.get(path).text
+
+
+def test_the_home_page_says_who_is_missing(world):
+    manager = world.client(world.member("manager"))
+    assert "no labellers yet" in manager.get(world.pages).text
+    world.member("labeller")
+    world.member("labeller", qualified=False)
+    page = manager.get(world.pages).text
+    assert "1</span> of 2 labellers" in page
+    assert "no adjudicator" in page
+    world.member("adjudicator")
+    assert "no adjudicator" not in manager.get(world.pages).text
+
+
 def test_a_manager_cannot_take_over_an_account(world):
     manager = world.client(world.member("manager"))
     users.add("chief", admin=True)

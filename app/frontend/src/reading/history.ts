@@ -7,6 +7,7 @@ import { el } from "../viewer/dom";
 const SEXES: Record<string, string> = { F: "female", M: "male", O: "other sex" };
 
 export function demographics({ age, sex }: Case): string {
+  if (age == null && !sex) return "No age or sex";
   const years = age == null ? "Age not known" : `${age}${age >= 90 ? "+" : ""} years`;
   return `${years}, ${sex ? (SEXES[sex] ?? sex) : "sex not known"}`;
 }
