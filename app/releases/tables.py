@@ -1,5 +1,7 @@
 """A release's tables of cases, findings, readers, reads and decisions."""
 
+import re
+
 import numpy as np
 import polars as pl
 from sqlalchemy import select
@@ -17,6 +19,9 @@ from app.releases import cohort
 from app.releases.labels import THRESHOLD, Labels
 from app.scoring.figures import Figures
 from ontology import Ontology
+
+#: Words in an account's name that describe its holder, and name nobody.
+_NO_NAME = re.compile("|".join([*Role, "reader", "(neuro)?radiologist", "simulated"]), re.I)
 
 
 def cases(released: pl.DataFrame, labels: Labels) -> pl.DataFrame:
@@ -152,7 +157,8 @@ def _unnamed(member: Member, text: str | None) -> str | None:
     """A note that names its reader would undo their pseudonym."""
     scrubber = identity.scrubber()
     name = member.user.name.partition("@")[0] if member.user else member.imported_name
-    return scrubber.scrub(text, scrubber.name_marks([name or ""])) if text else None
+    marks = scrubber.name_marks([_NO_NAME.sub(" ", name or "")])
+    return scrubber.scrub(text, marks) if text else None
 
 
 def _gate(member: Member) -> tuple[str | None, str | None]:

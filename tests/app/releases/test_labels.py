@@ -141,9 +141,9 @@ def test_refusals_name_their_cause(team, cli, tmp_path):
 def test_a_waiver_does_not_name_its_reader(team):
     team.agreed("fracture")
     with db.writing():
-        team.labellers[0].user.name = "ann.okafor"
-        team.labellers[0].gate_note = "Dr Okafor is a professor."
+        team.labellers[0].user.name = "radiologist.okafor"
+        team.labellers[0].gate_note = "Dr Okafor is a radiologist."
     contents = team.export().contents()
 
-    assert b"is a professor" in contents["readers.csv"]
+    assert b"is a radiologist" in contents["readers.csv"]
     assert not any(b"Okafor" in content for content in contents.values())
