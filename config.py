@@ -65,11 +65,16 @@ class Config:
                 "RADQUORUM_OIDC_CLIENT_SECRET."
             )
         home = Path(setting("HOME", user_data_path("radquorum"))).expanduser().resolve()
+        store, public = setting("STORAGE_URL"), address("URL", f"http://127.0.0.1:{DEFAULT_PORT}")
+        if "://" in store and not store.startswith(("s3://", "file://")):
+            raise InputError("RADQUORUM_STORAGE_URL must be a folder, or s3://BUCKET/PREFIX.")
+        if public.count("/") > 2:
+            raise InputError("RADQUORUM_URL can have no path. Give the server its own host name.")
         return cls(
             home=home,
             database_url=setting("DATABASE_URL", f"sqlite:///{home / 'radquorum.db'}"),
-            storage_url=setting("STORAGE_URL", home / "store"),
-            public_url=address("URL", f"http://127.0.0.1:{DEFAULT_PORT}"),
+            storage_url=store or str(home / "store"),
+            public_url=public,
             job_silence=timedelta(seconds=int(silence)),
             metrics_token=setting("METRICS_TOKEN"),
             provider=provider,

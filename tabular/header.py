@@ -30,6 +30,11 @@ class Wanted:
     optional: Sequence[str]
     aliases: Mapping[str, Iterable[str]]
     others: bool
+    most_cells: int | None
+
+    def require_room(self, cells: int) -> None:
+        if self.most_cells and cells > self.most_cells:
+            raise TableError(f"{self.name} has over {self.most_cells:,} cells. Split it in parts.")
 
     @cached_property
     def spellings(self) -> dict[str, list[str]]:

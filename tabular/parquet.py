@@ -19,6 +19,7 @@ def read(file: IO[bytes], wanted: Wanted) -> Iterator[tuple[pl.DataFrame, int]]:
         types, chosen = schema.dtypes(), wanted.choose(schema.names())
         scan = scan.select(_text(pl.nth(at), types[at]).alias(name) for at, name in chosen.items())
         height = scan.select(pl.len()).collect().item()
+        wanted.require_room(height * len(chosen))
         step = max(CELLS_IN_BATCH // len(chosen), 1)
         for start in range(0, max(height, 1), step):
             yield scan.slice(start, step).collect().select(null_if_empty(pl.all())), start + 1

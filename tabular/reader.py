@@ -36,14 +36,18 @@ def read_table(
     columns too, as happens when none is asked for. `name` is what messages call the file, and
     `empty` allows it to have no rows.
     """
-    batches, cells = [], 0
-    for batch in read_batches(
-        source, required, optional, aliases=aliases, others=others, name=name, empty=empty
-    ):
-        batches.append(batch)
-        cells += len(batch) * batch.frame.width
-        if cells > MOST_CELLS:
-            raise TableError(f"{batch.name} has over {MOST_CELLS:,} cells. Split it into parts.")
+    batches = list(
+        read_batches(
+            source,
+            required,
+            optional,
+            aliases=aliases,
+            others=others,
+            name=name,
+            empty=empty,
+            most_cells=MOST_CELLS,
+        )
+    )
     return Table(
         batches[0].name,
         pl.concat(batch.frame for batch in batches),
@@ -60,12 +64,13 @@ def read_batches(
     others: bool = False,
     name: str | None = None,
     empty: bool = False,
+    most_cells: int | None = None,
 ) -> Iterator[Table]:
     """As `read_table`, in one or more batches, so that memory does not grow with the file."""
     name = shown(name or (Path(source).name if isinstance(source, str | PathLike) else ""), 200)
     everything = others or not (required or optional)
-    wanted = Wanted(name or "The table", required, optional, aliases or {}, everything)
-    last = None
+    wanted = Wanted(name or "The table", required, optional, aliases or {}, everything, most_cells)
+    last, cells = None, 0
     with _opened(source) as file:
         for frame, first in _frames(file, wanted):
             rows = pl.int_range(first, first + frame.height, eager=True).alias("row")
@@ -73,6 +78,7 @@ def read_batches(
             if all(column.has_nulls() for column in frame):
                 batch = batch.filter(frame.select(pl.any_horizontal(pl.all().is_not_null()))[:, 0])
             if len(batch):
+                wanted.require_room(cells := cells + len(batch) * frame.width)
                 _refuse_total(batch)
                 yield (last := batch)
     if last is None:

@@ -2,6 +2,7 @@
 
 import hmac
 import os
+import re
 import secrets
 import tempfile
 from base64 import urlsafe_b64encode
@@ -11,6 +12,7 @@ from pathlib import Path
 from cryptography.fernet import Fernet
 
 from app.core.storage import sync
+from tabular.errors import InputError
 
 KEY_FILE = "secret.key"
 
@@ -34,7 +36,11 @@ class Keys:
                 with suppress(FileExistsError):
                     os.link(draft.name, path)
             sync(home)
-        return cls(bytes.fromhex(path.read_text()))
+        if not re.fullmatch(rb"[0-9a-fA-F]{64}", written := path.read_bytes().strip()):
+            raise InputError(
+                f"{path} is damaged. Replace it with the {KEY_FILE} of a backup or another machine."
+            )
+        return cls(bytes.fromhex(written.decode()))
 
     def derive(self, use: str) -> bytes:
         """A 32-byte key for one use, which says nothing about the others."""

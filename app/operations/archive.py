@@ -118,7 +118,7 @@ class Archive:
     def keys(self) -> Keys:
         try:
             return Keys.in_folder(self.folder)
-        except ValueError as error:
+        except InputError as error:
             raise self.damaged(KEY_FILE) from error
 
     @cached_property

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import delete
+from sqlalchemy import delete, select
 
 from app.accounts.models import Credential, Kind
 from app.cases.models import Upload, UploadPart
@@ -15,10 +15,11 @@ from app.core import audit, db, schema
 from app.core.installation import current
 from app.core.keys import KEY_FILE
 from app.core.storage import sync
-from app.operations import archive, references, rows
+from app.operations import archive, checking, references, rows
 from app.operations.archive import CONTENTS, Archive, Sum
 from app.operations.models import WorkerSign
 from app.operations.rows import Progress
+from app.projects.models import Project
 from app.releases.models import Download
 from tabular.errors import InputError
 
@@ -115,13 +116,23 @@ def _copy_objects(backup: Archive, keys: Collection[str], progress: Progress) ->
     return {key: found for key, found in results if found}
 
 
+def _has_projects() -> bool:
+    with db.snapshot() as session:
+        return session.scalar(select(Project.id).limit(1)) is not None
+
+
 def make(folder: Path, progress: Progress) -> dict[str, Any]:
     """Objects never change, so those that an earlier backup holds are not read again."""
     with _claimed(folder) as backup:
         draft, sizes = folder / f"{archive.DATABASE}.draft", dict(backup.objects.sizes())
         earlier = backup.contents() if backup.database.exists() else {}
+        if earlier and not _has_projects():
+            raise InputError(
+                f"This database has no project, and would replace the full backup in {folder}. "
+                "Check RADQUORUM_DATABASE_URL, or give a new folder."
+            )
         held = {key: known for key, known in earlier.items() if sizes.get(key) == known.size}
-        reused, missing = len(held), set[str]()
+        reused, missing = set(held), set[str]()
         for _ in range(_MAX_SNAPSHOTS):
             keys = set(_snapshot(draft, progress))
             held |= _copy_objects(backup, keys - held.keys(), progress)
@@ -131,6 +142,9 @@ def make(folder: Path, progress: Progress) -> dict[str, Any]:
                 break
         else:
             raise InputError("Objects kept being deleted during the backup. Run it again.")
+        # Given a checksum of its own, a damaged object would pass for sound ever after.
+        copied = {key: held[key].size for key in keys - missing - reused}
+        missing |= checking.damaged_in(backup.objects, copied, False, progress)
         contents = [{"key": key, **held[key]._asdict()} for key in keys - missing]
         with archive.engine_of(draft, writable=True).begin() as connection:
             connection.exec_driver_sql("BEGIN")
@@ -146,7 +160,7 @@ def make(folder: Path, progress: Progress) -> dict[str, Any]:
     return {
         "folder": str(folder),
         "objects": len(contents),
-        "copied": len(held) - reused,
+        "copied": len(copied.keys() - missing),
         "bytes": sum(held[key].size for key in keys - missing) + backup.database.stat().st_size,
         "missing": sorted(missing),
     }

@@ -18,6 +18,7 @@ from app.cases.models import Series
 from app.core import audit, db
 from app.core.columns import now
 from app.core.installation import current
+from app.core.storage import Store
 from app.imaging.masks.mask import Mask, ProbabilityMap
 from app.operations import archive, references
 from app.operations.rows import Progress
@@ -73,9 +74,7 @@ def _is_zip(data: bytes) -> bool:
     return False
 
 
-def _failing(tests: dict[str, Test], progress: Progress) -> set[str]:
-    store = current().store
-
+def _failing(store: Store, tests: dict[str, Test], progress: Progress) -> set[str]:
     def passes(key: str) -> bool:
         try:
             return tests[key](store.get(key))
@@ -86,27 +85,29 @@ def _failing(tests: dict[str, Test], progress: Progress) -> set[str]:
     return {key for key, passed in results if not passed}
 
 
-def _damaged(sizes: dict[str, int], quick: bool, progress: Progress) -> set[str]:
+def damaged_in(store: Store, sizes: dict[str, int], quick: bool, progress: Progress) -> set[str]:
     """Of the objects with these sizes, those that are not what the database describes."""
     session, found, last, done = db.session(), set[str](), 0, 0
     tests: dict[str, Test] = {key: _is_mask for key in sizes if key.startswith(_MASKS)}
     tests |= {key: _is_zip for key in sizes if key.startswith("analyses/")}
     for files in session.scalars(select(Release.files)):
-        tests |= {f["key"]: partial(_is_release_file, f["sha256"]) for f in files.values()}
+        wanted = (file for file in files.values() if file["key"] in sizes)
+        tests |= {file["key"]: partial(_is_release_file, file["sha256"]) for file in wanted}
     for key, size in session.execute(select(Download.key, Download.size)):
         found |= {key} if sizes.get(key) != size else set()
     # In pages, so that hours of reading hold no transaction open.
     page = select(Series.id, Series.key, Series.index["offsets"]).order_by(Series.id)
     while batch := session.execute(page.where(Series.id > last).limit(_SERIES_AT_ONCE)).all():
         session.rollback()
-        found |= {key for _, key, offsets in batch if sizes.get(key) != offsets[-1]}
+        offsets = {key: ends for _, key, ends in batch if key in sizes}
+        found |= {key for key, ends in offsets.items() if sizes[key] != ends[-1]}
         if not quick:
-            series: dict[str, Test] = {key: partial(_is_series, ends) for _, key, ends in batch}
-            found |= _failing(series, lambda *_: None)
-        last, done = batch[-1].id, done + len(batch)
+            series: dict[str, Test] = {k: partial(_is_series, ends) for k, ends in offsets.items()}
+            found |= _failing(store, series, lambda *_: None)
+        last, done = batch[-1].id, done + len(offsets)
         progress(done, len(sizes), "Checking series")
     session.rollback()
-    return (found if quick else found | _failing(tests, progress)) & sizes.keys()
+    return (found if quick else found | _failing(store, tests, progress)) & sizes.keys()
 
 
 def _named() -> dict[str, str]:
@@ -131,7 +132,8 @@ def check(*, quick: bool, prune: bool, progress: Progress) -> dict[str, Any]:
     faults, before = _database_faults(), _named()
     progress(0, None, "Listing the store")
     sizes = dict(current().store.sizes())
-    damaged = _damaged({key: sizes[key] for key in before.keys() & sizes}, quick, progress)
+    present = {key: sizes[key] for key in before.keys() & sizes}
+    damaged = damaged_in(current().store, present, quick, progress)
     after = _named()
     throughout = before.keys() & after.keys()
     problems = dict.fromkeys(throughout - sizes.keys(), "missing")

@@ -28,8 +28,17 @@ def _report(result: dict[str, Any], as_json: bool, text: str) -> None:
 
 def _require_installation() -> None:
     """A scheduled command that lacks its settings would otherwise succeed on a new, empty one."""
-    if not ((home := Config.from_environment().home) / KEY_FILE).exists():
-        raise click.ClickException(f"There is no installation in {home}. Set RADQUORUM_HOME.")
+    config = Config.from_environment()
+    if not (config.home / KEY_FILE).exists():
+        raise click.ClickException(
+            f"There is no installation in {config.home}: it has no {KEY_FILE}. Set RADQUORUM_HOME, "
+            "or copy the key there from a backup or another machine."
+        )
+    file = config.database_url.removeprefix("sqlite:///")
+    if file != config.database_url and not Path(file).exists():
+        raise click.ClickException(
+            f"There is no database at {file}. Set RADQUORUM_DATABASE_URL, or restore a backup."
+        )
 
 
 @click.command()
@@ -51,7 +60,7 @@ def _back_up(folder: Path, as_json: bool) -> None:
     _report(result, as_json, f"{text.format_map(result)}: {decimal(result['bytes'])}.")
     if missing := result["missing"]:
         raise click.ClickException(
-            f"The backup lacks {len(missing):,} objects that the store has lost. "
+            f"The backup lacks {len(missing):,} of the objects, lost or damaged in the store. "
             "Run `radquorum check`."
         )
 

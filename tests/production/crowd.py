@@ -175,9 +175,11 @@ def jobs_have_finished():
 
 
 class Interrupter:
-    """Does something drastic, in its own thread, as the nth submit of each kind goes out."""
+    """Does something drastic, in its own thread, as the nth submit of each kind goes out.
+    Every submit waits for `first`, which comes before it."""
 
-    def __init__(self, action, **nth):
+    def __init__(self, action, first=lambda: None, **nth):
+        self.first = first
         self.action, self.left, self.threads = action, Counter(nth), []
         self._turn = threading.Lock()
 
@@ -186,6 +188,7 @@ class Interrupter:
             self.left[kind] -= 1
             if self.left[kind] == 0:
                 self.join()
+                self.first()
                 self.threads.append(threading.Timer(0.01, self.action))
                 self.threads[-1].start()
 

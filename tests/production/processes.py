@@ -1,6 +1,8 @@
 """Real servers and workers, each in a process group of its own, with what they log."""
 
+import atexit
 import os
+import secrets
 import shutil
 import signal
 import socket
@@ -18,8 +20,16 @@ PATIENCE_SECONDS = 150
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """A port that stays free while its server is down. It lies below those that the system lends
+    to clients, and holding its UDP twin keeps other test processes off it."""
+    claim = socket.socket(type=socket.SOCK_DGRAM)
+    atexit.register(claim.close)
+    for _ in range(100):
+        address = "127.0.0.1", 20_000 + secrets.randbelow(12_000)
+        with suppress(OSError), socket.create_server(address):
+            claim.bind(address)
+            return address[1]
+    raise OSError("No port is free.")
 
 
 def until(condition, seconds=PATIENCE_SECONDS):

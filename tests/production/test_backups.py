@@ -87,7 +87,7 @@ def test_check_finds_each_lost_or_damaged_object_and_a_backup_mends_it(
     found = command(settings, "check", status=1)["problems"]
     assert {each["key"]: each["problem"] for each in found} == expected
     assert len(command(settings, "check", "--quick", status=1)["problems"]) == 3
-    assert len(command(settings, "backup", tmp_path / "late", status=1)["missing"]) == 3
+    assert len(command(settings, "backup", tmp_path / "late", status=1)["missing"]) == 6
     assert command(settings, "backup", backup)["missing"] == []
     assert command(settings, "restore", backup, "--objects-only")["copied"] == 6
     assert command(settings, "check")["ok"]
@@ -224,6 +224,26 @@ class TestOnSqlite:
             assert said in command(settings, *arguments, status=1)["said"]
         nowhere = {"RADQUORUM_HOME": tmp_path / "typo"}
         assert "no installation" in command(nowhere, "backup", tmp_path / "b", status=1)["said"]
+
+    def test_a_damaged_object_is_never_backed_up_as_sound(self, world, settings, command, tmp_path):
+        world.case()
+        command(settings, "backup", tmp_path / "good")
+        spoil(next(current().store.folder.glob("series/*/*")))
+        result = command(settings, "backup", tmp_path / "later", status=1)
+        assert (result["objects"], len(result["missing"])) == (0, 1)
+        assert command(settings, "restore", tmp_path / "good", "--objects-only")["copied"] == 1
+        assert command(settings, "restore", tmp_path / "later", "--objects-only")["copied"] == 0
+        assert command(settings, "backup", tmp_path / "later")["copied"] == 1
+
+    def test_a_wrong_database_never_empties_a_backup(self, world, settings, command, tmp_path):
+        world.case()
+        command(settings, "backup", backup := tmp_path / "backup")
+        url = f"sqlite:///{tmp_path}/other.db"
+        wrong = settings | {"RADQUORUM_DATABASE_URL": url}
+        assert "no database" in command(wrong, "backup", backup, status=1)["said"]
+        with opened(current().config.home, url):
+            assert "no project" in command(wrong, "backup", backup, status=1)["said"]
+        assert len(list(backup.glob("objects/series/*/*"))) == 1
 
     def test_pruning_takes_only_old_objects_of_ours(self, world, settings, command, monkeypatch):
         world.case()

@@ -123,18 +123,20 @@ def test_the_disk_fills(fleet, command, tmp_path):
         until(lambda: requests.get(f"{server.url}/health").json()["worker"])
         paths, refusals = write_studies(tmp_path, 2), []
 
-        def fill_until_refused():
-            before = crowd.setbacks.total()
+        def fill():
+            refusals.append((crowd.setbacks + manager.setbacks).total())
             disk.fill()
+
+        def free_once_refused():
             try:
-                refusals.append(until(lambda: crowd.setbacks.total() > before, 20))
+                until(lambda: (crowd.setbacks + manager.setbacks).total() > refusals[-1])
             finally:
                 disk.free()
 
-        crowd.before_submit = filler = Interrupter(fill_until_refused, read=2, localisation=2)
+        crowd.before_submit = filler = Interrupter(free_once_refused, fill, read=2, localisation=2)
         work_through(crowd, manager)
         filler.join()
-        assert refusals == [True, True]
+        assert refusals[0] < refusals[1] < (crowd.setbacks + manager.setbacks).total()
         assert all(said.startswith((outages.DISK, outages.STORE)) for said in crowd.setbacks)
         started, before = manager.upload(paths), len(fleet.log)
         disk.fill()

@@ -53,7 +53,7 @@ def test_a_project_goes_from_import_to_export(app, shared, fleet, command, tmp_p
     assert manager.result(manager.upload([*paths, broken]))["statuses"] == {"ready": CASES}
     # The worker that imported is lost, so the other must do all the rest.
     until(lambda: not list(tmp_path.glob("worker-*/staging/*")))
-    next(worker for worker in workers if "(import) took" in "".join(worker.lines)).kill()
+    until(lambda: [each for each in workers if "(import) took" in "".join(each.lines)])[0].kill()
     case = manager.json("GET", "cases")["cases"][0]["id"]
     (series,) = manager.json("GET", f"cases/{case}")["material"]["series"]
     whole, part = (manager.call("GET", series["url"] + q).content for q in ("", "?slices=0,1"))

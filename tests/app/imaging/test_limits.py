@@ -21,15 +21,6 @@ from app.imaging import limits
 from tests.conftest import ROOT
 from tests.dicom_files import series_datasets, small_volume, write_series
 
-MEMORY_BYTES, CPU_SECONDS = 400 * 2**20, 30
-CAPPED = f"""
-import resource
-resource.setrlimit(resource.RLIMIT_DATA, ({MEMORY_BYTES},) * 2)
-resource.setrlimit(resource.RLIMIT_CPU, ({CPU_SECONDS},) * 2)
-from app.cli import main
-main()
-"""
-
 
 def slice_with(name, **fields):
     return series_datasets(small_volume(), AccessionNumber=name, **fields)[0]
@@ -112,8 +103,8 @@ def test_each_is_refused_by_name_and_a_sound_study_beside_them_comes_in(app, wor
         (export / name).mkdir()
         write(export / name / name)
     settings = {name: value for name, value in os.environ.items() if "RADQUORUM" not in name}
-    settings |= {"RADQUORUM_HOME": str(current().config.home), "OPENBLAS_NUM_THREADS": "1"}
-    command = [sys.executable, "-c", CAPPED, "import", "head", export, "--json"]
+    settings |= {"RADQUORUM_HOME": str(current().config.home)}
+    command = [sys.executable, "-m", "tests.capped", "import", "head", export, "--json"]
     done = subprocess.run(command, cwd=ROOT, env=settings, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     summary = json.loads(done.stdout)
