@@ -93,13 +93,13 @@ export class Pane {
     });
   }
 
-  /** Hides the pane and lets go of its series. */
-  release() {
+  /** Hides the pane and lets go of its series. Wiping is slow, and needless just before a drawing. */
+  release(wipe = true) {
     if (this.element.hidden) return;
     this.element.hidden = true;
     Object.assign(this, { focus: undefined, pointer: undefined });
     this.forget();
-    this.screen.clear();
+    if (wipe) this.screen.clear();
   }
 
   resetCamera() {

@@ -316,7 +316,7 @@ export class Viewer extends EventTarget {
     this.windows = new Map([["HU", PRESETS[0]]]);
     this.overlays.clear();
     this.measurements.clear();
-    for (const pane of this.panes) pane.release();
+    for (const pane of this.panes) pane.release(pane !== this.panes[0] || !material?.primary);
     this.active = this.panes[0];
     this.thumbnails.list(this.all);
     this.container.classList.toggle("vacant", !material);
