@@ -83,6 +83,13 @@ def _keep_a_worker(installation: Installation) -> None:
         time.sleep(2)
 
 
+def disconnect(app: Flask) -> None:
+    """Connections must not cross a fork."""
+    installation: Installation = app.extensions["installation"]
+    installation.engine.dispose()
+    installation.queue.storage.close()
+
+
 def run(
     app: Flask,
     listener: socket.socket,
@@ -93,9 +100,7 @@ def run(
 ) -> None:
     installation: Installation = app.extensions["installation"]
     mark = generations.read(app)
-    # Connections must not cross a fork.
-    installation.engine.dispose()
-    installation.queue.storage.close()
+    disconnect(app)
     gc.freeze()  # The collector need never walk the libraries again, nor copy them after the fork.
     sys.setswitchinterval(0.0005)  # The thread with the writer's turn must not wait for the others.
     # The processes map files here. In memory if it can be: on a full disk that would crash them.

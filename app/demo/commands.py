@@ -38,6 +38,8 @@ def demo(port: int) -> None:
     try:
         click.echo("Generating phantoms and simulated reads…", err=True)
         config = Config.from_environment({"RADQUORUM_HOME": home, "RADQUORUM_URL": url})
+        app = create_app(config)
+        server.disconnect(app)
         # In another process: once polars has run, it hangs in any fork, as the web processes are.
         with ProcessPoolExecutor(1, get_context("fork")) as pool:
             logins = pool.submit(_populate, config).result()
@@ -45,7 +47,6 @@ def demo(port: int) -> None:
         lines.append(f"  {'Name':<14}Password")
         lines += [f"  {name:<14}{password}" for name, password in logins.items()]
         lines += ["", f"To try commands on it: export RADQUORUM_HOME={home}", "Ctrl+C stops it."]
-        app = create_app(config)
         server.run(app, listener, processes=2, announce=lambda: click.echo("\n".join(lines)))
     finally:
         if os.getpid() == starter:  # The web processes, forked from this one, pass here too.
