@@ -115,7 +115,8 @@ def give_images(project, template: Case, unread: bool) -> None:
         )
         columns = ["project_id", "case_id", "purpose", "wanted", "is_open"]
         session.execute(insert(Task).from_select(columns, new.where(bare)))
-    own = select(func.min(Series.id)).where(Series.case_id == Case.id).scalar_subquery()
+    # Without the sum, PostgreSQL walks the primary key for each case.
+    own = select(func.min(Series.id + 0)).where(Series.case_id == Case.id).scalar_subquery()
     described = {
         "age": 20 + Case.id % 70,
         "sex": "F",

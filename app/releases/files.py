@@ -67,7 +67,9 @@ def sha256(path: Path) -> str:
 
 
 def exported(release: Release) -> dict[str, Entry]:
-    return {name: entry for name, entry in release.files.items() if not name.startswith(PRIVATE)}
+    """The labels come first."""
+    names = sorted(release.files, key=lambda name: (not name.startswith("labels."), name))
+    return {name: release.files[name] for name in names if not name.startswith(PRIVATE)}
 
 
 def chunks(release: Release, name: str) -> Iterator[bytes]:
