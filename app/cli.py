@@ -1,5 +1,7 @@
 """The `radquorum` command. A subcommand's module is imported only when it runs."""
 
+import gc
+import sys
 from importlib import import_module
 
 import click
@@ -67,9 +69,15 @@ class LazyGroup(click.Group):
 
 
 def _load_platform() -> object:
+    # The collector would walk the libraries again and again, and copy them after a fork.
+    gc.set_threshold(20_000)
     from app.factory import create_app
 
-    return create_app()
+    app = create_app()
+    gc.freeze()
+    # A thread that has the writer's turn must not wait long for the others.
+    sys.setswitchinterval(0.0005)
+    return app
 
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,6 +1,5 @@
 """`radquorum serve` and `radquorum worker`."""
 
-import gc
 import logging
 import os
 import shutil
@@ -101,8 +100,6 @@ def run(
     installation: Installation = app.extensions["installation"]
     mark = generations.read(app)
     disconnect(app)
-    gc.freeze()  # The collector need never walk the libraries again, nor copy them after the fork.
-    sys.setswitchinterval(0.0005)  # The thread with the writer's turn must not wait for the others.
     # The processes map files here. In memory if it can be: on a full disk that would crash them.
     memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
     shared = Path(tempfile.mkdtemp(prefix=f"radquorum-{os.getpid()}-", dir=memory))

@@ -1,8 +1,8 @@
 """Which findings are to be localised: those that are positive, and whose ontology entry asks."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
-from sqlalchemy import ColumnElement, bindparam, insert, select, true, update
+from sqlalchemy import ColumnElement, bindparam, exists, insert, select, true, update
 
 from app.cases.models import Case, Patient, Side, Status, Use
 from app.core import db, jobs
@@ -12,6 +12,7 @@ from app.localisation.models import Plan, Stage, Target
 from app.localisation.settings import LocalisationSettings
 from app.projects.models import Project
 from app.projects.ontologies import versions
+from app.scoring import summaries
 from app.scoring.models import CaseSummary
 from app.scoring.scores import Scores
 from app.work import tasks
@@ -21,8 +22,7 @@ from ontology import Ontology
 FUSE, CATCH_UP = "localisation.fuse", "localisation.catch-up"
 DISPUTE_TOPIC = "mask:"
 MAX_PRIORITY = 100
-_LOOKED_AT = 4000
-_BATCH = 400
+_BATCH = 100
 _TEST_SIDES = (Side.TEST, Side.EXTERNAL)
 
 
@@ -183,27 +183,32 @@ def _positives(project: Project, case_ids: Collection[int]) -> dict[tuple[int, s
     return found
 
 
-def catch_up(project: Project, **_: object) -> None:
-    """Follow every case with images, after a refit or a change of ontology."""
+def _out_of_line(project: Project) -> list[int]:
+    """The cases whose targets are not just their localisable positives. `follow` has the rule."""
+    import polars as pl
+
+    from app.core.frames import frame
+
     tree = versions.tree(project)
-    takes = any(_takes_place(tree, id_) for id_ in tree.descendants(None))
-    session, of_project = db.session(), select(Target.case_id).filter_by(project_id=project.id)
-    if not takes and session.scalar(of_project.limit(1)) is None:
-        return
-    query = (
-        select(Case.id).filter_by(project_id=project.id).where(Case.primary_series_id.is_not(None))
-    )
-    case_ids: Sequence[int] = session.scalars(query.order_by(Case.id)).all()
-    for start in range(0, len(case_ids), _LOOKED_AT):
-        # Few cases change, and finding those needs no turn as the writer.
-        batch = case_ids[start : start + _LOOKED_AT]
-        listed = select(Target.case_id, Target.finding, Target.stage).where(Target.is_positive)
-        known = session.execute(listed.where(Target.case_id.in_(batch))).all()
-        differing = _positives(project, batch).keys() ^ {(row[0], row[1]) for row in known}
-        doubted = {row[0] for row in known if row[2] == Stage.DOUBTED}
-        changed = sorted(doubted.union(case_id for case_id, _ in differing))
-        for first in range(0, len(changed), _BATCH):
-            follow(project, changed[first : first + _BATCH])
+    takes = [id_ for id_ in tree.descendants(None) if _takes_place(tree, id_)]
+    is_decided = exists().where(Standing.case_id == Case.id)
+    settled = select(CaseSummary.case_id, CaseSummary.positives.label("finding")).join(Case)
+    settled = settled.where(summaries.all_of(project), CaseSummary.is_complete | is_decided)
+    settled = settled.where(Case.status == Status.READY, Case.use == Use.LIVE)
+    wanted = frame(settled).with_columns(pl.col("finding").str.split(";")).explode("finding")
+    listed = select(Target.case_id, Target.finding).where(Target.project_id + 0 == project.id)
+    listed = listed.add_columns(Target.stage).where(Target.is_positive)
+    known = frame(listed)
+    pairs = pl.concat([wanted.filter(pl.col("finding").is_in(takes)), known.drop("stage")])
+    doubted = known.filter(stage=Stage.DOUBTED.value)
+    return sorted({*pairs.filter(pairs.is_unique())["case_id"], *doubted["case_id"]})
+
+
+def catch_up(project: Project, **_: object) -> None:
+    """Follow every case, after a refit or a change of ontology. Few of them need a write."""
+    case_ids = _out_of_line(project)
+    for start in range(0, len(case_ids), _BATCH):
+        follow(project, case_ids[start : start + _BATCH])
 
 
 @jobs.handler(CATCH_UP)

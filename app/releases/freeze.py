@@ -1,7 +1,7 @@
 """Freezing a release: one view of the database, written to the store as finished files."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from importlib.metadata import version
 from typing import Any
@@ -96,18 +96,16 @@ def _tables(
     }
 
 
-def _store_tables(
-    makers: dict[str, Callable[[], pl.DataFrame]],
-) -> Iterator[dict[str, files.Entry]]:
-    """Two at a time: hashing and compressing overlap with formatting, and memory stays small."""
-    context = current_app.app_context
+def _store_soon(
+    pool: ThreadPoolExecutor, name: str, make: Callable[[], pl.DataFrame]
+) -> Future[dict[str, files.Entry]]:
+    context = current_app.app_context()
 
-    def store(name: str) -> dict[str, files.Entry]:
-        with context():
-            return files.store_table(name, makers[name]())
+    def store() -> dict[str, files.Entry]:
+        with context:
+            return files.store_table(name, make())
 
-    with ThreadPoolExecutor(2) as pool:
-        yield from pool.map(store, makers)
+    return pool.submit(store)
 
 
 def _record_sides(project: Project, cases: pl.DataFrame, released: pl.DataFrame) -> None:
@@ -132,16 +130,22 @@ def _freeze(project: Project, name: str, job: jobs.Run, entries: dict[str, files
     run = runs.latest(project)
     if runs.is_behind(project, run):
         run = runs.refit(project, job.progress)
-    with db.snapshot():
+    # The large tables are written while the rest is gathered. Two at a time keeps memory small.
+    with ThreadPoolExecutor(2) as pool, db.snapshot():
         job.progress(0, None, "Gathering labels")
         cases = cohort.with_splits(cohort.load(project), testing.decided_in_full(project))
         released = cases.filter(pl.col("split").is_not_null()).sort("case")
         if run is None or released.is_empty():
             raise _no_cases(cases)
         found = labels.of_project(project, run).of(released["case_id"])
+        storing = [
+            _store_soon(pool, table, partial(make, released["case"], found))
+            for table, make in _WIDE.items()
+        ]
         released = _with_folds(project, released, found)
         small, summary = _tables(project, cases, released, found), _summary(cases, released, found)
         small["reader_rates"] = tables.reader_rates(project, runs.figures(run))
+        storing += [_store_soon(pool, table, frame.clone) for table, frame in small.items()]
         facts: dict[str, Any] = {
             "format": releases.FORMAT_VERSION,
             "project": project.name,
@@ -158,13 +162,9 @@ def _freeze(project: Project, name: str, job: jobs.Run, entries: dict[str, files
             "ontology.yaml": versions.tree(project).to_yaml(),
             "datasheet.html": datasheet.build(project, run, facts, small).html(),
         }
-    makers: dict[str, Callable[[], pl.DataFrame]] = {
-        **{table: partial(make, released["case"], found) for table, make in _WIDE.items()},
-        **{table: frame.clone for table, frame in small.items()},
-    }
-    for done, stored in enumerate(_store_tables(makers), 1):
-        entries |= stored
-        job.progress(done, len(makers), "Storing files")
+        for done, stored in enumerate(storing, 1):
+            entries |= stored.result()
+            job.progress(done, len(storing), "Storing files")
     entries |= {file: files.store_text(text) for file, text in texts.items()}
     entries |= releases.seal(entries, facts)
     _record_sides(project, cases, released)
