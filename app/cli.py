@@ -76,7 +76,7 @@ def _load_platform() -> object:
     app = create_app()
     gc.freeze()
     # A thread that has the writer's turn must not wait long for the others.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.0002)
     return app
 
 

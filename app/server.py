@@ -133,7 +133,7 @@ def run(
 @click.option("--port", default=DEFAULT_PORT, show_default=True, type=click.IntRange(0, 65535))
 @click.option(
     "--processes",
-    default=min(os.cpu_count() or 1, 4),
+    default=4,
     show_default=True,
     type=click.IntRange(1, 64),
     help="How many processes answer requests.",

@@ -7,6 +7,7 @@ Keep the block short: compute first, then write.
 
 import fcntl
 import sqlite3
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -117,10 +118,11 @@ def writing() -> Iterator[Session]:
     active.flush()  # Raises if something was changed outside a block, which would be lost.
     active.rollback()
     active.expire_all()
+    connection = active.connection()
     callbacks = active.callbacks = []
     with _queue_for_sqlite():
         try:
-            active.connection().exec_driver_sql(
+            connection.exec_driver_sql(
                 "BEGIN IMMEDIATE"
                 if is_sqlite()
                 else f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})"
@@ -134,6 +136,16 @@ def writing() -> Iterator[Session]:
             active.callbacks = None
     for callback in callbacks:
         callback()
+
+
+@contextmanager
+def writing_in_background() -> Iterator[Session]:
+    """`writing`, for one of many batches. The longer it had to wait, the longer it stands back."""
+    asked = time.monotonic()
+    with writing() as active:
+        waited = time.monotonic() - asked
+        yield active
+    time.sleep(min(0.002 + 8 * waited, 0.2))
 
 
 def reload(row: Base, query: Select[Any]) -> None:

@@ -208,7 +208,8 @@ def catch_up(project: Project, **_: object) -> None:
     """Follow every case, after a refit or a change of ontology. Few of them need a write."""
     case_ids = _out_of_line(project)
     for start in range(0, len(case_ids), _BATCH):
-        follow(project, case_ids[start : start + _BATCH])
+        with db.writing_in_background():
+            follow(project, case_ids[start : start + _BATCH])
 
 
 @jobs.handler(CATCH_UP)

@@ -1,6 +1,5 @@
 """Bringing every case's summary up to a new run, without holding up a submit."""
 
-import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -17,8 +16,6 @@ from app.scoring.scores import Scores
 from app.work.models import Task
 
 _BLOCK, _BATCH = 4000, 100
-#: Between batches, so that a waiting submit gets the writer's turn.
-_PAUSE_SECONDS = 0.003
 #: A refit of a large project moves nearly every score a little. A row is left alone if its findings
 #: are the same and its errors, which only order the queues and are added up, are within this share.
 _TOLERANCE, _NEGLIGIBLE = 0.02, 1e-3
@@ -76,18 +73,16 @@ def rewrite(
         for row in rows:
             row["revision"] = seen.get(row["case_id"], 0)
         for start in range(0, len(rows), _BATCH):
-            time.sleep(_PAUSE_SECONDS * bool(start))
-            with db.writing():
+            with db.writing_in_background():
                 if parameters.latest_id(project) != found.run_id:
                     return False
                 summaries.write(rows[start : start + _BATCH], is_refit=True)
     # Cases that were read or decided between the run's snapshot and its being stored.
     behind = revisions(project, CaseSummary.run_id < found.run_id)
     late = [id_ for id_, revision in behind.items() if revision != seen.get(id_, 0)]
-    for start in range(0, len(late), _BATCH // 2):
-        with db.writing():
-            again = scores.of_cases(project, late[start : start + _BATCH // 2])
+    for start in range(0, len(late), _BATCH // 5):
+        with db.writing_in_background():
+            again = scores.of_cases(project, late[start : start + _BATCH // 5])
             columns = summaries.columns_of(again, slice(None))
             summaries.write(summaries.rows_of(project, again, columns))
-        time.sleep(_PAUSE_SECONDS)
     return True
