@@ -10,6 +10,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import Any
 
 from flask import g
@@ -73,11 +74,20 @@ def _check_statement(state: ORMExecuteState) -> None:
         session().require_writing()
 
 
+@lru_cache(4)
+def _without_implicit_begin(engine: Engine) -> Engine:
+    """As on SQLite. Rolling back a plain read would make psycopg drop its prepared statements."""
+    is_postgresql = engine.dialect.name == "postgresql"
+    return engine.execution_options(isolation_level="AUTOCOMMIT") if is_postgresql else engine
+
+
 def session() -> _Session:
     """The session of this request, command or job."""
     found: _Session | None = g.get("session")
     if found is None:
-        found = g.session = _Session(current().engine, expire_on_commit=False)
+        found = g.session = _Session(
+            _without_implicit_begin(current().engine), expire_on_commit=False
+        )
     return found
 
 
@@ -125,7 +135,7 @@ def writing() -> Iterator[Session]:
             connection.exec_driver_sql(
                 "BEGIN IMMEDIATE"
                 if is_sqlite()
-                else f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})"
+                else f"BEGIN; SELECT pg_advisory_xact_lock({_WRITER_LOCK})"
             )
             yield active
             active.commit()
@@ -172,7 +182,7 @@ def snapshot() -> Iterator[Session]:
     active.rollback()
     active.expire_all()
     active.connection().exec_driver_sql(
-        "BEGIN" if is_sqlite() else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+        "BEGIN" if is_sqlite() else "BEGIN ISOLATION LEVEL REPEATABLE READ"
     )
     try:
         yield active
