@@ -88,7 +88,7 @@ def _erase_from(release: Release, names: list[str]) -> None:
     gone = files.table(release, "cases").filter(pl.col("case").is_in(names))
     # The reason for leaving a case out can give the patient's age.
     described = files.table(release, "left_out").drop_nulls("detail")["case"]
-    erased = [*gone["case"], *described.filter(described.is_in(names))]
+    erased = [name for name in names if name in gone["case"] or name in described]
     if not erased:
         return
     before, entries = release.files, dict(release.files)

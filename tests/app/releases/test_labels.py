@@ -26,7 +26,7 @@ def test_scores_decisions_and_gaps(team):
     assert 0.5 < float(labels[agreed.name]["subdural"]) <= float(labels[agreed.name]["bleed"]) < 1
     assert 0 < float(labels[agreed.name]["fracture"]) < 0.5
     assert list(hard[agreed.name].values())[1:] == ["1", "1", "0", "0"]
-    assert list(labels[overruled.name].values())[1:] == ["1", "", "1", "0"]
+    assert list(labels[overruled.name].values())[1:] == ["1.0", "", "1.0", "0.0"]
     assert list(hard[overruled.name].values())[1:] == ["1", "", "1", "0"]
     assert set(list(sources[overruled.name].values())[1:]) == {"decision"}
     assert sources[agreed.name]["subdural"] == "consensus"

@@ -61,6 +61,7 @@ export class Sheet {
     // Not with each slice: the browser would redraw everything between the image and this text.
     let timer = 0;
     viewer.addEventListener("view", () => {
+      if (viewer.playing) this.showShare(); // Cine never rests.
       clearTimeout(timer);
       timer = window.setTimeout(() => this.showShare(), 300);
     });
