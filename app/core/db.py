@@ -42,7 +42,7 @@ def connect(address: str) -> Engine:
     options: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": 30}
     options["json_deserializer"] = from_json
     if url.drivername != "sqlite":
-        return create_engine(url, pool_pre_ping=True, **options)
+        return create_engine(url, pool_pre_ping=True, pool_use_lifo=True, **options)
     # With no isolation level the driver begins nothing itself; `writing` and `snapshot` do.
     engine = create_engine(url, connect_args={"isolation_level": None, "timeout": 60}, **options)
     event.listen(engine, "connect", _configure_sqlite)
@@ -102,11 +102,9 @@ def is_sqlite() -> bool:
 
 
 @contextmanager
-def _queue_for_sqlite() -> Iterator[None]:
-    """SQLite's waiting writers poll, up to 100 ms apart. On a file lock they wake at once."""
-    if not is_sqlite():
-        yield
-        return
+def _queue_on_this_machine() -> Iterator[None]:
+    """Writers wait here, holding no connection. In SQLite they would poll, up to 100 ms apart, and
+    in PostgreSQL each would keep a server process, whose caches are cold when its turn comes."""
     with (current().config.home / "writer.lock").open("ab", buffering=0) as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         try:
@@ -128,11 +126,10 @@ def writing() -> Iterator[Session]:
     active.flush()  # Raises if something was changed outside a block, which would be lost.
     active.rollback()
     active.expire_all()
-    connection = active.connection()
-    callbacks = active.callbacks = []
-    with _queue_for_sqlite():
+    with _queue_on_this_machine():
+        callbacks = active.callbacks = []
         try:
-            connection.exec_driver_sql(
+            active.connection().exec_driver_sql(
                 "BEGIN IMMEDIATE"
                 if is_sqlite()
                 else f"BEGIN; SELECT pg_advisory_xact_lock({_WRITER_LOCK})"
