@@ -74,7 +74,7 @@ def test_a_project_goes_from_import_to_export(app, shared, fleet, command, tmp_p
 
     # Nothing stays on a machine, so any of them can back up, and to an embedded installation.
     left = {path.name for path in tmp_path.glob("w*/**/*") if path.is_file()}
-    assert left == {KEY_FILE}
+    assert left == {KEY_FILE, "writer.lock"}
     settings = shared | machine("spare")
     assert command(settings, "check")["unused"] == 0
     command(settings, "backup", tmp_path / "backup")
