@@ -12,6 +12,7 @@ from app.core.errors import ConflictError
 from app.imaging.masks.mask import Mask
 from app.localisation import drafts, objects, sides, targets
 from app.localisation.models import Answer, Laterality, Stage, Target
+from app.projects import members
 from app.projects.models import Member
 from app.work import leases
 from app.work.models import Assignment, State
@@ -106,9 +107,12 @@ def store(assignment: Assignment, target: Target, given: Given, replaces: int | 
     with objects.storing(given.mask) as answer.mask_key, db.writing() as session:
         if earlier := latest(assignment):
             _require_amendable(target, earlier, replaces)
+            if not given.is_imported:
+                members.require_qualified(assignment.member)
             counts, earlier.counted = earlier.counted, False
         else:
-            counts = leases.complete(assignment) and assignment.member.excluded_because is None
+            counts = leases.complete(assignment, by_manager=given.is_imported)
+            counts &= assignment.member.excluded_because is None
         answer.revision, answer.counted = earlier.revision + 1 if earlier else 1, counts
         answer.target_id, answer.member_id = target.id, assignment.member_id
         answer.assignment_id = assignment.id
@@ -150,7 +154,7 @@ def follow_member(member: Member, **_: object) -> None:
     with db.writing() as session:
         query = select(Answer).filter_by(member_id=member.id).order_by(Answer.id)
         for answer in {each.assignment_id: each for each in session.scalars(query)}.values():
-            if answer.counted != excluded:
+            if answer.counted != excluded or answer.assignment.note:
                 continue
             assignment, task = answer.assignment, answer.assignment.task
             answer.counted = not excluded
@@ -159,6 +163,6 @@ def follow_member(member: Member, **_: object) -> None:
             elif assignment.place is None and assignment.state == State.SUBMITTED:
                 task.wanted = max(task.wanted or 0, task.taken + 1)
                 task.is_withdrawn, assignment.state = False, State.LAPSED
-                leases.complete(assignment)
+                leases.complete(assignment, by_manager=True)
             session.flush()
             _advance(answer.target, assignment)

@@ -67,7 +67,7 @@ def _carry_out(job: jobs.Run) -> dict[str, int]:
     session = db.session()
     member = session.get_one(Member, job.arguments["member"])
     theirs = select(Assignment).filter_by(
-        member_id=member.id, state=State.SUBMITTED, purpose=Purpose.LIVE
+        member_id=member.id, state=State.SUBMITTED, purpose=Purpose.LIVE, note=None
     )
     ids, moved = session.scalars(theirs.with_only_columns(Assignment.id)).all(), 0
     for first in range(0, len(ids), _READS_A_TURN):

@@ -13,13 +13,13 @@ from app.qualification.models import Attempt, Key, Mark, Pause
 from app.qualification.settings import GateSettings, GoldSettings
 from app.work import leases
 from app.work.models import Assignment, Purpose
+from app.work.purposes import GATED
 
 RECENT_CASES = 100
 
 
 def end_leases(member: Member) -> None:
-    reading = Assignment.purpose.in_((Purpose.LIVE, Purpose.GOLD))
-    leases.lapse(Assignment.member_id == member.id, reading)
+    leases.lapse(Assignment.member_id == member.id, Assignment.purpose.in_(GATED))
 
 
 def _suspicion(member: Member, since: datetime, until: datetime) -> float:

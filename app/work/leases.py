@@ -17,7 +17,7 @@ from app.core.errors import ConflictError
 from app.projects.models import Member
 from app.projects.settings import Section
 from app.work.models import Assignment, Purpose, State, Task
-from app.work.purposes import ROLE
+from app.work.purposes import GATED, ROLE
 
 #: Sent with the assignment, inside the transaction that skips it.
 skipped = Signal()
@@ -149,8 +149,7 @@ def hand_out(
 
 def _is_barred(assignment: Assignment) -> bool:
     """Whether its holder has been paused or excluded since they were given this case to label."""
-    is_gated = assignment.purpose in (Purpose.LIVE, Purpose.GOLD)
-    return is_gated and not assignment.member.is_qualified
+    return assignment.purpose in GATED and not assignment.member.is_qualified
 
 
 def _keep(assignment: Assignment) -> bool:
@@ -181,17 +180,21 @@ def save_draft(assignment: Assignment, draft: dict[str, Any]) -> None:
         assignment.draft = draft
 
 
-def complete(assignment: Assignment) -> bool:
+def complete(assignment: Assignment, *, by_manager: bool = False) -> bool:
     """Mark it submitted, in the `writing` block that stores the work. Says whether that counts:
-    work that comes after its place has gone, or after a pause, is kept but does not."""
+    work that comes after its place has gone, or after a pause, is kept but does not.
+
+    The gate does not apply to work that a manager puts in for its reader.
+    """
     with db.writing():
         _require_unfinished(assignment)
-        if is_barred := _is_barred(assignment):
+        if is_barred := not by_manager and _is_barred(assignment):
             vacate(assignment)
         counts = not is_barred and (assignment.place is not None or _take_place(assignment))
         assignment.task.done += counts
         assignment.state, assignment.closed_at = State.SUBMITTED, now()
         assignment.expires_at = assignment.draft = None
+        assignment.note = None if counts else "paused" if is_barred else "late"
     return counts
 
 

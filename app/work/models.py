@@ -105,7 +105,7 @@ class Assignment(Base):
     closed_at: Mapped[datetime | None]
     #: Unsubmitted work, in the shape that its page chooses.
     draft: Mapped[dict[str, Any] | None]
-    #: Why it was skipped.
+    #: Why it was skipped, or why its work did not count when it was submitted.
     note: Mapped[str | None]
 
     task: Mapped[Task] = relationship()

@@ -13,3 +13,5 @@ VIEW = dict.fromkeys(Purpose, View.FROZEN) | {
     Purpose.ADJUDICATION: View.EVERYTHING,
     Purpose.STUDY: View.BLIND,
 }
+#: For labellers who are past the gate.
+GATED = (Purpose.LIVE, Purpose.GOLD, Purpose.LOCALISATION)

@@ -52,7 +52,6 @@ def all_fused(manager):
     return all(each["outcome"] for each in shown)
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_the_server_is_killed_during_submits(world, settings, fleet, command):
     crowd, manager = prepare(world, port := free_port())
     fleet.settings |= settings
@@ -73,7 +72,6 @@ def test_the_server_is_killed_during_submits(world, settings, fleet, command):
     assert command(settings, "check")["ok"]
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_workers_are_killed_during_import_consensus_and_export(
     world, settings, fleet, command, tmp_path
 ):

@@ -5,12 +5,15 @@ import nibabel
 import numpy as np
 import pytest
 
+from app.core import db
 from app.decisions import decisions
 from app.imaging.geometry import Geometry
 from app.imaging.masks.dicom_series import SeriesIdentity
 from app.imaging.masks.nifti import write_nifti_mask
 from app.imaging.masks.seg import Segment, write_seg
 from app.localisation import answers, results
+from app.projects import members
+from app.projects.models import Gate
 from app.qualification import exclusion
 from tests.dicom_files import uid
 from tests.localising import BLEED, CLOT, SHAPE, block, brain
@@ -106,6 +109,21 @@ def test_an_excluded_readers_place_goes_to_another(world, team):
         exclusion.order(reader, reason)
         world.run_jobs()
         assert team.result(case)["stage"] == stage
+
+
+def test_a_mask_sent_after_a_pause_never_counts(world, team):
+    case, reader = team.positive(), team.readers[0]
+    (held,) = team.take(0)["targets"]
+    with db.writing():
+        members.set_gate(reader, Gate.PAUSED, "")
+    assert team.put(0, held["assignment"], block(), side="left").status_code == 200
+    assert team.put(0, held["assignment"], block(30), side="left", replaces=1).status_code == 403
+    team.answer(1, block())
+    team.answer(2, block())
+    for reason in ("Careless", None):
+        exclusion.order(reader, reason)
+        world.run_jobs()
+        assert team.result(case)["stage"] == "open"
 
 
 def test_files_are_imported_as_readers_work(world, team, cli, tmp_path):

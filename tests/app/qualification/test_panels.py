@@ -79,6 +79,17 @@ def test_an_excluded_readers_cases_are_read_again(school, world, cli):
     assert votes() == 4
 
 
+def test_reinstating_does_not_count_a_read_that_never_counted(school, world, cli):
+    world.case()
+    labeller = school.labeller(qualified=True)
+    held, name = labeller.next().json["assignment"], labeller.member.name
+    cli("quality", "exclude", "head", name, "--reason", "Shared a login.")
+    sent = labeller.client.put(f"/api/v1/assignments/{held}/read", json={"findings": []})
+    assert sent.status_code == 200
+    cli("quality", "reinstate", "head", name)
+    assert json.loads(cli("cases", "head", "--json").stdout)[0]["reads"] == 0
+
+
 def test_a_case_that_is_read_again_after_an_exclusion_is_weighed_again(school, world, cli):
     case, crowd = world.case(), [world.member("labeller") for _ in range(5)]
     school.set("extra_reads", budget=2, least_error=1.5)
