@@ -11,10 +11,10 @@ from sqlalchemy import select
 
 from app.cases import identity, matching, patients
 from app.cases.aliases import in_chunks
-from app.cases.models import Case, Origin, Status
+from app.cases.models import Case, Origin, Series, Status
 from app.cases.scrubbing import MAX_AGE
 from app.core import db
-from app.imaging.headers import YEARS_IN
+from app.imaging.headers import YEARS_IN, modality_named
 from app.imaging.notices import Kind, Notice
 from app.projects.models import Project
 from tabular.errors import TableError
@@ -40,6 +40,7 @@ FIELDS = {
     "site": ["centre", "center"],
     "patient": ["PatientID", "mrn", "subject", "subject id"],
     "date": ["StudyDate", "exam date"],
+    "modality": [],
     "patient_name": ["name"],
 }
 SEXES = {
@@ -174,12 +175,32 @@ def apply(project: Project, table: CaseTable) -> Iterator[Progress]:
                 warning = patients.assign(case, row["patient"] or "", row["site"] or "")
                 gravity: Kind = "note" if warning == patients.OTHER_SITE else "failed"
                 case.site = sites.get(row["site"], case.site)
+                late = _set_modality(case, modality_named(row["modality"] or ""))
                 step.notices += [
                     Notice(kind, row_name(table, row), message)
-                    for kind, message in ((gravity, warning), ("failed", _fill(case, row)))
+                    for kind, message in (
+                        (gravity, warning),
+                        ("failed", late),
+                        ("failed", _fill(case, row)),
+                    )
                     if message
                 ]
         yield step
+
+
+def _set_modality(case: Case, modality: str | None) -> str | None:
+    """Only for a NIfTI file, which cannot say what it is."""
+    if modality in (None, case.modality) or not case.primary_series_id:
+        return None
+    series = db.session().get_one(Series, case.primary_series_id)
+    if series.source or not series.traits:
+        return None
+    if _has_been_shown(case):
+        return FIXED.format(case=case.name, fields="modality")
+    case.modality = series.modality = str(modality)
+    series.traits = series.traits | {"rank": series.traits["rank"] | {"modality": modality}}
+    series.traits["hounsfield"] = modality == "CT" and not series.traits["window"]
+    return None
 
 
 def _fill(case: Case, row: Row) -> str | None:

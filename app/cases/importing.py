@@ -16,7 +16,7 @@ from app.imaging.notices import Notice
 from app.imaging.pool import Pool
 from app.imaging.sources import Opener, Source, find_sources
 from app.imaging.studies import StudyImages, read_studies
-from app.imaging.survey import Key, StudyFiles, in_batches, survey_batch
+from app.imaging.survey import Key, StudyFiles, attach_sidecars, in_batches, survey_batch
 from app.projects.models import Project
 
 if TYPE_CHECKING:
@@ -44,13 +44,16 @@ class Import:
         """Group every file at or under `roots` by its study."""
         studies: dict[Key, StudyFiles] = {}
         notices: list[Notice] = []
+        sidecars: dict[str, Source] = {}
 
         def sources() -> Iterator[Source]:
             for found in find_sources(roots):
-                if isinstance(found, Source):
-                    yield found
-                else:
+                if not isinstance(found, Source):
                     notices.append(found)
+                elif found.name.endswith(".json"):
+                    sidecars[found.name] = found
+                else:
+                    yield found
 
         self.run.progress(seen := 0, None, "Finding studies")
         for batch, result in self.pool.map(survey_batch, in_batches(sources()), alone=4):
@@ -61,7 +64,7 @@ class Import:
                     studies[files.key].merge(files)
             self.report.add(said)
             self.run.progress(seen := seen + len(batch.sources), None, "Finding studies")
-        self.report.add(notices)
+        self.report.add(notices + attach_sidecars(studies.values(), sidecars))
         return list(studies.values())
 
     def _skip_known(self, studies: list[StudyFiles]) -> list[StudyFiles]:

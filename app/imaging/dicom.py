@@ -45,6 +45,7 @@ TEXT_PAGES = re.compile(r"dose[ _]?(report|record|info|summ)|patient protocol|sc
 STUDY_KEY = ("StudyInstanceUID", "PatientID")
 _SURVEYED: list[Any] = [Tag(keyword) for keyword in (*STUDY_KEY, "SOPInstanceUID")]
 _LAST_SURVEYED = int(Tag("StudyInstanceUID"))
+NOT_AN_IMAGE = "Not a DICOM or NIfTI file."
 BURNED_IN = "It declares burned-in text."
 DAMAGED = "The DICOM header is damaged or cut short. Copy the file again."
 
@@ -113,7 +114,7 @@ def _check_start(stream: IO[bytes]) -> None:
     start = stream.read(1024)
     # Old archives leave out the preamble, and begin with a tag of group 2 or 8.
     if start[128:132] != b"DICM" and start[:2] not in (b"\x02\0", b"\x08\0"):
-        raise NotAnImageError("Not a DICOM or NIfTI file.")
+        raise NotAnImageError(NOT_AN_IMAGE)
     if uid.DeflatedExplicitVRLittleEndian.encode() in start:
         stream.seek(144 + int.from_bytes(start[140:144], "little"))
         _check_inflated_size(stream)

@@ -131,6 +131,12 @@ class StudyHeader:
             self.codes.update(words(other, "PatientID"))
 
 
+def modality_named(words: str) -> str | None:
+    """CT or MR, from a name such as `CT head`, `CTA` or `mri`."""
+    match = re.match(r"(CT|MR)[AIVT]?\b", words.upper())
+    return match[1] if match else None
+
+
 def _age(stated: str, born: date | None, day: date | None) -> int | None:
     match = re.fullmatch(r"(\d{1,3}) ?([YMWD]?)", stated.upper())
     # Anonymisers write an age of zero where they mean none.

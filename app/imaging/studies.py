@@ -1,5 +1,6 @@
 """The second pass of an import: read one study's files into whole series, ready to be stored."""
 
+import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
@@ -10,8 +11,8 @@ from app.imaging import dicom, limits
 from app.imaging.dicom import Frame
 from app.imaging.errors import ImageError, NotAnImageError
 from app.imaging.geometry import Geometry
-from app.imaging.headers import SeriesHeader, StudyHeader, text
-from app.imaging.notices import Notice
+from app.imaging.headers import SeriesHeader, StudyHeader, modality_named, text
+from app.imaging.notices import Kind, Notice
 from app.imaging.sources import Opener, Source
 from app.imaging.stacks import Stack, find_gap, sort_into_stacks
 from app.imaging.stored import SeriesIndex, decode_slice, encode_series, offsets_of
@@ -66,7 +67,7 @@ class StudyImages:
 def read_study(files: StudyFiles, opener: Opener) -> StudyImages:
     if files.nifti:
         first, *copies = files.sources()
-        study = _read_nifti(first, opener)
+        study = _read_nifti(first, files.sidecar, opener)
         message = "A repeat of a file that is already there."
         study.notices += [Notice("left_out", copy.name, message) for copy in copies]
         return study
@@ -88,18 +89,35 @@ def from_volume(volume: Volume, header: SeriesHeader, name: str) -> SeriesImages
     return SeriesImages(header, index, data, name, hounsfield=hounsfield)
 
 
-def _read_nifti(source: Source, opener: Opener) -> StudyImages:
+def _stated_modality(sidecar: Source, opener: Opener, notices: list[Notice]) -> str:
+    try:
+        with opener.open(sidecar) as stream:
+            fields = json.loads(stream.read(limits.MAX_SIDECAR_BYTES))
+        # BIDS has no field for it, but only an MRI has an echo time.
+        stated = str(fields.get("Modality") or ("MR" if "EchoTime" in fields else "CT"))
+    except (ImageError, ValueError, AttributeError, RecursionError):
+        message = "It cannot be read as a sidecar, so its image is taken for CT."
+        notices.append(Notice("note", sidecar.name, message))
+        return "CT"
+    if not (modality := modality_named(stated)):
+        raise NotAnImageError("Its sidecar names another modality: only CT and MR are imported.")
+    return modality
+
+
+def _read_nifti(source: Source, sidecar: Source | None, opener: Opener) -> StudyImages:
     from app.imaging.nifti import parse_nifti  # nibabel is slow to load, and DICOM can do without.
 
     study = StudyImages()
     try:
+        modality = _stated_modality(sidecar, opener, study.notices) if sidecar else "CT"
         with opener.open(source) as stream:
             volume = parse_nifti(stream, compressed=source.name.lower().endswith(".gz"))
     except ImageError as error:
-        study.notices.append(Notice("failed", source.name, str(error)))
+        kind: Kind = "left_out" if isinstance(error, NotAnImageError) else "failed"
+        study.notices.append(Notice(kind, source.name, str(error)))
         return study
-    study.series.append(series := from_volume(volume, SeriesHeader(), source.name))
-    if not series.hounsfield:
+    study.series.append(series := from_volume(volume, SeriesHeader(modality=modality), source.name))
+    if modality == "CT" and not series.hounsfield:
         message = "Its values are not HU (none is as low as fat), so CT windows do not apply."
         study.notices.append(Notice("note", source.name, message))
     return study

@@ -34,6 +34,8 @@ class StudyFiles:
     """By file name: an unreadable file beside it that seems to be of the same series."""
     among_others: bool = False
     """Whether it shares a folder with several files of another study."""
+    sidecar: Source | None = None
+    """The JSON file that a converter wrote beside a NIfTI file."""
     _packed: list[bytes] = field(default_factory=list)
 
     def add(self, sources: list[Source]) -> None:
@@ -59,6 +61,17 @@ class StudyFiles:
         for packed in self._packed:
             for name, path, members in json.loads(zlib.decompress(packed)):
                 yield Source(name, path, tuple(members))
+
+
+def attach_sidecars(studies: Iterable[StudyFiles], sidecars: dict[str, Source]) -> list[Notice]:
+    """Give each NIfTI file the JSON file of its own name. The others are left out."""
+    unused = dict(sidecars)
+    for files in studies:
+        for source in files.sources() if files.nifti else ():
+            name = NIFTI_NAME.sub(".json", source.name)
+            files.sidecar = sidecars.get(name, files.sidecar)
+            unused.pop(name, None)
+    return [Notice("left_out", name, dicom.NOT_AN_IMAGE) for name in unused]
 
 
 @dataclass

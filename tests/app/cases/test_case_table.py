@@ -9,6 +9,28 @@ from tests.app.cases.importing import said
 from tests.dicom_files import small_volume, uid
 
 
+def test_a_nifti_file_is_mr_if_its_sidecar_or_its_row_says_so(desk, tmp_path):
+    desk.study("dicom")
+    sidecars = {"t1": '{"Modality": "MR"}', "bids": '{"EchoTime": 0.1}', "bad": "[", "ct": "{}"}
+    sidecars["pet"] = '{"Modality": "PT"}'
+    for seed, name in enumerate([*sidecars, "flair"]):
+        write_nifti(small_volume(seed), tmp_path / "export" / f"{name}.nii.gz")
+    for name, content in sidecars.items():
+        (tmp_path / "export" / f"{name}.json").write_text(content)
+    table = desk.table(
+        ["File", "Patient", "Modality"],
+        ["flair", "7", "mri"],
+        ["ct", "7", "CT head"],
+        ["dicom", "", "MR"],
+    )
+    summary = desk.run(tmp_path / "export", "--cases", table)
+    assert "export/bad.json" in said(summary, "note")
+    assert list(said(summary, "left_out")) == ["export/pet.nii.gz"]
+    found = [desk.case(name) for name in ("t1", "bids", "flair", "ct", "dicom")]
+    assert [case.modality for case in found] == ["MR", "MR", "MR", "CT", "CT"]
+    assert [case.status for case in found[2:4]] == ["related", "ready"]
+
+
 def test_rows_match_by_uid_accession_or_file_and_the_rest_are_listed(desk, world, tmp_path):
     desk.study("a", StudyInstanceUID=uid(1))
     desk.study("b")
