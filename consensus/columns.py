@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from tabular.errors import InputError
-from tabular.spelling import plain_number
+from tabular.spelling import FALSE, TRUE, plain_number
 from tabular.table import Table
 
 #: Gives the id of a finding as a table spells it, or None to leave it out, or raises `InputError`.
@@ -78,7 +78,8 @@ def read_labels(table: Table, allowed: Sequence[str] | None) -> tuple[list[str],
     values = table.text("label", required=False)
     used = values.unique().drop_nulls().to_list()
     if allowed is None:
-        spell = commonest_spellings(values)
+        values = _one_yes_and_no(values, [text for text in used if text not in _NO_VOTE])
+        used, spell = values.unique().drop_nulls().to_list(), commonest_spellings(values)
         allowed = sorted({spell(text) for text in used if text not in _NO_VOTE}, key=_label_order)
     index = {spelling_key(label): at for at, label in enumerate(allowed)}
     codes = {text: index[key] for text in used if (key := spelling_key(text)) in index}
@@ -87,6 +88,20 @@ def read_labels(table: Table, allowed: Sequence[str] | None) -> tuple[list[str],
         why = f"is not a label. Use one of: {', '.join(allowed[:12])}."
         table.refuse(values.is_in(unknown), "label", why)
     return list(allowed), encode(values, list(codes), list(codes.values()))
+
+
+def _one_yes_and_no(values: pl.Series, used: list[str]) -> pl.Series:
+    """Where every label means yes or no, such as `Yes`, `y` and `1`, spell each in one way."""
+    keys = {text: spelling_key(text) for text in used}
+    words = set(keys.values())
+    # On their own, letters can as well be the names of classes.
+    letters = words & {"t", "f", "x"} if words & {"y", "yes", "no"} else words & set("tfxn")
+    if len(words) <= 2 or letters or not words <= TRUE | FALSE:
+        return values
+    for meaning in (TRUE, FALSE):
+        if alike := [text for text in used if keys[text] in meaning]:
+            values = values.replace(alike, values.filter(values.is_in(alike)).mode().min())
+    return values
 
 
 def _label_order(label: str) -> tuple[float, str]:

@@ -113,7 +113,9 @@ def truth_values(table: Table, column: str, *, calls_only: bool = False) -> np.n
 
 
 def other_columns(table: Table) -> list[str]:
-    return [name for name in table.columns if name not in ("case", "truth", "side", *CASE_FACTS)]
+    # pandas and R write their row numbers in a first column with no name.
+    known = ("column 1", "case", "truth", "side", *CASE_FACTS)
+    return [name for name in table.columns if name not in known]
 
 
 def _finding_columns(table: Table) -> list[str]:

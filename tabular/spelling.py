@@ -8,7 +8,7 @@ FALSE = frozenset({"0", "0.0", "0,0", "false", "f", "no", "n", "absent", "negati
 
 def plain_number(text: str) -> str:
     """A whole number without the zeros that programs add: `1.00` and `1.0E+00` are `1`."""
-    return re.sub(r"^(-?\d+)[.,]0+(?:[eE][+-]?0+)?$", r"\1", text)
+    return re.sub(r"^(-?\d+)(?:[.,]0+)?(?:[eE][+-]?0+)?$", r"\1", text)
 
 
 def fold(header: str) -> str:

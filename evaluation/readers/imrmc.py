@@ -17,6 +17,7 @@ from tabular.table import Table
 
 _COLUMNS = ["reader", "case", "arm", "score"]
 _BEGIN = re.compile(rb"BEGIN DATA:?[^\r\n]*", re.IGNORECASE)
+_SEPARATOR = re.compile(rb"(?<=\S)[,;\t]")
 
 
 def is_imrmc(path: Path) -> bool:
@@ -29,7 +30,9 @@ def read_imrmc(path: Path) -> Ratings:
     if not (begin := _BEGIN.search(content)):
         raise InputError(f"{path.name} has no line 'BEGIN DATA:'. Put one above the ratings.")
     # Empty rows stand in for the front matter, so that an error gives the file's own line.
-    header = ",".join(_COLUMNS).encode() + b"\n" * content.count(b"\n", 0, begin.start())
+    separator = _SEPARATOR.search(content, begin.end())
+    header = (separator[0] if separator else b",").join(map(str.encode, _COLUMNS))
+    header += b"\n" * content.count(b"\n", 0, begin.start())
     table = read_table(header + content[begin.end() :], required=_COLUMNS, name=path.name)
     is_truth = table.text("reader").str.to_lowercase().is_in(["truth", "-1"])
     truths, reads = table.filter(is_truth), table.filter(~is_truth)

@@ -230,3 +230,13 @@ def test_a_parent_named_alone_denies_none_of_its_kinds(run):
     votes = "case,reader,findings\n1,a,bleed\n2,a,bleed;sdh\n3,a,\n4,a,ich\n"
     scores = run(votes, "--ontology", "tree", "--asked", "all", "--method", "majority", tree=TREE)
     assert scores.drop("case").rows() == [(1, None, None), (1, 0, 1), (0, 0, 0), (1, 1, 0)]
+
+
+@pytest.mark.parametrize(
+    ("votes", "labels"),
+    [("Yes y 1 Yes no N NA", ["no", "Yes"]), ("T F N", list("FNT")), ("0 1 N", list("01N"))],
+)
+def test_spellings_of_yes_and_no_are_two_labels_unless_they_may_be_classes(run, votes, labels):
+    rows = "".join(f"{case},R1,{vote}\n" for case, vote in enumerate([*votes.split()] * 2))
+    rows += f"last,R1,{labels[0]}\n"
+    assert run("case,reader,label\n" + rows).columns[2:] == [f"p_{label}" for label in labels]

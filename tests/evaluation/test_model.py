@@ -119,3 +119,8 @@ def test_spellings_of_a_finding_are_one_and_an_unused_standard_is_named(evaluate
     [finding] = result["findings"]
     assert (finding["test"]["auc"]["estimate"], finding["published_auc"]) == (0.75, 0.9)
     assert "skul fracture" in result["notes"][-1]
+
+
+def test_a_data_frames_row_numbers_are_no_finding(evaluate, tmp_path):
+    (path := tmp_path / "scores.csv").write_text(",case,bleed,truth\n0,a,0.1,0\n1,b,0.3,1\n")
+    assert [one["finding"] for one in evaluate("model", path)["findings"]] == ["bleed"]

@@ -64,6 +64,16 @@ def test_imrmc_files_are_read_and_written(evaluate, statistics, expected, tmp_pa
     assert (tmp_path / "copy.imrmc").read_text().startswith("N0: 320\nN1: 115\nNR: 20\nNM: 2\n")
 
 
+@pytest.mark.parametrize("separator", [";", "\t"])
+def test_an_imrmc_file_saved_by_a_spreadsheet_is_the_same(
+    evaluate, statistics, tmp_path, separator
+):
+    clean = statistics / "imrmc_format" / "vandyke.imrmc"
+    text = clean.read_text().replace("DATA:", "DATA:,,,").replace("truth,1\n", "truth,1E+00\n")
+    (saved := tmp_path / "saved.imrmc").write_text(text.replace(",", separator))
+    assert evaluate("readers", saved) == evaluate("readers", clean)
+
+
 def test_power_matches_rjafroc(evaluate, statistics, expected):
     for row in expected("mrmc_power")["computed"]:
         pilot = statistics / f"mrmc_{row['pilot']}" / "ratings.csv"
