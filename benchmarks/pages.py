@@ -1,16 +1,33 @@
-"""Every page of a project that needs no further argument, as each role that may see it."""
+"""A project's pages, as each role that may see them."""
 
 import time
 from http.client import HTTPConnection
 
 import numpy as np
+from sqlalchemy import select
 
 from app.accounts import credentials
 from app.accounts.models import Kind
+from app.core import db
+from app.projects import projects
+from app.reading.models import Read
+from app.releases import releases
 from benchmarks.programme import PROJECT, Programme
+from benchmarks.study import NAME
 from benchmarks.timing import Row
 
 REPEATS, SHOWN = 20, 6
+
+
+def _with_arguments() -> list[str]:
+    project = projects.find(PROJECT)
+    read = db.session().scalars(select(Read).limit(1)).one()
+    found = [f"adjudication/{queue}" for queue in ("contested", "test", "audit")]
+    found += [f"cases/{read.case.name}", f"consensus/cases/{read.case.name}"]
+    found += [f"people/{read.member_id}", f"dashboard/readers/{read.member_id}"]
+    found += [f"releases/named/{each.name}" for each in releases.everything(project)[:1]]
+    found += [f"{under}/{NAME}" for under in ("evaluation/models", "studies", "rate")]
+    return [f"/projects/{PROJECT}/{path}" for path in found]
 
 
 def slowest(programme: Programme) -> list[Row]:
@@ -22,6 +39,7 @@ def slowest(programme: Programme) -> list[Row]:
         if rule.rule.startswith("/projects") and "." not in rule.rule
     ]
     with app.app_context():
+        paths += _with_arguments()
         for role, (token, *_) in programme.tokens.items():
             session = {
                 "_user_id": credentials.issue(credentials.holder(token, Kind.TOKEN), Kind.SESSION)

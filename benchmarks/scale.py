@@ -19,13 +19,13 @@ from sqlalchemy import func, select
 from app.core import db
 from app.reading.models import Read
 from app.work.models import Task
-from benchmarks import label_studio, pages
+from benchmarks import label_studio, pages, study
 from benchmarks.programme import PROJECT, Programme, build, cpu_seconds, some_findings
 from benchmarks.timing import RADQUORUM, Row, print_table, time_process
 from benchmarks.workload import CASES
 
 API = f"/api/v1/projects/{PROJECT}"
-PARTS = ("start", "requests", "crowd", "pages", "consensus", "test-set", "export")
+PARTS = ("start", "requests", "crowd", "consensus", "test-set", "export", "study", "pages")
 
 
 class Caller:
@@ -157,6 +157,17 @@ def export(programme: Programme, folder: Path, cases: int, peer) -> list[Row]:
     ]
 
 
+def reader_study(programme: Programme, folder: Path) -> list[Row]:
+    rows, tokens = study.measure(programme, folder)
+    with programme.serve("--no-worker") as (port, _):
+        callers = [Caller(port, token) for token in tokens]
+        for caller in callers * 5:
+            given = caller.call("POST", f"{API}/rate/{study.NAME}/next")["assignment"]
+            caller.call("PUT", f"/api/v1/assignments/{given}/rating", {"ratings": {}})
+    p95 = 1000 * np.percentile(np.concatenate([each.seconds for each in callers]), 95)
+    return [*rows, Row("A study's next and submit: p95", p95, "ms", None, "100 ms", p95 < 100)]
+
+
 def _database(server: str | None, name: str) -> str:
     if not server:
         return ""
@@ -189,8 +200,6 @@ def main(parts, full: bool, no_peer: bool, postgresql: str | None, keep: Path | 
             rows += requests(built(2000), large, peer)
         if "crowd" in parts:
             rows += crowd(large)
-        if "pages" in parts:
-            rows += pages.slowest(large)
         if "consensus" in parts:
             rows += consensus(large)
         if "test-set" in parts:
@@ -199,6 +208,10 @@ def main(parts, full: bool, no_peer: bool, postgresql: str | None, keep: Path | 
             rows.append(Row("test-set choose", wall, "s", None, "20 s", wall < 20))
         if "export" in parts:
             rows += export(large, folder, cases, peer)
+        if "study" in parts:
+            rows += reader_study(large, folder)
+        if "pages" in parts:
+            rows += pages.slowest(large)
     database = "PostgreSQL" if postgresql else "SQLite"
     print_table(f"{cases:,} cases on {database}", rows, peer="Label Studio")
 

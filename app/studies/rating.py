@@ -63,7 +63,8 @@ def next_for(enrolment: Enrolment, number: int = 1) -> tuple[list[Assignment], s
             return [], standing
         if standing.stage != "rating" or standing.arm is None:
             raise ForbiddenError(_refusal(standing))
-        topic, waiting = enrolment.study.topic(standing.arm), iter(standing.untouched)
+        topic = enrolment.study.topic(standing.arm)
+        waiting = schedule.untouched(enrolment, standing.arm)
 
         def pick() -> Task | None:
             if (case_id := next(waiting, None)) is None:

@@ -164,6 +164,7 @@ def progress(study: Study) -> list[dict[str, Any]]:
     counts = select(Rating.enrolment_id, Rating.arm, func.count()).join(Enrolment)
     counts = counts.filter_by(study_id=study.id).group_by(Rating.enrolment_id, Rating.arm)
     rated = {(enrolment, arm): count for enrolment, arm, count in db.session().execute(counts)}
+    pool = schedule.Pool.of(study)
     return [
         {
             "reader": one.member.name,
@@ -171,7 +172,7 @@ def progress(study: Study) -> list[dict[str, Any]]:
             "first_arm": str(one.first_arm),
             "unaided": rated.get((one.id, Arm.UNAIDED), 0),
             "aided": rated.get((one.id, Arm.AIDED), 0),
-            "state": str(schedule.standing(one)),
+            "state": str(schedule.standing(one, pool)),
         }
         for one in enrolments(study)
     ]

@@ -118,6 +118,18 @@ def test_a_flagged_case_is_held_and_a_closed_study_stops(lab, cli):
     assert rate(client, task, {}).status_code == 200
 
 
+def test_progress_counts_a_case_that_is_held_after_it_was_rated(lab, cli):
+    lab.model()
+    client = lab.client(*lab.study())
+    client.post(f"{lab.api}/rate/trial/training")
+    rate(client, task := lab.take(client).json, {})
+    rated = cases.find(lab.project, task["case"]["id"])
+    for case, state in ((rated, "1 of 4"), (next(c for c in lab.tested if c != rated), "1 of 3")):
+        cases.set_status(case, Status.HELD)
+        (row,) = json.loads(cli("study", "show", "head", "trial", "--json").stdout)
+        assert row["state"] == f"Unaided arm: {state} done"
+
+
 def test_a_study_is_analysed_as_its_exported_ratings_are(lab, cli, tmp_path):
     lab.model()
     names = [case.name for case in lab.tested]
