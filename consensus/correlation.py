@@ -27,7 +27,7 @@ def discount(lead: np.ndarray, prior_lead: np.ndarray, trust: float) -> np.ndarr
 def tally_pairs(
     posterior: np.ndarray, votes: np.ndarray, residuals: np.ndarray, squares: np.ndarray
 ) -> np.ndarray:
-    """What `learn_trust` needs, from arrays with an item for each case and possible truth.
+    """What `learn_correlation` needs, from arrays with an item for each case and possible truth.
 
     A residual is whether a vote was right less the chance that it would be. `residuals` and
     `squares` are sums over the case's `votes`. Any three votes can be explained by the readers'
@@ -40,11 +40,15 @@ def tally_pairs(
     return np.array([together, possible, evidence / 0.1875])
 
 
-def learn_trust(pairs: np.ndarray) -> float:
+def learn_correlation(pairs: np.ndarray) -> float:
+    """As a multiple of the usual one."""
     together, possible, evidence = pairs
     seen = max(together / max(possible, TINY), 0)
-    correlation = (evidence * seen + _USUAL_WEIGHT * _USUAL_CORRELATION) / (
-        evidence + _USUAL_WEIGHT
+    return float(
+        (evidence * seen / _USUAL_CORRELATION + _USUAL_WEIGHT) / (evidence + _USUAL_WEIGHT)
     )
-    trust = USUAL_TRUST * np.sqrt(_USUAL_CORRELATION / correlation)
+
+
+def trust_under(correlation: float) -> float:
+    trust = USUAL_TRUST / np.sqrt(correlation)
     return float(np.clip(trust, _LEAST_TRUST, _MOST_TRUST))

@@ -12,6 +12,8 @@ METHODS: tuple[Method, ...] = get_args(Method)
 # `classic` is run to the precision of published results.
 TOLERANCE = {"pooled": 0.01, "classic": 1e-5}
 _FEW_CASES = 10
+# A smaller change in the pull is not worth a second fit.
+_LEAST_EASING = 0.002
 
 
 def check_method(method: str) -> None:
@@ -28,6 +30,12 @@ def anchor_pull(votes: np.ndarray, cases: np.ndarray | int) -> np.ndarray:
     """
     readers = votes.sum(0) ** 2 / np.maximum((votes**2).sum(0), 1)
     return np.minimum(1 / np.maximum(readers, 1) ** 2 + _FEW_CASES / (_FEW_CASES + cases), 1)
+
+
+def eased(pull: np.ndarray, correlation: float, cases: np.ndarray | int) -> np.ndarray | None:
+    """The weaker pull that is enough for readers who err alike less than usual, if they do."""
+    weaker = np.maximum(pull * correlation, _FEW_CASES / (_FEW_CASES + cases))
+    return weaker if (pull - weaker).max(initial=0) > _LEAST_EASING else None
 
 
 def settle(

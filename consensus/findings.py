@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from consensus.agreement import Agreement, agreement_of_panels
-from consensus.correlation import USUAL_TRUST, learn_trust
-from consensus.em import TOLERANCE, Method, anchor_pull, check_method, settle
+from consensus.correlation import learn_correlation, trust_under
+from consensus.em import TOLERANCE, Method, anchor_pull, check_method, eased, settle
 from consensus.expectation import Expectation
 from consensus.hierarchy import Hierarchy
 from consensus.model import USUAL_PREVALENCE, FindingsModel, Rates, arrange
@@ -96,19 +96,27 @@ def fit_findings(
     known = hierarchy.imply(truth, reads.cases) if hierarchy and truth else truth
     expect = Expectation(arrange(reads, method, hierarchy), known)
     maximise = _Maximisation(expect, method, history)
+
+    def run(counts: np.ndarray, most: int) -> tuple[np.ndarray, int, bool]:
+        return settle(
+            lambda counts: expect.under(maximise(counts)),
+            counts,
+            tolerance=TOLERANCE[method] if tolerance is None else tolerance,
+            max_sweeps=most,
+        )
+
     counts, sweeps, converged = maximise.anchor, 0, True
     if method != "majority":
         if start:
             counts = expect.under(start.rates_for(reads.readers, reads.findings, maximise(counts)))
-        counts, sweeps, converged = settle(
-            lambda counts: expect.under(maximise(counts)),
-            counts,
-            tolerance=TOLERANCE[method] if tolerance is None else tolerance,
-            max_sweeps=max_sweeps,
-        )
+        counts, sweeps, converged = run(counts, max_sweeps)
     rates = maximise(counts)
-    trust = learn_trust(expect.pairs(rates)) if method == "pooled" else USUAL_TRUST
-    model = FindingsModel(method, reads.readers, reads.findings, rates, trust)
+    correlation = learn_correlation(expect.pairs(rates)) if method == "pooled" else 1
+    if (weaker := eased(maximise.pull, correlation, expect.asked_cases)) is not None:
+        maximise.pull = weaker
+        counts, more, converged = run(counts, max_sweeps - sweeps)
+        rates, sweeps = maximise(counts), sweeps + more
+    model = FindingsModel(method, reads.readers, reads.findings, rates, trust_under(correlation))
     return FindingsFit(model, reads, sweeps, converged, hierarchy, maximise, counts, truth)
 
 
@@ -123,10 +131,10 @@ class _Maximisation:
         tick_rate = (panels.ticks.sum(0) + prior_ticks) / (panels.votes.sum(0) + _PRIOR_CASES)
         self._usual = Rates.usual(tick_rate, len(panels.votes))
         self.anchor = expect.under(self._usual) if self.pooled else expect.of(panels.shares)
-        self._pull = anchor_pull(panels.votes, expect.asked_cases) if self.pooled else 0
+        self.pull = anchor_pull(panels.votes, expect.asked_cases) if self.pooled else np.zeros(1)
 
     def __call__(self, counts: np.ndarray) -> Rates:
-        counts = counts + self._pull * (self.anchor - counts)
+        counts = counts + self.pull * (self.anchor - counts)
         hits, present, alarms, absent = self._tally(counts)
         asked, usual = self.expect.asked_cases, self._usual
         cases = np.minimum(counts[-1], asked)

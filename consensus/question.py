@@ -13,8 +13,8 @@ import numpy as np
 
 from consensus.archive import pack, unpack
 from consensus.confusion import pool_confusion, raw_confusion
-from consensus.correlation import USUAL_TRUST, discount, learn_trust, tally_pairs
-from consensus.em import TOLERANCE, Method, anchor_pull, check_method, settle
+from consensus.correlation import USUAL_TRUST, discount, learn_correlation, tally_pairs, trust_under
+from consensus.em import TOLERANCE, Method, anchor_pull, check_method, eased, settle
 from consensus.expectation import Expectation
 from consensus.model import Rates
 from consensus.names import align, look_up, positions
@@ -167,7 +167,7 @@ def fit_question(
     # Left to EM, the population's rates drift until a rare label absorbs the doubtful cases.
     population = anchor[:-labels].reshape(past.shape).sum(0)
     workloads = np.bincount(votes.reader, ballot.weight)
-    pull = anchor_pull(workloads, len(votes.cases)) if method == "pooled" else 0
+    pull = anchor_pull(workloads, len(votes.cases)) if method == "pooled" else np.zeros(1)
 
     def maximise(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         counts = counts + pull * (anchor - counts)
@@ -179,22 +179,31 @@ def fit_question(
     def expect(counts: np.ndarray) -> np.ndarray:
         return ballot.fix_known(softmax(ballot.joint(*maximise(counts)[:2])))
 
+    def run(counts: np.ndarray, most: int) -> tuple[np.ndarray, int, bool]:
+        return settle(
+            lambda counts: ballot.count(expect(counts)),
+            counts,
+            tolerance=TOLERANCE[method] if tolerance is None else tolerance,
+            max_sweeps=most,
+        )
+
+    correlation = 1.0
     counts, posterior, sweeps, converged = anchor, ballot.shares, 0, True
     if method != "majority":
         if start and list(start.labels) == list(votes.labels):
             counts = ballot.count(ballot.fix_known(softmax(start._joint(ballot))))
-        counts, sweeps, converged = settle(
-            lambda counts: ballot.count(expect(counts)),
-            counts,
-            tolerance=TOLERANCE[method] if tolerance is None else tolerance,
-            max_sweeps=max_sweeps,
-        )
+        counts, sweeps, converged = run(counts, max_sweeps)
         posterior = expect(counts)
+        correlation = learn_correlation(ballot.pairs(posterior, maximise(counts)[1]))
+        if (weaker := eased(pull, correlation, len(votes.cases))) is not None:
+            pull = weaker
+            counts, more, converged = run(counts, max_sweeps - sweeps)
+            posterior, sweeps = expect(counts), sweeps + more
         if method == "classic" and not truth and not history:
             order = _unswap(posterior, ballot.shares)
             counts, posterior = ballot.count(posterior[:, order]), posterior[:, order]
     prevalence, confusion, trials = maximise(counts)
-    trust = learn_trust(ballot.pairs(posterior, confusion))
+    trust = trust_under(correlation)
     model = QuestionModel(method, votes.readers, votes.labels, prevalence, confusion, trust)
     scores = model.score(votes, truth=truth)
     return QuestionFit(model, votes, scores, sweeps, converged, posterior, trials)

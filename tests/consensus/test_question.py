@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from benchmarks.consensus_accuracy import CROWD_SETS
 from benchmarks.marking import mark_question, question_truth
-from consensus import Votes, aggregate, fit_question
+from consensus import Reads, Votes, aggregate, fit_findings, fit_question
 from consensus.em import METHODS
 from tabular.errors import InputError
 
@@ -85,6 +85,16 @@ def test_rates_are_recovered_and_a_contrary_reader_swaps_nothing(method):
     majority = mark_question(fit_question(votes, "majority").scores, truth)
     assert mark_question(fit.scores, truth).errors < 0.6 * majority.errors
     assert fit_question(votes, method, start=fit.model).sweeps < fit.sweeps
+
+
+def test_a_rare_label_is_not_overcalled_by_a_few_independent_readers():
+    random = np.random.default_rng(0)
+    truth = random.random(3000) < 0.04
+    ticks = 1.0 * (truth[:, None] ^ (random.random((3000, 5)) < 0.2))
+    question = fit_question(Votes.from_dense(ticks)).scores[:, 1]
+    finding = fit_findings(Reads.from_dense(ticks[..., None], ["bleed"])).scores[:, 0]
+    # Majority vote is wrong on 5.8%, and asking for four ticks of five on 1.7%.
+    assert max(((scores > 0.5) != truth).mean() for scores in (question, finding)) < 0.025
 
 
 def test_scores_are_discounted_only_as_far_as_errors_are_correlated():
