@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from sqlalchemy import ColumnElement, delete, insert, select
+from sqlalchemy import ColumnElement, delete, func, insert, select
 
 from app.adjudication import reviews
 from app.adjudication.models import FullCase, Queue, Reason, Review
@@ -24,7 +24,10 @@ def _batches(case_ids: Iterable[int]) -> Iterator[list[int]]:
 
 def _complete(project: Project, *conditions: ColumnElement[bool]) -> set[int]:
     tree = versions.tree(project)
+    # Most cases are decided on a finding or two, and are too short to be worth loading.
+    size = func.length(Standing.present.concat(Standing.absent).concat(Standing.indeterminate))
     query = select(Standing).where(Standing.project_id == project.id, *conditions)
+    query = query.where(size >= sum(map(len, tree.leaves)))
     return {s.case_id for s in db.session().scalars(query) if decisions.is_complete(tree, s)}
 
 

@@ -59,7 +59,7 @@ def preview(case: Case, tree: Ontology, named: Mapping[str, Verdict]) -> dict[st
 
 def is_complete(tree: Ontology, standing: Standing | None) -> bool:
     """Whether every leaf is present, absent or indeterminate."""
-    return _named(standing).keys() >= set(tree.leaves)
+    return not set(tree.leaves).difference(*(getattr(standing, kind, ()) for kind in Verdict))
 
 
 def of_case(case: Case) -> dict[str, Verdict]:
