@@ -64,6 +64,21 @@ def shoot(page):
     return shots
 
 
+def submit_twice(page):
+    """Submit, and press the key again the moment that the next case is ready."""
+    page.locator(".workbench").evaluate("""(root) => {
+      const { case: first, phase } = root.dataset;
+      const watcher = new MutationObserver(() => {
+        if (root.dataset.case === first || root.dataset.phase !== phase) return;
+        watcher.disconnect();
+        const press = new KeyboardEvent("keydown", { key: "Enter", ctrlKey: true });
+        setTimeout(() => document.dispatchEvent(press), 200);
+      });
+      watcher.observe(root, { attributes: true });
+    }""")
+    page.keyboard.press("Control+Enter")
+
+
 def drag(page, start, end, **options):
     page.mouse.move(*map(float, start))
     page.mouse.down(**options)

@@ -14,7 +14,7 @@ from app.imaging.geometry import Geometry
 from app.imaging.masks.mask import Mask
 from app.imaging.volume import Volume
 from ontology import parse_yaml
-from tests.browser.screens import drag, settle, shoot
+from tests.browser.screens import drag, settle, shoot, submit_twice
 from tests.dicom_files import ORIENTATIONS, series_datasets, write_datasets
 from tests.localising import BLEED, CLOT, SHAPE, Team, block, brain
 from tests.world import World, refresh
@@ -285,15 +285,23 @@ def test_an_adjudicator_accepts_picks_or_edits(world, team, visit):
         team.localise(block(), block(33), block(24))
     team.fuse()
     page = visit(team.adjudicator, f"{world.pages}/settle")
+
+    def look_at(case):
+        wait_for(page, case)
+        page.wait_for_timeout(1000)
+
     wait_for(page, disputed[0])
     expect(page.locator("#dispute")).to_contain_text("The masks overlap poorly")
     expect(page.locator("#dispute tbody tr")).to_have_count(3)
     fusion = team.fused(disputed[0])
-    page.keyboard.press("Control+Enter")
-    wait_for(page, disputed[1])
+    page.keyboard.press("v")
+    inner = shoot(page)[0][1].pixels[50:-50, 50:-50]
+    assert not np.ptp(inner, axis=-1).any(), "Hiding leaves no reader's outline"
+    submit_twice(page)
+    look_at(disputed[1])
     page.click(f"tr[data-reader='{team.readers[1].pseudonym}'] >> text=Take")
     page.keyboard.press("Control+Enter")
-    wait_for(page, disputed[2])
+    look_at(disputed[2])
     page.mouse.click(*on_screen(page, 30, 38))
     page.keyboard.press("Control+Enter")
     expect(page.locator("#masks-empty")).to_be_visible()
@@ -312,7 +320,7 @@ def test_an_adjudicator_accepts_picks_or_edits(world, team, visit):
             team.put(number, target["assignment"], mask, side=side, confirmed=True)
     team.fuse()
     page.click("#look-again")
-    wait_for(page, both)
+    look_at(both)
     expect(page.locator("#targets")).to_contain_text("Not looked at yet")
     page.keyboard.press("Control+Enter")
     expect(page.locator("#targets button").last).to_have_attribute("aria-current", "true")
@@ -321,3 +329,18 @@ def test_an_adjudicator_accepts_picks_or_edits(world, team, visit):
     page = visit(world.member("analyst"), f"{world.pages}/masks/results/{disputed[1].name}/{BLEED}")
     expect(page.locator("#dispute tbody tr")).to_have_count(3)
     assert len(painted(shoot(page)[0][1])) > 1000
+
+
+def test_the_keys_return_to_the_tools_after_a_range_or_a_comment(world, team, visit):
+    case = team.positive(CLOT)
+    page = visit(team.readers[0], f"{world.pages}/localise")
+    wait_for(page, case)
+    page.focus("#range-preset")
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("h")
+    expect(page.locator("#tool-range-brush")).to_have_attribute("aria-pressed", "true")
+    page.focus("#comment")
+    for key in ("x", "Escape", "b"):
+        page.keyboard.press(key)
+    expect(page.locator("#tool-brush")).to_have_attribute("aria-pressed", "true")
+    assert [page.input_value(each) for each in ("#comment", "#range-low")] == ["x", "12"]

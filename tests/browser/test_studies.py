@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from app.core import db
 from app.studies.models import Rating
-from tests.browser.screens import settle, shoot
+from tests.browser.screens import settle, shoot, submit_twice
 from tests.studying import Lab
 from tests.world import refresh
 
@@ -23,6 +23,7 @@ def case_on(page, progress):
     expect(page.locator("#case-name")).to_have_text(progress)
     expect(page.locator("#rating[data-phase=rating]")).to_be_visible()
     settle(page)
+    page.wait_for_timeout(1000)
     return page.locator("#rating").get_attribute("data-case")
 
 
@@ -55,6 +56,11 @@ def test_both_arms_by_keyboard_and_then_the_report(world, visit):
             page.keyboard.press("Control+Enter")
             expect(page.locator("#problem")).to_contain_text("Rate Subdural haematoma")
             page.keyboard.press("5")
+            expect(page.get_by_role("button", name="Bone")).to_have_attribute(
+                "title", "Bone (Alt+4)"
+            )
+            page.keyboard.press("Alt+4")
+            expect(page.locator(".pane-window").first).to_contain_text("W 2800")
             expect(page.locator("#saved")).to_contain_text("Saved")
             page.reload()
             case_on(page, f"unaided · {number} of 2")
@@ -62,7 +68,7 @@ def test_both_arms_by_keyboard_and_then_the_report(world, visit):
         assert "A fall." in (text := page.locator("main").inner_text())
         assert "secret" not in text
         assert page.locator("#aid").is_hidden()
-        page.keyboard.press("Control+Enter")
+        submit_twice(page)
     expect(page.locator("#empty-reason")).to_contain_text("Wash-out")
 
     refresh()
@@ -80,7 +86,7 @@ def test_both_arms_by_keyboard_and_then_the_report(world, visit):
         else:
             expect(page.locator("#aid")).to_contain_text("It found nothing.")
             amber["other case"] = overlay_pixels(page)
-        page.keyboard.press("Control+Enter")
+        submit_twice(page)
     expect(page.locator("#empty-reason")).to_contain_text("Thank you")
     assert amber["shown"] - 100 > max(amber["hidden"], amber["other case"])
     refresh()

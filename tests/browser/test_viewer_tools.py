@@ -159,3 +159,11 @@ def test_slices_arrive_in_viewing_order_and_the_next_case_loads_behind(world, vi
     wait_for_case(page, cases[1])
     page.keyboard.press("End")
     assert middle_grey(page) == 255
+
+
+def test_the_share_viewed_rises_while_the_reader_is_still_scrolling(world, visit):
+    world.case(steps())
+    page = open_page(world, visit)
+    page.evaluate("""() => setInterval(
+      () => document.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowUp" })), 30)""")
+    expect(page.locator("#viewed")).to_contain_text("54%")

@@ -74,7 +74,6 @@ export class DecisionForm {
       const open = reports.some((report) => !report.open);
       for (const report of reports) report.open = open;
     });
-    this.note.onkeydown = ({ key }) => key !== "Escape" || this.note.blur();
   }
 
   open(sheet: Sheet, findings: Finding[]) {

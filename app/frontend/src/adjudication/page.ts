@@ -7,8 +7,8 @@ import { fetchFindings } from "../reading/findings";
 import { demographics, showHistory } from "../reading/history";
 import { TaskQueue } from "../reading/queue";
 import { describeTrouble, passing, patience } from "../reading/trouble";
+import { bindAction, complain } from "../reading/workbench";
 import { byId, setText } from "../viewer/dom";
-import { keys } from "../viewer/keys";
 import { Viewer } from "../viewer/viewer";
 import { DecisionForm } from "./form";
 import { brief, type Sheet } from "./sheet";
@@ -23,7 +23,7 @@ const call = <T>(method: string, assignment: number, path: string, body?: unknow
 export class AdjudicationPage {
   private readonly root = byId("adjudication");
   private readonly viewer = new Viewer(byId("images"));
-  private readonly form = new DecisionForm(() => this.complain());
+  private readonly form = new DecisionForm(complain);
   private readonly queue = new TaskQueue<Sheet>({
     nextUrl: this.root.dataset.nextUrl ?? "",
     viewer: this.viewer,
@@ -53,11 +53,7 @@ export class AdjudicationPage {
   }
 
   private bind(id: string, key: string, label: string, run: () => void) {
-    byId(id).onclick = () => {
-      byId(id).blur();
-      run();
-    };
-    keys.add({ key, label, group: "Adjudicate", run: ({ repeat }) => repeat || run() });
+    bindAction(id, { key, label, group: "Adjudicate" }, run);
   }
 
   private enter(phase: Phase) {
@@ -70,14 +66,9 @@ export class AdjudicationPage {
     setText(byId("submit").firstElementChild as HTMLElement, label);
   }
 
-  private complain(...parts: (Node | string)[]) {
-    byId("problem").replaceChildren(...parts);
-    byId("problem").hidden = !parts.some(Boolean);
-  }
-
   private async begin(sheet: Sheet) {
     this.enter("waiting");
-    this.complain(this.news);
+    complain(this.news);
     this.news = "";
     this.root.dataset.case = `${sheet.case.id}`;
     setText(byId("patient"), demographics(sheet.case));
@@ -95,7 +86,7 @@ export class AdjudicationPage {
       this.enter(sheet.blind ? "blind" : "deciding");
     } catch (error) {
       if (this.queue.task !== sheet) return;
-      this.complain("The findings could not be fetched. ", ...describeTrouble(error));
+      complain("The findings could not be fetched. ", ...describeTrouble(error));
       if (passing(error)) setTimeout(() => this.queue.task === sheet && this.begin(sheet), 2000);
     }
   }
@@ -111,7 +102,7 @@ export class AdjudicationPage {
   /** Runs a step, during which nothing can be changed. If it fails, the case stays as it was. */
   private async attempt(failure: string, step: () => Promise<unknown>) {
     const { phase } = this;
-    this.complain();
+    complain();
     this.enter("sending");
     try {
       await step();
@@ -122,7 +113,7 @@ export class AdjudicationPage {
         return byId("empty-reason").replaceChildren(failure, ...trouble);
       }
       this.enter(phase);
-      this.complain(failure, ...trouble);
+      complain(failure, ...trouble);
     }
   }
 
@@ -148,7 +139,7 @@ export class AdjudicationPage {
     const { task } = this.queue;
     if (!this.isWorking || !task) return;
     const objection = this.form.object();
-    if (objection) return this.complain(objection);
+    if (objection) return complain(objection);
     if (task.blind) return this.reveal(task);
     await this.finish("Not recorded. ", async () => {
       const { decision } = this.form;

@@ -6,10 +6,10 @@ import { giveUp } from "../reading/giving-up";
 import { demographics, showHistory } from "../reading/history";
 import { type Task, TaskQueue } from "../reading/queue";
 import { describeTrouble, patience, statusOf } from "../reading/trouble";
+import { bindAction, complain } from "../reading/workbench";
 import "../styles/reading.css";
 import "../styles/masks.css";
 import { byId, setText } from "../viewer/dom";
-import { keys } from "../viewer/keys";
 import { type Series, Viewer } from "../viewer/viewer";
 import { Dispute } from "./dispute";
 import { goToMask } from "./outlines";
@@ -51,24 +51,12 @@ export class MaskPage implements Bench {
   });
 
   start() {
-    const submit = () => this.attempt(() => this.submit());
-    byId("submit").onclick = submit;
+    const bind = (id: string, key: string, label: string, run: () => unknown) =>
+      bindAction(id, { key, label, group: "Findings" }, run);
+    bind("submit", "Ctrl+Enter", "Submit", () => this.attempt(() => this.submit()));
+    bind("skip", "Alt+s", "Skip", () => this.giveUp("skip"));
+    if (!this.dispute) bind("flag", "Alt+g", "Flag", () => this.giveUp("flag"));
     byId("look-again").onclick = () => this.queue.start();
-    keys.add({ key: "Ctrl+Enter", label: "Submit", group: "Findings", run: submit });
-    for (const [way, key] of [
-      ["skip", "Alt+s"],
-      ["flag", "Alt+g"],
-    ] as const) {
-      const button = document.getElementById(way);
-      if (!button) continue;
-      button.onclick = () => this.giveUp(way);
-      keys.add({
-        key,
-        label: `${button.textContent}`,
-        group: "Findings",
-        run: () => button.click(),
-      });
-    }
     this.viewer.useTool("brush");
     this.queue.start();
   }
@@ -78,6 +66,7 @@ export class MaskPage implements Bench {
     this.panel.update();
     this.toolbox.update();
     if (!voxelsChanged) return;
+    this.viewer.overlaysHidden = this.hidden;
     this.targets.forEach((target, number) => {
       const current = target === this.target;
       const style = current && !this.outlineOnly ? ("fill" as const) : ("outline" as const);
@@ -87,23 +76,17 @@ export class MaskPage implements Bench {
         style,
         slice: target.voxels.slice,
       };
-      const shown = !this.hidden && (current || !this.dispute);
-      this.viewer.setOverlay(`finding ${number}`, shown ? overlay : null);
+      this.viewer.setOverlay(`finding ${number}`, current || !this.dispute ? overlay : null);
     });
   }
 
   async attempt(work: () => Promise<unknown>) {
-    this.tell();
+    complain();
     try {
       await work();
     } catch (error) {
-      this.tell(...describeTrouble(error));
+      complain(...describeTrouble(error));
     }
-  }
-
-  tell(...parts: (Node | string)[]) {
-    byId("problem").replaceChildren(...parts);
-    byId("problem").hidden = !parts.length;
   }
 
   /** An adjudicator sees one finding at a time, in a colour that no reader's outline has. */
@@ -123,7 +106,7 @@ export class MaskPage implements Bench {
     this.panel.list(this.targets, this.colourOf);
     for (const target of this.targets) this.dispute?.prepare(target);
     this.select(this.targets[0]);
-    this.tell();
+    complain();
     Object.assign(this.root.dataset, { phase: "working", case: work.case.id });
   }
 
@@ -145,8 +128,11 @@ export class MaskPage implements Bench {
     this.root.hidden = true;
     this.root.dataset.phase = "empty";
     byId("masks-empty").hidden = false;
-    const reason = byId("empty-reason");
-    setText(reason, message ?? `${reason.dataset.usual}`);
+    const usual = this.dispute
+      ? "No side or mask is in dispute. They arrive here when readers disagree."
+      : "There is nothing for you to localise. Findings arrive here once their reads come out positive.";
+    setText(byId("empty-reason"), message ?? usual);
+    byId("done").focus();
   }
 
   private async finish(send: () => Promise<unknown>) {
@@ -169,15 +155,16 @@ export class MaskPage implements Bench {
   private async submit() {
     if (this.sending || !this.target || this.targets.some(({ busy }) => busy)) return;
     if (this.toolbox.outliner.unfinished) {
-      return this.tell("An outline is still open. Enter fills it, and Escape drops it.");
+      return complain("An outline is still open. Enter fills it, and Escape drops it.");
     }
     // A dispute starts out filled in, so it could otherwise be recorded without a look.
+    if (this.dispute && this.queue.justTurned) return;
     const unopened = this.targets.find(({ opened }) => this.dispute && !opened);
     if (unopened) return this.select(unopened);
     const unready = this.targets.find(({ lacking }) => lacking.length);
     if (unready) {
       this.select(unready);
-      return this.tell(`${unready.info.name} needs ${unready.lacking.join(" and ")}.`);
+      return complain(`${unready.info.name} needs ${unready.lacking.join(" and ")}.`);
     }
     this.update(false);
     this.sending = true;

@@ -1,5 +1,6 @@
 /** The painting tools' buttons and keys, in localisation/workbench.html. */
 
+import { complain } from "../reading/workbench";
 import { byId, el, setText } from "../viewer/dom";
 import { keys, keyText } from "../viewer/keys";
 import type { Pane, Pointed, Tool, Viewer } from "../viewer/viewer";
@@ -15,7 +16,6 @@ export interface Bench {
   update(voxelsChanged: boolean): void;
   /** Runs something that may fail, and shows why if it does. */
   attempt(work: () => Promise<unknown>): Promise<void>;
-  tell(message: string): void;
 }
 
 const GROUP = "Painting";
@@ -185,6 +185,8 @@ export class Toolbox implements Easel {
     preset.onchange = () => {
       if (preset.value)
         [input("range-low").value, input("range-high").value] = preset.value.split(" ");
+      // With the focus, it would take the B of the brush for Bone.
+      preset.blur();
     };
     input("range-low").oninput = input("range-high").oninput = () => {
       preset.value = "";
@@ -213,7 +215,7 @@ export class Toolbox implements Easel {
     const target = this.targetIn(this.viewer.active);
     this.bench.hidden = false;
     this.bench.attempt(async () => {
-      if (target && !(await target.transform(tool, body))) this.bench.tell(ifUnchanged);
+      if (target && !(await target.transform(tool, body))) complain(ifUnchanged);
     });
   }
 }

@@ -1,8 +1,9 @@
 /** A curator gives a case its answer and teaching note, beside the images. */
 
 import { api } from "../api";
-import { complain, findingsOf, report, showCase } from "../quality/bench";
+import { findingsOf, report, showCase } from "../quality/bench";
 import { FindingsTree } from "../reading/tree";
+import { complain } from "../reading/workbench";
 import { byId } from "../viewer/dom";
 import { keys } from "../viewer/keys";
 import type { Case } from "../viewer/viewer";

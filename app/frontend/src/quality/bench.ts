@@ -4,13 +4,9 @@ import "../styles/reading.css";
 import { fetchFindings } from "../reading/findings";
 import { demographics, showHistory } from "../reading/history";
 import { describeTrouble } from "../reading/trouble";
+import { complain } from "../reading/workbench";
 import { byId, setText } from "../viewer/dom";
 import { type Case, Viewer } from "../viewer/viewer";
-
-export function complain(...parts: (Node | string)[]) {
-  byId("problem").replaceChildren(...parts);
-  byId("problem").hidden = !parts.length;
-}
 
 export const report = (error: unknown) => complain(...describeTrouble(error));
 

@@ -10,8 +10,8 @@ import { giveUp } from "../reading/giving-up";
 import { demographics, showHistory } from "../reading/history";
 import { type Task, TaskQueue } from "../reading/queue";
 import { describeTrouble, passing, patience } from "../reading/trouble";
+import { bindAction, complain } from "../reading/workbench";
 import { byId, setText } from "../viewer/dom";
-import { keys } from "../viewer/keys";
 import { Viewer } from "../viewer/viewer";
 import { Aid, type ModelOutput } from "./aid";
 import { Scales, type Scores } from "./scales";
@@ -28,7 +28,7 @@ const HEARTBEAT_MS = 10_000;
 
 export class RatingPage {
   private readonly root = byId("rating");
-  private readonly viewer = new Viewer(byId("images"));
+  private readonly viewer = new Viewer(byId("images"), { digitsTaken: true });
   private readonly drafts = new DraftSaver(byId("saved"));
   private readonly clock = new ActiveClock();
   private readonly scales = new Scales(
@@ -48,15 +48,11 @@ export class RatingPage {
   private savedSeconds = 0;
 
   start() {
-    const actions = [
-      ["submit", "Ctrl+Enter", "Submit", () => this.submit()],
-      ["flag", "Alt+g", "Flag as unreadable or showing identity", () => this.flag()],
-    ] as const;
-    for (const [id, key, label, run] of actions) {
-      byId(id).addEventListener("click", () => byId(id).blur());
-      byId(id).addEventListener("click", run);
-      keys.add({ key, label, group: "Rating", run: ({ repeat }) => repeat || run() });
-    }
+    const group = "Rating";
+    bindAction("submit", { key: "Ctrl+Enter", label: "Submit", group }, () => this.submit());
+    const label = "Flag as unreadable or showing identity";
+    bindAction("flag", { key: "Alt+g", label, group }, () => this.flag());
+    byId("look-again").onclick = () => this.queue.start();
     setInterval(() => this.clock.seconds > this.savedSeconds && this.save(true), HEARTBEAT_MS);
     this.queue.start();
   }
@@ -66,7 +62,7 @@ export class RatingPage {
     this.root.hidden = phase === "empty";
     byId("rating-empty").hidden = !this.root.hidden;
     byId("answer").inert = phase !== "rating";
-    Object.assign(byId("problem"), { hidden: !problem.length }).replaceChildren(...problem);
+    complain(...problem);
   }
 
   private async begin(task: RatingTask) {
@@ -123,7 +119,7 @@ export class RatingPage {
 
   private submit() {
     const { task } = this.queue;
-    if (this.phase !== "rating" || !task) return;
+    if (this.phase !== "rating" || !task || this.queue.justTurned) return;
     const unseen = !this.viewer.viewedShare && "The images have not been shown yet. Wait for them.";
     const objection = this.scales.objection || unseen;
     if (objection) return this.enter("rating", objection);

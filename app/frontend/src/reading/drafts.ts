@@ -47,7 +47,6 @@ export class DraftSaver {
   private stored = true;
 
   constructor(private readonly indicator: HTMLElement) {
-    indicator.role = "status";
     addEventListener("online", () => this.flush());
     addEventListener("focus", () => this.flush());
     addEventListener("beforeunload", (event) => {

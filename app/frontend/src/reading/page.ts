@@ -12,6 +12,7 @@ import { demographics, showHistory } from "./history";
 import { TaskQueue } from "./queue";
 import { type ReadingTask, Sheet } from "./sheet";
 import { describeTrouble, passing, patience, statusOf } from "./trouble";
+import { bindAction, complain } from "./workbench";
 
 type Phase = "waiting" | "reading" | "sending" | "feedback" | "empty";
 
@@ -21,7 +22,7 @@ const AMENDING = "#amend";
 export class ReadingPage {
   private readonly root = byId("reading");
   private readonly viewer = new Viewer(byId("images"));
-  private readonly sheet = new Sheet(this.viewer, () => this.complain());
+  private readonly sheet = new Sheet(this.viewer, complain);
   private readonly queue = new TaskQueue<ReadingTask>({
     nextUrl: this.root.dataset.nextUrl ?? "",
     viewer: this.viewer,
@@ -53,13 +54,7 @@ export class ReadingPage {
   }
 
   private bind(id: string, key: string, label: string, run: () => void) {
-    const button = byId(id);
-    if (button.hidden) return;
-    button.onclick = () => {
-      button.blur();
-      run();
-    };
-    keys.add({ key, label, group: "Read", run: ({ repeat }) => repeat || run() });
+    if (!byId(id).hidden) bindAction(id, { key, label, group: "Read" }, run);
   }
 
   private enter(phase: Phase) {
@@ -73,15 +68,10 @@ export class ReadingPage {
     setText(byId("submit").firstElementChild as HTMLElement, label);
   }
 
-  private complain(...parts: (Node | string)[]) {
-    byId("problem").replaceChildren(...parts);
-    byId("problem").hidden = !parts.length;
-  }
-
   private async begin(task: ReadingTask) {
     this.sheet.close(false);
     this.enter("waiting");
-    this.complain();
+    complain();
     this.root.dataset.case = `${task.case.id}`;
     setText(byId("patient"), demographics(task.case));
     setText(byId("case-name"), [task.progress, task.case.id].filter(Boolean).join(" · "));
@@ -99,7 +89,7 @@ export class ReadingPage {
       this.findings = findings;
     } catch (error) {
       if (this.queue.task !== task) return;
-      this.complain("The findings could not be fetched. ", ...describeTrouble(error));
+      complain("The findings could not be fetched. ", ...describeTrouble(error));
       if (passing(error)) setTimeout(() => this.queue.task === task && this.begin(task), 2000);
       return;
     }
@@ -135,8 +125,8 @@ export class ReadingPage {
     if (this.phase === "feedback") return this.goOn();
     if (this.phase !== "reading" || !task) return;
     const { objection, answer } = this.sheet;
-    if (objection) return this.complain(objection);
-    this.complain();
+    if (objection) return complain(objection);
+    complain();
     try {
       await this.finish(async () => {
         const url = `/api/v1/assignments/${task.assignment}/read`;
@@ -146,7 +136,7 @@ export class ReadingPage {
     } catch (error) {
       if (statusOf(error) === 409 && (await this.resumeAsAmendment(task))) return;
       const remedy = passing(error) ? " Then submit again." : " Reload the page to go on.";
-      this.complain("Not submitted. ", ...describeTrouble(error), remedy);
+      complain("Not submitted. ", ...describeTrouble(error), remedy);
     }
   }
 
@@ -182,7 +172,7 @@ export class ReadingPage {
     } catch (error) {
       this.enter(phase);
       if (phase === "empty") byId("empty-reason").replaceChildren(...describeTrouble(error));
-      else this.complain(...describeTrouble(error));
+      else complain(...describeTrouble(error));
     }
   }
 
@@ -200,9 +190,7 @@ export class ReadingPage {
     const draft = { ...this.sheet.draft, replaces: last.read?.revision };
     this.sheet.close(true);
     this.queue.interrupt({ ...last, draft });
-    this.complain(
-      "You had already submitted another answer. Submit again to replace it with this.",
-    );
+    complain("You had already submitted another answer. Submit again to replace it with this.");
     return true;
   }
 }

@@ -23,6 +23,7 @@ export interface QueueOptions<T> {
 }
 
 const RETRY_MS = 2000;
+const GLANCE_MS = 1000;
 
 export class TaskQueue<T extends Task<unknown> = Task> {
   /** The task on screen. */
@@ -30,8 +31,14 @@ export class TaskQueue<T extends Task<unknown> = Task> {
   private upcoming?: T;
   /** Rises whenever the task changes, so that an answer to an older question is dropped. */
   private turn = 0;
+  private turnedAt = -GLANCE_MS;
 
   constructor(private readonly options: QueueOptions<T>) {}
+
+  /** Whether the case is so new that a press of Submit must have been meant for the last one. */
+  get justTurned(): boolean {
+    return performance.now() - this.turnedAt < GLANCE_MS;
+  }
 
   /** Asks the server what to do now. A task on screen stays, if it is still the caller's. */
   async start() {
@@ -82,6 +89,7 @@ export class TaskQueue<T extends Task<unknown> = Task> {
 
   private present(task: T) {
     this.task = task;
+    if (this.turn > 1) this.turnedAt = performance.now();
     this.options.viewer.show(task.case);
     this.options.onTask(task);
   }

@@ -31,6 +31,7 @@ export type ReadingTask = Task<Draft> & { read?: SubmittedRead };
 
 // Reading without ticking is work too: saving it records the time, and keeps the lease.
 const HEARTBEAT_MS = 10_000;
+const SHARE_MS = 700;
 
 const gist = ({ findings, none, comment, replaces }: Draft) =>
   JSON.stringify([findings, none, comment, replaces]);
@@ -53,17 +54,19 @@ export class Sheet {
     };
     this.tree = new FindingsTree(byId("findings"), { offerNone: true, onChange: changed });
     this.comment.addEventListener("input", changed);
-    this.comment.addEventListener("keydown", ({ key }) => key === "Escape" && this.comment.blur());
     const pulse = () => this.clock.seconds > this.savedSeconds && this.save(true);
     setInterval(pulse, HEARTBEAT_MS);
     // On coming back, saving also fetches any work that was done elsewhere meanwhile.
     document.addEventListener("visibilitychange", () => this.save(true));
     // Not with each slice: the browser would redraw everything between the image and this text.
-    let timer = 0;
+    let due = false;
     viewer.addEventListener("view", () => {
-      if (viewer.playing) this.showShare(); // Cine never rests.
-      clearTimeout(timer);
-      timer = window.setTimeout(() => this.showShare(), 300);
+      if (due) return;
+      due = true;
+      setTimeout(() => {
+        due = false;
+        this.showShare();
+      }, SHARE_MS);
     });
   }
 

@@ -24,9 +24,13 @@ export class Controls {
   private readonly groups = new Map<string, HTMLElement>();
   private readonly buttons = new Map<Control, HTMLButtonElement>();
 
-  constructor(private readonly viewer: Viewer) {
+  /** Where the page has its own use for the digits, the windows are on Alt and a digit only. */
+  constructor(
+    private readonly viewer: Viewer,
+    digitsTaken: boolean,
+  ) {
     this.addMovement();
-    this.addWindows();
+    this.addWindows(digitsTaken);
     this.addViews();
     const help = { type: "button", title: "Keys (?)", onclick: () => keys.showHelp() } as const;
     this.element.append(
@@ -123,14 +127,14 @@ export class Controls {
     );
   }
 
-  private addWindows() {
+  private addWindows(digitsTaken: boolean) {
     const { viewer } = this;
     PRESETS.forEach((preset, i) => {
       const run = () => viewer.usePreset(preset);
       const pressed = () => viewer.windowOf(viewer.active.series) === preset;
       this.bind("Windows", { key: `Alt+${i + 1}`, run });
       this.add("Windows", {
-        key: `${i + 1}`,
+        key: `${digitsTaken ? "Alt+" : ""}${i + 1}`,
         label: preset.name,
         text: () => preset.name,
         pressed,

@@ -45,7 +45,7 @@ export const isTyping = (target: EventTarget | null) =>
 
 /** Whether the focused control has its own use for this key. */
 function belongsToControl(name: string, target: EventTarget | null): boolean {
-  if (isTyping(target)) return EDITING.test(name) || !/^(Ctrl\+|Alt\+|Page|Escape)/.test(name);
+  if (isTyping(target)) return EDITING.test(name) || !/^(Ctrl\+|Alt\+|Page)/.test(name);
   if (!(target instanceof Element)) return false;
   if (/^Arrow(Up|Down)$/.test(name)) return target.closest("[data-scrolls]") !== null;
   return target.matches("button, a, summary, input") && (name === "Enter" || name === "Space");
@@ -94,6 +94,7 @@ class Keys {
     if (event.defaultPrevented || event.isComposing || !event.key) return;
     if (document.querySelector("dialog[open]")) return;
     const name = nameOf(event);
+    if (name === "Escape" && isTyping(event.target)) return (event.target as HTMLElement).blur();
     const shortcut = belongsToControl(name, event.target) ? undefined : this.find(name);
     if (shortcut && shortcut.run?.(event) !== false) event.preventDefault();
   }

@@ -73,10 +73,11 @@ export function trace({ data, x: { count: width }, y: { count: height } }: Raste
   return { area, edge };
 }
 
+/** `tracings` are the overlays', in their order. */
 export function paint(
   context: CanvasRenderingContext2D,
-  overlay: Overlay,
-  tracing: Tracing,
+  overlays: Overlay[],
+  tracings: (Tracing | undefined)[],
   toScreen: DOMMatrix,
 ) {
   const placed = (path: Path2D) => {
@@ -84,13 +85,21 @@ export function paint(
     moved.addPath(path, toScreen);
     return moved;
   };
+  const layers = overlays.flatMap((overlay, i) => {
+    const tracing = tracings[i];
+    return tracing ? { ...overlay, area: tracing.area, edge: placed(tracing.edge) } : [];
+  });
   context.save();
-  context.strokeStyle = overlay.colour;
-  context.fillStyle = overlay.colour;
-  context.lineWidth = 1.5;
-  context.setLineDash(overlay.dash ?? []);
-  context.stroke(placed(tracing.edge));
-  context.globalAlpha = 0.35;
-  if (overlay.style === "fill") context.fill(placed(tracing.area));
+  // Pale lines vanish on bone and blood. Every dark rim goes first, so that none covers a line.
+  Object.assign(context, { strokeStyle: "#000a", lineWidth: 3.5 });
+  for (const { style, edge } of layers) if (style === "outline") context.stroke(edge);
+  for (const { colour, dash = [], style, area, edge } of layers) {
+    Object.assign(context, { strokeStyle: colour, fillStyle: colour, lineWidth: 1.5 });
+    context.setLineDash(dash);
+    context.stroke(edge);
+    context.globalAlpha = 0.35;
+    if (style === "fill") context.fill(placed(area));
+    context.globalAlpha = 1;
+  }
   context.restore();
 }

@@ -198,9 +198,7 @@ export class Pane {
     const left = this.size[0] / 2 - this.pan[0] * this.scale - (x.count * width) / 2;
     const top = this.size[1] / 2 - this.pan[1] * this.scale - (y.count * height) / 2;
     const toScreen = new DOMMatrix([width, 0, 0, height, left, top]);
-    this.tracings.forEach((tracing, i) => {
-      if (tracing) paint(context, scene.overlays[i], tracing, toScreen);
-    });
+    paint(context, scene.overlays, this.tracings, toScreen);
   }
 
   private drawCrosshairs(context: CanvasRenderingContext2D) {

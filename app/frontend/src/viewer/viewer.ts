@@ -36,6 +36,8 @@ export class Viewer extends EventTarget {
   tool!: Tool;
   arrangement: Arrangement = "single";
   slab: Slab = THIN;
+  /** Call `redraw` after changing it. */
+  overlaysHidden = false;
   /** The pane on which keys act. */
   active: Pane;
   private readonly panes: Pane[];
@@ -57,9 +59,12 @@ export class Viewer extends EventTarget {
   private cine = 0;
   private shown?: () => void;
 
-  constructor(private readonly container: HTMLElement) {
+  constructor(
+    private readonly container: HTMLElement,
+    { digitsTaken = false } = {},
+  ) {
     super();
-    this.controls = new Controls(this);
+    this.controls = new Controls(this, digitsTaken);
     container.classList.add("viewer");
     if (container.closest(".workbench")) document.body.classList.add("at-workbench");
     container.append(this.controls.element, this.thumbnails.element, this.stage, this.spoken);
@@ -362,11 +367,12 @@ export class Viewer extends EventTarget {
       (tool) => tool.draw && (tool === this.tool || tool.lasting?.()),
     );
     const window = this.windowOf(series);
+    const overlays = this.overlaysHidden ? [] : [...this.overlays.values()];
     const context = pane.render({
       slab: this.slab,
       window,
       marked: tools.length > 0,
-      overlays: [...this.overlays.values()].filter((each) => this.series(each.series) === series),
+      overlays: overlays.filter((each) => this.series(each.series) === series),
       overlayVersion: this.overlayVersion,
       crosshairs: this.arrangement === "planes" || this.tool.id === "crosshair",
       note: unlinked ? "Not linked" : "",
