@@ -523,7 +523,7 @@ findings:
   name: Mass effect
   definition: >-
     Displacement or compression of the brain or its CSF spaces. Tick the cause too.
-  synonyms: [MassEffect]
+  synonyms: [space-occupying effect]
   criticality: 5
   children:
   - id: midline_shift
@@ -532,7 +532,7 @@ findings:
       The septum pellucidum lies 3 mm or more from the line between the front and back attachments
       of the falx, at the foramen of Monro. The side is the one it moves toward. Not a tilted head,
       a septum bowed by asymmetric ventricles, or a pull toward volume loss.
-    synonyms: [MLS, MidlineShift]
+    synonyms: [MLS]
     criticality: 5
     side: true
   - id: sulcal_effacement
@@ -1434,7 +1434,7 @@ findings:
     name: Calvarial fracture
     definition: >-
       A break in the skull vault.
-    synonyms: [vault fracture, CalvarialFracture]
+    synonyms: [vault fracture]
     criticality: 5
     children:
     - id: linear_skull_fracture

@@ -1,5 +1,6 @@
 """A checked, immutable tree of findings."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cached_property
@@ -14,6 +15,11 @@ MOST_LEVELS = 12
 
 def _key(text: str) -> str:
     return " ".join(text.replace("_", " ").split()).casefold()
+
+
+def _run_together(key: str) -> str:
+    """With no space or hyphen between letters. Beside a digit they matter: C1-2 is not C12."""
+    return re.sub(r"(?<=[^\W\d])[ -]+(?=[^\W\d])", "", key)
 
 
 class Ontology:
@@ -161,9 +167,18 @@ class Ontology:
                 spellings = tier | spellings
         return spellings
 
+    @cached_property
+    def _joined_spellings(self) -> dict[str, list[str]]:
+        joined: dict[str, list[str]] = {}
+        for key, ids in self._spellings.items():
+            known = joined.setdefault(_run_together(key), [])
+            known += [id_ for id_ in ids if id_ not in known]
+        return joined
+
     def resolve(self, text: str) -> str:
-        """The id of the finding with this id, name or synonym, in any letter case."""
-        matches = self._spellings.get(_key(text), [])
+        """The id of the finding with this id, name or synonym, in any letter case and spacing."""
+        key = _key(text)
+        matches = self._spellings.get(key) or self._joined_spellings.get(_run_together(key), [])
         if len(matches) == 1:
             (match,) = matches
             # A name that has had two meanings cannot say which of them an old table intends.
@@ -173,13 +188,14 @@ class Ontology:
                 return match
         if matches:
             raise OntologyError(f"'{text}' could be {' or '.join(matches)}. Use the id.")
-        near = get_close_matches(_key(text)[:200], self._spellings, n=6, cutoff=0.7)
+        near = get_close_matches(key[:200], self._spellings, n=6, cutoff=0.7)
         ids = list(dict.fromkeys(id_ for key in near for id_ in self._spellings[key]))[:3]
         remedy = f"Did you mean {' or '.join(ids)}?" if ids else "Use an id, name or synonym."
         raise OntologyError(f"'{text[:200]}' is not a finding of {self.name}. {remedy}")
 
     def _named_like(self, text: str) -> list[str]:
-        return [f.id for f in self.findings if not f.retired and _key(f.name) == _key(text)]
+        key = _run_together(_key(text))
+        return [f.id for f in self.findings if not f.retired and _run_together(_key(f.name)) == key]
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -54,6 +54,8 @@ def test_no_name_or_synonym_points_to_two_findings():
         ("acute subdural hematoma", "acute_subdural_haematoma"),
         ("ivh", "intraventricular_haemorrhage"),
         ("MLS", "midline_shift"),
+        ("MassEffect", "mass_effect"),
+        ("Calvarial-Fracture", "calvarial_fracture"),
         ("EVD", "external_ventricular_drain"),
     ],
 )
