@@ -143,8 +143,12 @@ def consensus(programme: Programme, rounds: int = 7) -> list[Row]:
             caller = Caller(port, token)
             for _ in range(rounds):
                 caller.submit(caller.take(), rng)
-    wall = programme.run("consensus", PROJECT).wall
-    return [Row("consensus, to updated queues", wall, "s", None, "30 s", wall < 30)]
+    walls = {"first": programme.first_consensus, "again": programme.run("consensus", PROJECT).wall}
+    return [
+        Row(f"consensus, to updated queues: {which}", wall, "s", None, "30 s", wall < 30)
+        for which, wall in walls.items()
+        if wall
+    ]
 
 
 def export(programme: Programme, folder: Path, cases: int, peer) -> list[Row]:

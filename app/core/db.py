@@ -7,7 +7,6 @@ Keep the block short: compute first, then write.
 
 import fcntl
 import sqlite3
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -143,16 +142,6 @@ def writing() -> Iterator[Session]:
             active.callbacks = None
     for callback in callbacks:
         callback()
-
-
-@contextmanager
-def writing_in_background() -> Iterator[Session]:
-    """`writing`, for one of many batches. The longer it had to wait, the longer it stands back."""
-    asked = time.monotonic()
-    with writing() as active:
-        waited = time.monotonic() - asked
-        yield active
-    time.sleep(min(0.002 + 8 * waited, 0.2))
 
 
 def reload(row: Base, query: Select[Any]) -> None:

@@ -6,6 +6,7 @@ from sqlalchemy import ColumnElement, bindparam, exists, insert, select, true, u
 
 from app.cases.models import Case, Patient, Side, Status, Use
 from app.core import db, jobs
+from app.core.turns import Turns
 from app.decisions import decisions
 from app.decisions.models import Standing, Verdict
 from app.localisation.models import Plan, Stage, Target
@@ -206,10 +207,10 @@ def _out_of_line(project: Project) -> list[int]:
 
 def catch_up(project: Project, **_: object) -> None:
     """Follow every case, after a refit or a change of ontology. Few of them need a write."""
-    case_ids = _out_of_line(project)
-    for start in range(0, len(case_ids), _BATCH):
-        with db.writing_in_background():
-            follow(project, case_ids[start : start + _BATCH])
+    turns = Turns()
+    for case_ids in turns.batches(_out_of_line(project), _BATCH):
+        with turns.writing():
+            follow(project, case_ids)
 
 
 @jobs.handler(CATCH_UP)

@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Text, select, type_coerce
 
 from app.cases.models import Case
 from app.core import db
+from app.core.turns import Turns
 from app.projects.models import Project
 from app.reading.panels import PanelSettings
 from app.scoring import parameters, scores, summaries
@@ -62,7 +63,7 @@ def rewrite(
 
     Gives up, and returns False, once a newer run is doing the same.
     """
-    total = len(found.case_ids)
+    total, turns = len(found.case_ids), Turns()
     for first in range(0, total, _BLOCK):
         progress(first, total, "Updating the queues")
         columns = summaries.columns_of(found, slice(first, first + _BLOCK))
@@ -72,17 +73,17 @@ def rewrite(
         rows = summaries.rows_of(project, found, columns)
         for row in rows:
             row["revision"] = seen.get(row["case_id"], 0)
-        for start in range(0, len(rows), _BATCH):
-            with db.writing_in_background():
+        for batch in turns.batches(rows, _BATCH):
+            with turns.writing():
                 if parameters.latest_id(project) != found.run_id:
                     return False
-                summaries.write(rows[start : start + _BATCH], is_refit=True)
+                summaries.write(batch, is_refit=True)
     # Cases that were read or decided between the run's snapshot and its being stored.
     behind = revisions(project, CaseSummary.run_id < found.run_id)
     late = [id_ for id_, revision in behind.items() if revision != seen.get(id_, 0)]
-    for start in range(0, len(late), _BATCH // 5):
-        with db.writing_in_background():
-            again = scores.of_cases(project, late[start : start + _BATCH // 5])
+    for case_ids in turns.batches(late, _BATCH // 5):
+        with turns.writing():
+            again = scores.of_cases(project, case_ids)
             columns = summaries.columns_of(again, slice(None))
             summaries.write(summaries.rows_of(project, again, columns))
     return True

@@ -108,7 +108,7 @@ def rows_of(project: Project, found: Scores, columns: Mapping[str, Any]) -> list
     return [dict(zip(columns, row, strict=True), **shared) for row in rows]
 
 
-def write(rows: list[dict[str, Any]], *, is_refit: bool = False) -> None:
+def write(rows: Sequence[dict[str, Any]], *, is_refit: bool = False) -> None:
     with db.writing() as session:
         session.connection().execute(_upsert(db.is_sqlite(), is_refit), rows)
 
