@@ -25,9 +25,20 @@ def encode(values: pl.Series, names: Sequence[str] | pl.Series, codes: Iterable[
     return values.replace_strict(old, new, default=-1, return_dtype=pl.Int32).to_numpy()
 
 
-def identify(table: Table, column: str) -> tuple[list[str], np.ndarray]:
+def identify_readers(table: Table) -> tuple[list[str], np.ndarray]:
+    """`Ann` and `ann` are one reader, unless two such spellings meet on a case."""
+    values = table.text("reader")
+    folded = values.unique().str.to_lowercase()
+    if folded.is_duplicated().any():
+        reads = pl.DataFrame({"case": table.text("case"), "reader": values})
+        reads = reads.with_columns(key=values.str.to_lowercase())
+        if not reads.unique().select("case", "key").is_duplicated().any():
+            values = reads.select(pl.col("reader").mode().min().over("key")).to_series()
+    return identify(values)
+
+
+def identify(values: pl.Series) -> tuple[list[str], np.ndarray]:
     """Ids are text, so `007` is not `7`; but ids that are all digits sort as numbers."""
-    values = table.text(column)
     names = values.unique().sort()
     if names.str.contains(r"^\d+$").all():
         names = names.gather(np.argsort(names.str.len_bytes().to_numpy(), kind="stable"))

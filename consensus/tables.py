@@ -22,6 +22,7 @@ from consensus.columns import (
     commonest_spellings,
     encode,
     identify,
+    identify_readers,
     read_labels,
     resolve_findings,
     spelling_key,
@@ -81,7 +82,7 @@ def shape_of(table: Table) -> Shape:
 
 def question_votes(table: Table, labels: Sequence[str] | None = None) -> Votes:
     """`labels` lists those that are allowed. By default they are those that are used."""
-    (cases, case), (readers, reader) = identify(table, "case"), identify(table, "reader")
+    (cases, case), (readers, reader) = identify(table.text("case")), identify_readers(table)
     labels, label = read_labels(table, labels)
     voted = label >= 0
     return Votes.from_arrays(
@@ -140,7 +141,7 @@ def _check_size(table: Table, rows: int, findings: int) -> None:
 
 
 def _from_positives(table: Table, resolve: Resolver | None, asked: Asked | None) -> Reads:
-    (cases, case), (readers, reader) = identify(table, "case"), identify(table, "reader")
+    (cases, case), (readers, reader) = identify(table.text("case")), identify_readers(table)
     text = table.text("findings", required=False).fill_null("")
     lists = text.set(text.str.contains(_NOTHING), "").str.split(";")
     row = np.repeat(np.arange(len(table), dtype=np.int32), lists.list.len().to_numpy())
@@ -217,13 +218,13 @@ def _among(listed: Sequence[str], resolve: Resolver | None) -> Resolver:
 def _from_long(table: Table, resolve: Resolver | None) -> Reads:
     column = "finding" if "finding" in table else "findings"
     findings, finding = resolve_findings(table, column, table.text(column), resolve)
-    (cases, case), (readers, reader) = identify(table, "case"), identify(table, "reader")
+    (cases, case), (readers, reader) = identify(table.text("case")), identify_readers(table)
     vote = _yes_or_no(table, "label")
     return _from_votes(table, (cases, readers, findings), case, reader, finding, vote)
 
 
 def _from_wide(table: Table, resolve: Resolver | None) -> Reads:
-    cases, case = identify(table, "case")
+    cases, case = identify(table.text("case"))
     headers = [column for column in table.columns if ":" in column]
     halves = (
         pl.Series(headers).str.splitn(":", 2).struct.unnest().select(pl.all().str.strip_chars())

@@ -173,6 +173,9 @@ def _infer_auc(finding: Finding, panel: Panel, settings: Settings) -> list[Infer
             finding.reason = (
                 "The unbiased variance of the difference is negative. Its interval, q and "
                 "verdicts use the maximum-likelihood variance, which errs on the wide side."
+                if fallback.ci
+                else "The variance of the difference comes out negative, as it can with few cases "
+                "and unequal arms, so there is no interval. Wait for more ratings."
             )
     if finding.reason is None and any(result.ci is None for result in results):
         finding.reason = (

@@ -24,7 +24,8 @@ def contrasts(arms: int) -> list[np.ndarray]:
 def ustat(panel: Panel, moments: Moments, *, biased: bool = False) -> list[Inference]:
     """A result for each of `contrasts`.
 
-    The `biased` variance is the maximum-likelihood one: too large on average, but not negative.
+    The `biased` variance is the maximum-likelihood one: too large on average, and negative only
+    where reads are missing.
     """
     aucs = panel.total_wins.sum(1) / panel.pairs.sum(1)
     means = moments.biased

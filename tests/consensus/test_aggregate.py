@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 from app.cli import main
 from consensus import QuestionModel, aggregate
+from consensus.tables import open_votes, question_votes
 from ontology import load
 from tabular.errors import InputError
 from tabular.writer import write_table
@@ -240,3 +241,12 @@ def test_spellings_of_yes_and_no_are_two_labels_unless_they_may_be_classes(run, 
     rows = "".join(f"{case},R1,{vote}\n" for case, vote in enumerate([*votes.split()] * 2))
     rows += f"last,R1,{labels[0]}\n"
     assert run("case,reader,label\n" + rows).columns[2:] == [f"p_{label}" for label in labels]
+
+
+def test_readers_match_in_any_letter_case_unless_two_spellings_meet():
+    def readers(*names):
+        votes = pl.DataFrame({"case": list("112233"), "reader": names, "label": list("xyxxyy")})
+        return question_votes(open_votes(votes)).readers
+
+    assert readers("Ann", "Bo", "ann", "Bo", "Ann", "BO") == ["Ann", "Bo"]
+    assert readers("a", "A", "a", "b", "A", "b") == ["A", "a", "b"]
