@@ -243,10 +243,11 @@ def test_spellings_of_yes_and_no_are_two_labels_unless_they_may_be_classes(run, 
     assert run("case,reader,label\n" + rows).columns[2:] == [f"p_{label}" for label in labels]
 
 
-def test_readers_match_in_any_letter_case_unless_two_spellings_meet():
+def test_readers_match_in_any_letter_case_unless_two_spellings_meet(tmp_path):
     def readers(*names):
         votes = pl.DataFrame({"case": list("112233"), "reader": names, "label": list("xyxxyy")})
-        return question_votes(open_votes(votes)).readers
+        votes.write_csv(path := tmp_path / "votes.csv")
+        return question_votes(open_votes(path)).readers
 
     assert readers("Ann", "Bo", "ann", "Bo", "Ann", "BO") == ["Ann", "Bo"]
     assert readers("a", "A", "a", "b", "A", "b") == ["A", "a", "b"]
