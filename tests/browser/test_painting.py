@@ -331,7 +331,7 @@ def test_an_adjudicator_accepts_picks_or_edits(world, team, visit):
     assert len(painted(shoot(page)[0][1])) > 1000
 
 
-def test_the_keys_return_to_the_tools_after_a_range_or_a_comment(world, team, visit):
+def test_keys_come_back_from_fields_and_a_new_outline_shows_at_once(world, team, visit):
     case = team.positive(CLOT)
     page = visit(team.readers[0], f"{world.pages}/localise")
     wait_for(page, case)
@@ -344,3 +344,12 @@ def test_the_keys_return_to_the_tools_after_a_range_or_a_comment(world, team, vi
         page.keyboard.press(key)
     expect(page.locator("#tool-brush")).to_have_attribute("aria-pressed", "true")
     assert [page.input_value(each) for each in ("#comment", "#range-low")] == ["x", "12"]
+
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("#problem")).to_contain_text("needs a mask")
+    page.keyboard.type("vp")
+    for corner in ((20, 20), (20, 30), (30, 30)):
+        page.mouse.click(*on_screen(page, *corner))
+    page.keyboard.press("Enter")
+    expect(page.locator("#problem")).to_be_hidden()
+    assert len(painted(shoot(page)[0][1])) > 1000

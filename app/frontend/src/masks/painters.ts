@@ -11,7 +11,7 @@ export interface Easel {
   targetIn(pane: Pane): Target | undefined;
   radius(): number;
   range(): [number, number];
-  /** Called as the mask changes in the middle of a stroke. */
+  /** Called in the middle of a stroke, and when an outline ends. */
   changed(): void;
 }
 
@@ -125,7 +125,7 @@ export class Outliner {
   cancel(): boolean {
     const begun = this.first !== undefined;
     this.first = undefined;
-    this.easel.viewer.refresh();
+    if (begun) this.easel.changed();
     return begun;
   }
 

@@ -1,6 +1,7 @@
 /** The list of findings to localise, the current one's side, and whether the draft is saved. */
 
 import { describeTrouble } from "../reading/trouble";
+import { complain } from "../reading/workbench";
 import { byId, el, setText } from "../viewer/dom";
 import { keys } from "../viewer/keys";
 import type { Fields, Side } from "./outbox";
@@ -105,6 +106,7 @@ export class Panel {
   }
 
   private set(fields: Fields) {
+    complain();
     if (!this.current?.submitted) this.current?.set(fields);
     (document.activeElement as HTMLElement | null)?.blur();
   }

@@ -63,6 +63,7 @@ export class Toolbox implements Easel {
   }
 
   changed() {
+    complain();
     this.bench.hidden = false;
     this.bench.update(true);
   }
