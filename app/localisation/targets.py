@@ -154,7 +154,7 @@ def follow(project: Project, case_ids: Collection[int]) -> None:
                 {"project_id": project.id, "case_id": case_id, "finding": finding, "is_test": test}
                 for (case_id, finding), test in wanted.items()
             ]
-            session.connection().execute(insert(Target), rows)
+            session.connection().execute(insert(Target).inline(), rows)
 
 
 def _positives(project: Project, case_ids: Collection[int]) -> dict[tuple[int, str], bool]:
@@ -175,11 +175,12 @@ def _positives(project: Project, case_ids: Collection[int]) -> dict[tuple[int, s
         .where(Case.id.in_(case_ids), Case.primary_series_id.is_not(None))
     )
     tree, found = versions.tree(project), {}
+    takes = set(localisable(tree))
     for case_id, status, use, side, positives, complete, present in db.session().execute(query):
         if status == Status.READY and use == Use.LIVE:
-            decided = tree.present(id_ for id_ in present or () if id_ in tree)
+            decided = tree.present(id_ for id_ in present if id_ in tree) if present else ()
             for id_ in positives:
-                if _takes_place(tree, id_) and (complete or id_ in decided):
+                if id_ in takes and (complete or id_ in decided):
                     found[case_id, id_] = side in _TEST_SIDES
     return found
 
@@ -190,8 +191,7 @@ def _out_of_line(project: Project) -> list[int]:
 
     from app.core.frames import frame
 
-    tree = versions.tree(project)
-    takes = [id_ for id_ in tree.descendants(None) if _takes_place(tree, id_)]
+    takes = localisable(versions.tree(project))
     is_decided = exists().where(Standing.case_id == Case.id)
     settled = select(CaseSummary.case_id, CaseSummary.positives.label("finding")).join(Case)
     settled = settled.where(summaries.all_of(project), CaseSummary.is_complete | is_decided)

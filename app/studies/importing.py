@@ -140,7 +140,8 @@ def _store(model: Model, given: _Given, progress: Callable[[int, int, str], None
     waiting = iter(given.rows if given.findings else ())
     done = 0
     while batch := list(islice(waiting, _CASES_AT_ONCE)):
-        chosen = (ModelCase.model_id == model.id) & ModelCase.case_id.in_(batch)
+        # Without the sum, PostgreSQL takes a new model to have no rows, and walks them all.
+        chosen = (ModelCase.model_id + 0 == model.id) & ModelCase.case_id.in_(batch)
         with db.writing() as session:
             columns = [model.findings.index(finding) for finding in given.findings]
             query = select(ModelCase.case_id, ModelCase.scores, ModelCase.sides).where(chosen)
@@ -160,6 +161,7 @@ def _store(model: Model, given: _Given, progress: Callable[[int, int, str], None
                 }
                 for case_id, row in zip(batch, scores, strict=True)
             ]
-            session.execute(delete(ModelCase).where(chosen))
-            session.execute(insert(ModelCase), rows)
+            if before:
+                session.connection().execute(delete(ModelCase).where(chosen))
+            session.connection().execute(insert(ModelCase), rows)
         progress(done := done + len(batch), len(given.rows), "Storing scores")
