@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from sqlalchemy import ColumnElement, bindparam, exists, insert, select, true, update
+from sqlalchemy.orm import InstrumentedAttribute
 
 from app.cases.models import Case, Patient, Side, Status, Use
 from app.core import db, jobs
@@ -139,7 +140,7 @@ def follow(project: Project, case_ids: Collection[int]) -> None:
     with db.writing() as session:
         wanted = _positives(project, case_ids)
         columns = Target.id, Target.case_id, Target.finding, Target.is_positive, Target.stage
-        known = session.execute(select(*columns).where(Target.case_id.in_(case_ids))).all()
+        known = session.execute(select(*columns).where(_among(Target.case_id, case_ids))).all()
         for id_, case_id, finding, was_positive, stage in known:
             positive = wanted.pop((case_id, finding), None) is not None
             if positive != was_positive or (positive and stage == Stage.DOUBTED):
@@ -157,6 +158,11 @@ def follow(project: Project, case_ids: Collection[int]) -> None:
             session.connection().execute(insert(Target).inline(), rows)
 
 
+def _among(column: InstrumentedAttribute[int], ids: Collection[int]) -> ColumnElement[bool]:
+    """Without the range, PostgreSQL reads the whole table for a batch of a thousand."""
+    return column.between(min(ids), max(ids)) & column.in_(ids)
+
+
 def _positives(project: Project, case_ids: Collection[int]) -> dict[tuple[int, str], bool]:
     """Whether each positive, localisable (case, finding) is a test case's."""
     query = (
@@ -164,12 +170,11 @@ def _positives(project: Project, case_ids: Collection[int]) -> dict[tuple[int, s
             Case.id,
             Case.status,
             Case.use,
-            Patient.side,
+            select(Patient.side).where(Patient.id == Case.patient_id).scalar_subquery(),
             CaseSummary.positives,
             CaseSummary.is_complete,
             Standing.present,
         )
-        .join(Case.patient)
         .join(CaseSummary, CaseSummary.case_id == Case.id)
         .outerjoin(Standing, Standing.case_id == Case.id)
         .where(Case.id.in_(case_ids), Case.primary_series_id.is_not(None))
