@@ -41,8 +41,8 @@ UNREAD, SLICES = 2000, 200
 class Programme:
     folder: Path
     database_url: str = ""
-    #: Seconds, if it was built in this run.
-    first_consensus: float | None = None
+    #: Seconds for the refit that followed giving every case its images, if built in this run.
+    full_rewrite: float | None = None
 
     @property
     def settings(self) -> dict[str, str]:
@@ -170,7 +170,7 @@ def build(folder: Path, cases: int, database_url: str = "") -> Programme:
         import_reads(programme, cases)
         with programme.open().app_context():
             _bring_to_life(programme)
-        programme = replace(programme, first_consensus=programme.run("consensus", PROJECT).wall)
+        programme = replace(programme, full_rewrite=programme.run("consensus", PROJECT).wall)
         print(f"Built {cases:,} cases in {time.perf_counter() - began:.0f} s", file=sys.stderr)
     return programme
 

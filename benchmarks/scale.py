@@ -143,7 +143,8 @@ def consensus(programme: Programme, rounds: int = 7) -> list[Row]:
             caller = Caller(port, token)
             for _ in range(rounds):
                 caller.submit(caller.take(), rng)
-    walls = {"first": programme.first_consensus, "again": programme.run("consensus", PROJECT).wall}
+    walls = {"rewriting every case": programme.full_rewrite}
+    walls["after new reads"] = programme.run("consensus", PROJECT).wall
     return [
         Row(f"consensus, to updated queues: {which}", wall, "s", None, "30 s", wall < 30)
         for which, wall in walls.items()
