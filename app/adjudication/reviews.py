@@ -11,7 +11,7 @@ from app.adjudication.settings import AdjudicationSettings
 from app.cases.identity import scrub
 from app.cases.models import Case, Status
 from app.core import audit, db
-from app.core.access import SEPARATE, Role
+from app.core.access import Role
 from app.core.errors import ConflictError, ForbiddenError, NotFoundError
 from app.core.installation import current
 from app.decisions import decisions
@@ -135,7 +135,7 @@ def places(review: Review) -> int:
 
 def has_met(member: Member, case_id: object) -> ColumnElement[bool]:
     """True where the member has met the case's patient as a labeller or a study reader."""
-    if len(SEPARATE.intersection(member.roles_held)) < 2:
+    if not member.has_changed_sides:
         return false()
     return tasks.met_in_another_role(member, Purpose.ADJUDICATION, case_id)
 

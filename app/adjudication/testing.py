@@ -8,6 +8,7 @@ from app.adjudication import reviews
 from app.adjudication.models import FullCase, Queue, Reason, Review
 from app.cases.models import Case, Status
 from app.core import db, jobs
+from app.core.chunks import in_chunks
 from app.decisions import decisions
 from app.decisions.models import Standing
 from app.projects.models import Project
@@ -18,8 +19,7 @@ _BATCH = 400
 
 
 def _batches(case_ids: Iterable[int]) -> Iterator[list[int]]:
-    ordered = sorted(set(map(int, case_ids)))
-    return (ordered[first : first + _BATCH] for first in range(0, len(ordered), _BATCH))
+    return in_chunks(sorted(set(map(int, case_ids))), _BATCH)
 
 
 def _complete(project: Project, *conditions: ColumnElement[bool]) -> set[int]:

@@ -3,29 +3,21 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import islice
-from typing import TypeVar
 
 from sqlalchemy import insert, select
 
 from app.cases.identity import plain
 from app.cases.models import Alias
 from app.core import db
+from app.core.chunks import in_chunks
 from app.core.installation import current
 
 #: Paths are compared by their last parts, since a table may start them from another folder.
 DEPTH = 3
 MOST_FOLDERS = 20
 _ENDING = re.compile(r"\.(nii(\.gz)?|zip|dcm)$")
-
-Item = TypeVar("Item")
-
-
-def in_chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    remaining = iter(items)
-    while chunk := list(islice(remaining, size)):
-        yield chunk
 
 
 def _parts(path: str) -> list[str]:

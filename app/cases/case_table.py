@@ -10,10 +10,10 @@ import polars as pl
 from sqlalchemy import select
 
 from app.cases import identity, matching, patients
-from app.cases.aliases import in_chunks
 from app.cases.models import Case, Origin, Series, Status
 from app.cases.scrubbing import MAX_AGE
 from app.core import db
+from app.core.chunks import in_chunks
 from app.imaging.headers import YEARS_IN, modality_named
 from app.imaging.notices import Kind, Notice
 from app.projects.models import Project

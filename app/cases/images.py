@@ -7,9 +7,9 @@ from pathlib import Path
 
 from sqlalchemy import select
 
-from app.cases.aliases import in_chunks
 from app.cases.models import Case, Series, Status
 from app.core import audit, db
+from app.core.chunks import in_chunks
 from app.core.installation import current
 from app.imaging.errors import ImageError
 from app.imaging.nifti import write_nifti

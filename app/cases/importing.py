@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import select
 
 from app.cases import aliases, report, rules
-from app.cases.aliases import AliasKeys, in_chunks
+from app.cases.aliases import AliasKeys
 from app.cases.filing import Filing
 from app.cases.models import Case
 from app.cases.waiting import Waiting
 from app.core import audit, db, jobs
+from app.core.chunks import in_chunks
 from app.imaging.notices import Notice
 from app.imaging.pool import Pool
 from app.imaging.sources import Opener, Source, find_sources

@@ -7,10 +7,11 @@ from typing import Any
 from sqlalchemy import insert, select
 
 from app.cases import aliases, identity, patients
-from app.cases.aliases import AliasKeys, in_chunks
+from app.cases.aliases import AliasKeys
 from app.cases.cases import pseudonym
 from app.cases.models import Alias, Case, Origin, Patient, Status
 from app.core import db
+from app.core.chunks import in_chunks
 from app.projects.models import Project
 from tabular.errors import InputError
 

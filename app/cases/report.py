@@ -6,9 +6,9 @@ from typing import Any
 
 from sqlalchemy import Select, func, insert, select
 
-from app.cases.aliases import in_chunks
 from app.cases.models import ImportNotice
 from app.core import db
+from app.core.chunks import in_chunks
 from app.core.errors import NotFoundError
 from app.core.models import Job
 from app.imaging.notices import Notice

@@ -7,11 +7,11 @@ from typing import Any
 from sqlalchemy import exists, func, select
 
 from app.cases import cases, patients
-from app.cases.aliases import in_chunks
 from app.cases.models import Case, Origin, Series, Status
 from app.cases.primary import Candidate, best, thickness_of
 from app.cases.settings import InclusionSettings, PrimarySettings
 from app.core import audit, db, jobs
+from app.core.chunks import in_chunks
 from app.core.errors import ConflictError, NotFoundError
 from app.imaging.geometry import Geometry
 from app.projects.models import Project

@@ -7,7 +7,6 @@ from typing import Any
 from sqlalchemy import Select, bindparam, select
 
 from app.core import db
-from app.core.access import SEPARATE
 from app.localisation import plans, targets
 from app.localisation.models import Plan, Stage, Target
 from app.projects import members
@@ -90,12 +89,11 @@ def _best_waiting(member: Member, known: dict[str, Plan]) -> tuple[int, Target |
     session, project = db.session(), member.project
     full = plans.full(project, known)
     findings = tuple(id_ for id_ in targets.localisable(versions.tree(project)) if id_ not in full)
-    apart = len(SEPARATE.intersection(member.roles_held)) > 1
     for is_test in (True, False):
         heads: list[tuple[int, int]] = []
         for start in range(0, len(findings), 500):
             some = findings[start : start + 500]
-            query = _heads(some, member) if apart else _shared_heads(some)
+            query = _heads(some, member) if member.has_changed_sides else _shared_heads(some)
             row = session.execute(query, {"project": project.id, "is_test": is_test}).one()
             heads += [
                 (known[finding].priority if finding in known else 0, -id_)

@@ -10,12 +10,12 @@ from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import sqlalchemy as sa
 
+from app.core.chunks import in_chunks
 from app.core.keys import KEY_FILE, Keys
 from app.core.models import KeyFingerprint
 from app.core.storage import Store
@@ -62,9 +62,9 @@ def in_threads(
     function: Callable[[Item], Result], items: Collection[Item], progress: Progress, stage: str
 ) -> Iterator[tuple[Item, Result]]:
     """Each item with its result. They are handed out in batches, as there may be millions."""
-    waiting, done = iter(items), 0
+    done = 0
     with ThreadPoolExecutor(_THREADS) as pool:
-        while batch := list(islice(waiting, 50 * _THREADS)):
+        for batch in in_chunks(items, 50 * _THREADS):
             for pair in zip(batch, pool.map(function, batch), strict=True):
                 progress(done := done + 1, len(items), stage)
                 yield pair

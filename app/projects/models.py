@@ -6,6 +6,7 @@ from sqlalchemy import ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.accounts.models import User
+from app.core.access import SEPARATE
 from app.core.columns import Base, now
 
 
@@ -71,6 +72,11 @@ class Member(Base):
     @property
     def name(self) -> str:
         return self.user.name if self.user else str(self.imported_name)
+
+    @property
+    def has_changed_sides(self) -> bool:
+        """Whether they have held more than one of the roles that are kept apart."""
+        return len(SEPARATE.intersection(self.roles_held)) > 1
 
     @property
     def is_qualified(self) -> bool:

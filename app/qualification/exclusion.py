@@ -1,7 +1,5 @@
 """Taking a reader's reads out of the consensus, so that their cases are read again."""
 
-from itertools import count
-
 from blinker import Signal
 from sqlalchemy import select, update
 
@@ -52,13 +50,9 @@ def _seat_again(assignment: Assignment) -> bool:
     task = assignment.task
     if task.wanted is None or task.taken >= max(task.wanted, 8):
         return False
-    held = set(db.session().scalars(select(Assignment.place).filter_by(task_id=task.id)))
-    assignment.place = next(place for place in count(1) if place not in held)
-    task.wanted, task.taken, task.done = (
-        max(task.wanted, task.taken + 1),
-        task.taken + 1,
-        task.done + 1,
-    )
+    task.wanted = max(task.wanted, task.taken + 1)
+    leases.seat(assignment)
+    task.done += 1
     return True
 
 

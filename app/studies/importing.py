@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 from sqlalchemy import delete, insert, select
 
 from app.core import audit, db, jobs
+from app.core.chunks import in_chunks
 from app.imaging.notices import Notice
 from app.imaging.sources import Source, find_sources
 from app.projects.models import Project
@@ -137,9 +137,8 @@ def _read(table: Table, matcher: Matcher) -> _Given:
 
 
 def _store(model: Model, given: _Given, progress: Callable[[int, int, str], None]) -> None:
-    waiting = iter(given.rows if given.findings else ())
     done = 0
-    while batch := list(islice(waiting, _CASES_AT_ONCE)):
+    for batch in in_chunks(given.rows if given.findings else (), _CASES_AT_ONCE):
         # Without the sum, PostgreSQL takes a new model to have no rows, and walks them all.
         chosen = (ModelCase.model_id + 0 == model.id) & ModelCase.case_id.in_(batch)
         with db.writing() as session:

@@ -11,7 +11,6 @@ from sqlalchemy import Select, func, select
 
 from app.cases.models import Case, Status
 from app.core import db
-from app.core.access import SEPARATE
 from app.core.columns import now
 from app.studies.models import Arm, Enrolment, Rating, Study, StudyCase
 from app.work import tasks
@@ -96,7 +95,7 @@ def _cases(study: Study) -> Select[int]:
 
 
 def _met_elsewhere(enrolment: Enrolment) -> set[int]:
-    if len(SEPARATE.intersection(enrolment.member.roles_held)) < 2:
+    if not enrolment.member.has_changed_sides:
         return set()
     met = tasks.met_in_another_role(enrolment.member, Purpose.STUDY, Case.id)
     return set(db.session().scalars(_cases(enrolment.study).where(met)))

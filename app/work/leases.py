@@ -68,11 +68,17 @@ def _take_place(assignment: Assignment) -> bool:
     task = assignment.task
     if task.is_withdrawn or (task.wanted is not None and task.taken >= task.wanted):
         return False
+    seat(assignment)
+    return True
+
+
+def seat(assignment: Assignment) -> None:
+    """Give it the first free place on its task, which must have room."""
+    task = assignment.task
     with db.session().no_autoflush:
         held = set(db.session().scalars(_PLACES, {"task": task.id})) if task.taken else set()
     assignment.place = next(place for place in count(1) if place not in held)
     task.taken += 1
-    return True
 
 
 def vacate(assignment: Assignment) -> None:

@@ -7,7 +7,6 @@ from sqlalchemy.orm import aliased, joinedload
 
 from app.cases.models import Case, Status
 from app.core import db
-from app.core.access import SEPARATE
 from app.projects.models import Member
 from app.work import leases
 from app.work.models import HAS_ROOM, Assignment, Purpose, Task
@@ -86,8 +85,7 @@ def _met(member_id: int, purpose: Purpose, case_id: object) -> ColumnElement[boo
 
 def open_to(member: Member, purpose: Purpose) -> Select[Task]:
     """The tasks that a member may take, first choice first. Add conditions and a limit."""
-    changed_sides = len(SEPARATE.intersection(member.roles_held)) > 1
-    return _open_to(member.id, member.project_id, purpose, changed_sides)
+    return _open_to(member.id, member.project_id, purpose, member.has_changed_sides)
 
 
 @lru_cache(4096)  # Building it takes longer than running it.

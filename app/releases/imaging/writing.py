@@ -8,10 +8,10 @@ from pathlib import Path
 from flask import current_app
 
 from app.cases import cases
-from app.cases.aliases import in_chunks
 from app.cases.images import THREADS
 from app.cases.models import Series
 from app.core import db
+from app.core.chunks import in_chunks
 from app.core.errors import ConflictError
 from app.core.storage import sync
 from app.imaging.nifti import write_nifti
