@@ -263,6 +263,22 @@ def test_reformats_are_painted_only_where_they_are_exact(world, team, visit):
     expect(page.locator("#targets output")).to_contain_text(f"{volume:.2f} mL")
 
 
+def test_a_slab_is_not_painted(world, team, visit):
+    case = team.positive(CLOT)
+    page = visit(team.readers[0], f"{world.pages}/localise")
+    wait_for(page, case)
+    first, second = on_screen(page, 30, 10), on_screen(page, 30, 38)
+    page.keyboard.press("Alt+i")
+    expect(page.locator("#no-painting")).to_contain_text("until the slab is off")
+    page.mouse.click(*first)
+    for _ in ("20 mm", "off"):
+        page.keyboard.press("Alt+t")
+    expect(page.locator("#tool-brush")).to_be_visible()
+    page.mouse.click(*second)
+    saved(page)
+    assert np.argwhere(draft(team).to_array()).mean(axis=0)[1:] == pytest.approx([30, 38], abs=0.5)
+
+
 def test_strokes_made_offline_survive_a_reload(world, team, visit):
     case = team.positive(CLOT)
     page = visit(team.readers[0], f"{world.pages}/localise")

@@ -43,6 +43,9 @@ export class Toolbox implements Easel {
     if (pane.axis && !target.series.grid.regular) {
       return "This series is tilted or unequally spaced, so it is painted on its acquired slices only. This reformat shows the mask.";
     }
+    if (this.viewer.slab.thickness) {
+      return "A slab blends several slices, and a mask belongs to one. To paint, press Alt+T until the slab is off.";
+    }
     const damaged = !pane.axis && target.series.damaged(pane.focus.position(0)[0]);
     return damaged ? "This slice cannot be shown, so it cannot be painted. Flag the case." : "";
   }
