@@ -16,6 +16,7 @@ from app.core.columns import now
 from app.core.errors import ConflictError
 from app.localisation import targets
 from app.projects.models import Project
+from app.projects.ontologies import versions
 from app.releases import cohort, labels, sides
 from app.releases.cover import smallest_cover
 from app.releases.models import ChosenCase, TestSet
@@ -32,7 +33,7 @@ class Wanted(BaseModel):
 
 def _pick(
     positive: NDArray[np.bool_],
-    findings: list[str],
+    names: list[str],
     have: NDArray[np.int64],
     chosen: pl.DataFrame,
     wanted: Wanted,
@@ -49,7 +50,7 @@ def _pick(
     rarest_first = np.argsort(supply, kind="stable")
     for row in rest[smallest_cover(positive[rest], short, rng)].tolist():
         needed = rarest_first[(positive[row] & (short > 0))[rarest_first]]
-        picks[row] = (False, "Positive for " + ", ".join(findings[each] for each in needed))
+        picks[row] = (False, "Positive for " + "; ".join(names[each] for each in needed))
     room = max(wanted.minimum_size - len(chosen) - len(picks), 0)
     for row in rest[~np.isin(rest, list(picks))][:room].tolist():
         picks[row] = (False, "Drawn to reach the minimum size")
@@ -69,7 +70,7 @@ def choose(project: Project, wanted: Wanted) -> dict[str, Any]:
             ~pl.col("chosen") & ~pl.col("taught") & pl.col("same_pixels_as").is_null(),
             pl.col("side").is_null() | (pl.col("side") == Side.TEST.value),
         )
-        found = labels.of_project(project)
+        found, tree = labels.of_project(project), versions.tree(project)
         have = found.of(chosen["case_id"]).positive.sum(axis=0)
         positive = found.positive[found.rows(candidates["case_id"])]
         rng = np.random.default_rng([SplitSettings.of(project).seed, len(chosen)])
@@ -79,7 +80,7 @@ def choose(project: Project, wanted: Wanted) -> dict[str, Any]:
             "in full, and its patient has never been released for training or used to teach "
             "labellers. Ask for fewer, or read more cases."
         )
-    picks = _pick(positive, list(found.findings), have, chosen, wanted, rng)
+    picks = _pick(positive, [tree[each].name for each in found.findings], have, chosen, wanted, rng)
     added = candidates[list(picks)]
     total = have + positive[list(picks)].sum(axis=0)
     with db.writing() as session:

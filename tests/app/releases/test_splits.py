@@ -38,7 +38,7 @@ def test_the_test_set_is_smallest_waits_for_adjudication_and_takes_whole_patient
     team.decide_in_full(both, "subdural", "fracture")
     late = team.export()
     assert late["cases"][both.name]["split"] == "test"
-    assert late["cases"][both.name]["test_reason"].startswith("Positive for ")
+    assert late["cases"][both.name]["test_reason"] == "Positive for Bleed; Subdural; Fracture"
     assert late.column("left_out", "reason") == {sibling.name: "another study of a test patient"}
 
 
