@@ -3,9 +3,16 @@ import shutil
 
 import numpy as np
 import pytest
+from sqlalchemy import select
 
+from app.core import db
+from app.imaging.geometry import Geometry
+from app.imaging.masks.dicom_series import SeriesIdentity
 from app.imaging.masks.mask import Mask
-from app.studies import outputs
+from app.imaging.masks.seg import Segment, write_seg
+from app.studies import mask_files, outputs
+from app.studies.models import ModelMask
+from tests.dicom_files import uid
 from tests.localising import SHAPE, Team, block
 
 
@@ -84,6 +91,29 @@ def test_masks_are_matched_to_a_release_s_fused_ones(lab, cli):
     assert (result["patient_specificity"]["estimate"], result["unmatched"]) == (0, [silent.name])
     result = json.loads(cli(*command, "--no-mask-is-empty").stdout)
     assert result["patient_specificity"]["estimate"] == 0.5
+
+
+def test_segments_are_kept_by_finding_and_strangers_are_listed(lab, cli, tmp_path):
+    case, other = lab.tested[:2]
+    geometry = mask_files.geometry_of(mask_files.primary_series(case.id))
+    identity = SeriesIdentity("P", "C", uid(1), uid(2), uid(3), [uid("slice", n) for n in range(6)])
+    masks = {"subdural": block(), "Subdural haematoma": block(4), "epidural": block(36)}
+    segments = [Segment(*each) for each in (masks | {"tumour": block(20)}).items()]
+    for name, grid in ((case.name, geometry), (other.name, Geometry.stack(SHAPE, gaps=3))):
+        seg = write_seg(segments, grid, identity, description="", uids=(uid(4), uid(5)))
+        (tmp_path / f"{name}.dcm").write_bytes(seg)
+
+    given = [lab.scores(), *tmp_path.glob("*.dcm")]
+    receipt = json.loads(cli("model", "import", "head", "net", *given, "--json").stdout)
+
+    assert (receipt["masks"], receipt["unmatched_findings"]) == (2, ["tumour"])
+    [refusal] = receipt["refused_files"]
+    assert other.name in refusal
+    rows = db.session().scalars(select(ModelMask))
+    assert {(row.case_id, row.finding): mask_files.load(row.key) for row in rows} == {
+        (case.id, "subdural"): block() | block(4),
+        (case.id, "epidural"): block(36),
+    }
 
 
 def test_only_the_data_team_sees_a_model(lab):
