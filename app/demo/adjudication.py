@@ -3,7 +3,7 @@
 from sqlalchemy import select
 
 from app.accounts import users
-from app.adjudication import auditing, opinions, queues, reviews, testing
+from app.adjudication import auditing, opinions, queues, reviews
 from app.adjudication.models import Queue, Reason, Review
 from app.core import db
 from app.core.access import Role
@@ -14,7 +14,7 @@ from app.projects.ontologies import versions
 from app.work import leases
 from app.work.models import Assignment
 
-AUDITED, TEST_CASES = 6, 3
+AUDITED = 6
 
 
 def _truth(demo: Demo, assignment: Assignment, findings: list[str]) -> dict[str, Verdict]:
@@ -53,10 +53,3 @@ def populate(demo: Demo) -> None:
         else:
             answer = opinions.Answer(second_opinion=asked, note="I cannot make up my mind.")
         opinions.submit(assignment, answer)
-
-
-def leave_test_cases(demo: Demo) -> None:
-    """Call this after the release, whose test set is decided in full."""
-    done = testing.decided_in_full(demo.project)
-    waiting = [case.id for case in demo.read_cases if case.id not in done]
-    testing.queue_in_full(demo.project, waiting[-TEST_CASES:])

@@ -12,7 +12,7 @@ READ_IN_FULL, WAITING = 36, 4
 _SHARP = (28, 256, 256)
 
 
-def _read(demo: Demo, case: Case, readers: int) -> None:
+def read(demo: Demo, case: Case, readers: int) -> None:
     for number in demo.rng.permutation(len(demo.crowd))[:readers]:
         reader = demo.crowd[number]
         with db.writing():
@@ -28,11 +28,11 @@ def _read(demo: Demo, case: Case, readers: int) -> None:
 def populate(demo: Demo) -> None:
     for _ in range(READ_IN_FULL):
         demo.read_cases.append(case := demo.add_case(demo.some_findings()))
-        _read(demo, case, 3)
+        read(demo, case, 3)
     for number in range(WAITING):
         findings = FINDINGS[number::WAITING][:2]
         case = demo.add_case(findings, _SHARP, patient=f"waiting-{number}")
         if number == 0:
             earlier = demo.add_case((), _SHARP, patient="waiting-0", day=-210, age=case.age)
-            _read(demo, earlier, 3)
-        _read(demo, case, 2)
+            read(demo, earlier, 3)
+        read(demo, case, 2)
