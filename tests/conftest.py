@@ -1,4 +1,6 @@
 import os
+import random
+import secrets
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,15 @@ settings.load_profile("seeded")
 pytest_plugins = ["tests.databases"]
 
 ROOT = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(autouse=True)
+def seeded_chance(request, monkeypatch):
+    """Gold, assessments and pseudonyms fall alike in each run. Tokens and keys stay random."""
+    chance = random.Random(request.node.nodeid)
+    monkeypatch.setattr(random.SystemRandom, "random", chance.random)
+    monkeypatch.setattr(random.SystemRandom, "getrandbits", chance.getrandbits)
+    monkeypatch.setattr(secrets, "randbits", chance.getrandbits)
 
 
 @pytest.fixture(scope="session")

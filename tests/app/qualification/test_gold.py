@@ -1,5 +1,3 @@
-import random
-
 from app.cases.models import Side
 from app.core import db
 from app.decisions import decisions
@@ -28,10 +26,9 @@ def test_gold_looks_live_and_is_no_vote(school, world):
     assert labeller.client.get(f"{world.api}/my/figures").json["feedback"] == []
 
 
-def test_gold_comes_at_the_rate_that_is_set(school, monkeypatch):
+def test_gold_comes_at_the_rate_that_is_set(school):
     school.keys("gold", "sdh")
     school.set("gold", rate=0.2)
-    monkeypatch.setattr(gold, "chance", random.Random(1))
     member = school.labeller(qualified=True).member
     assert 25 <= sum(gold.offer(member) is not None for _ in range(200)) <= 55
 
