@@ -197,7 +197,7 @@ def test_cases_that_came_with_reads_take_their_images_later(desk, world, tmp_pat
     assert found["ACC-b"].patient_id == found["d"].patient_id
     assert list(said(summary, "note").values()).count(filing.DOUBTFUL) == 2
     assert matching.match_cases(world.project, [*names, "nothing"]) == made
-    assert "ACC-b" not in json.dumps(desk.listed())
+    assert "ACC" not in json.dumps(desk.listed())
 
 
 @pytest.mark.parametrize(

@@ -102,5 +102,5 @@ def test_a_case_held_over_a_pause_is_kept_but_is_no_vote_and_takes_no_place(scho
     amended = idler.client.put(f"{held}/read", json={"findings": [], "replaces": 1})
     assert amended.status_code == 403
     for _ in range(3):
-        school.labeller(qualified=True).read_all()
+        assert school.labeller(qualified=True).read_all()
     assert [read.counted for read in reads.of_case(case)] == [False, True, True, True]
