@@ -7,9 +7,12 @@ import numpy as np
 from app.decisions import decisions
 from app.decisions.models import Verdict
 from app.imaging.geometry import Geometry
+from app.imaging.masks.dicom_series import SeriesIdentity
 from app.imaging.masks.mask import Mask
+from app.imaging.masks.seg import Segment, write_seg
 from app.imaging.volume import Volume
 from app.localisation import fusing
+from tests.dicom_files import uid
 
 # The first two take a side and a mask.
 BLEED, CLOT = "acute_subdural_haematoma", "acute_intraparenchymal_haematoma"
@@ -30,6 +33,14 @@ def brain(geometry=None):
     pixels[:, :, [0, -1]] = -1000
     pixels[block(shape=geometry.shape).to_array()] = 70
     return Volume(pixels, geometry)
+
+
+def as_seg(masks, geometry):
+    """A DICOM SEG with a segment for each label."""
+    slices = [uid("slice", number) for number in range(geometry.shape[0])]
+    identity = SeriesIdentity("P", "C", uid(1), uid(2), uid(3), slices)
+    segments = [Segment(label, mask) for label, mask in masks.items()]
+    return write_seg(segments, geometry, identity, description="", uids=(uid(4), uid(5)))
 
 
 class Team:

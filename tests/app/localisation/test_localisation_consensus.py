@@ -8,15 +8,12 @@ import pytest
 from app.core import db
 from app.decisions import decisions
 from app.imaging.geometry import Geometry
-from app.imaging.masks.dicom_series import SeriesIdentity
 from app.imaging.masks.nifti import write_nifti_mask
-from app.imaging.masks.seg import Segment, write_seg
 from app.localisation import answers, results
 from app.projects import members
 from app.projects.models import Gate
 from app.qualification import exclusion
-from tests.dicom_files import uid
-from tests.localising import BLEED, CLOT, SHAPE, block, brain
+from tests.localising import BLEED, CLOT, SHAPE, as_seg, block, brain
 
 
 def reasons(result):
@@ -130,9 +127,7 @@ def test_files_are_imported_as_readers_work(world, team, cli, tmp_path):
     geometry = Geometry.stack(SHAPE, gaps=[2, 2, 2, 5, 5], tilt_degrees=15)
     case = team.positive(volume=brain(geometry))
     write_nifti_mask(block(), geometry, path := tmp_path / "mask.nii.gz")
-    identity = SeriesIdentity("P", "C", uid(1), uid(2), uid(3), [uid("slice", n) for n in range(6)])
-    segments = [Segment(CLOT, block(4)), Segment(BLEED, block())]
-    seg = write_seg(segments, geometry, identity, description="", uids=(uid(4), uid(5)))
+    seg = as_seg({CLOT: block(4), BLEED: block()}, geometry)
 
     def upload(reader, data, **fields):
         fields |= {

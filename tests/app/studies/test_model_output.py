@@ -7,13 +7,10 @@ from sqlalchemy import select
 
 from app.core import db
 from app.imaging.geometry import Geometry
-from app.imaging.masks.dicom_series import SeriesIdentity
 from app.imaging.masks.mask import Mask
-from app.imaging.masks.seg import Segment, write_seg
 from app.studies import mask_files, outputs
 from app.studies.models import ModelMask
-from tests.dicom_files import uid
-from tests.localising import SHAPE, Team, block
+from tests.localising import SHAPE, Team, as_seg, block
 
 
 def stored(lab):
@@ -96,12 +93,9 @@ def test_masks_are_matched_to_a_release_s_fused_ones(lab, cli):
 def test_segments_are_kept_by_finding_and_strangers_are_listed(lab, cli, tmp_path):
     case, other = lab.tested[:2]
     geometry = mask_files.geometry_of(mask_files.primary_series(case.id))
-    identity = SeriesIdentity("P", "C", uid(1), uid(2), uid(3), [uid("slice", n) for n in range(6)])
     masks = {"subdural": block(), "Subdural haematoma": block(4), "epidural": block(36)}
-    segments = [Segment(*each) for each in (masks | {"tumour": block(20)}).items()]
     for name, grid in ((case.name, geometry), (other.name, Geometry.stack(SHAPE, gaps=3))):
-        seg = write_seg(segments, grid, identity, description="", uids=(uid(4), uid(5)))
-        (tmp_path / f"{name}.dcm").write_bytes(seg)
+        (tmp_path / f"{name}.dcm").write_bytes(as_seg(masks | {"tumour": block(20)}, grid))
 
     given = [lab.scores(), *tmp_path.glob("*.dcm")]
     receipt = json.loads(cli("model", "import", "head", "net", *given, "--json").stdout)
