@@ -9,6 +9,7 @@ from sqlalchemy import func, select, update
 from app.cases.matching import match_cases
 from app.cases.models import Case
 from app.core import audit, db
+from app.core.chunks import in_chunks
 from app.core.errors import ConflictError, NotFoundError
 from app.projects.models import Project
 from app.qualification import keys
@@ -61,8 +62,8 @@ def prioritise(
         batch = Batch(project_id=project.id, name=name, priority=(highest or 0) + _STEP, cases=0)
         session.add(batch)
         audit.record("batch.prioritised", name, project.id, cases=len(case_ids))
-    for first in range(0, len(case_ids), _CASES_A_TURN):
-        chosen = Task.case_id.in_(case_ids[first : first + _CASES_A_TURN])
+    for some in in_chunks(case_ids, _CASES_A_TURN):
+        chosen = Task.case_id.in_(some)
         query = select(Task.id).where(chosen, Task.topic == "", Task.wanted.is_not(None))
         found = db.session().execute(query.add_columns(Task.purpose)).all()
         task_ids = [id_ for id_, purpose in found if purpose == Purpose.LIVE]
@@ -86,9 +87,9 @@ def dissolve(project: Project, name: str) -> None:
         project_id=project.id, purpose=Purpose.LIVE, topic="", priority=batch.priority
     )
     task_ids = db.session().scalars(theirs).all()
-    for first in range(0, len(task_ids), _CASES_A_TURN):
+    for some in in_chunks(task_ids, _CASES_A_TURN):
         with db.writing():
-            _set_priority(task_ids[first : first + _CASES_A_TURN], 0)
+            _set_priority(some, 0)
     with db.writing() as session:
         session.delete(batch)
         audit.record("batch.dissolved", name, project.id)

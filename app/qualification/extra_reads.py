@@ -13,6 +13,7 @@ from sqlalchemy import Select, delete, exists, func, select
 
 from app.cases.models import Case
 from app.core import db, jobs
+from app.core.chunks import in_chunks
 from app.projects.models import Gate, Member, Project
 from app.qualification import keys
 from app.qualification.models import ExtraRead, Ledger, Weighing
@@ -143,9 +144,9 @@ def review(project: Project) -> int:
         .order_by(CaseSummary.expected_error.desc())
     )
     rows, granted = session.execute(doubtful.limit(ceil(share))).all(), 0
-    for first in range(0, len(rows), _CASES_A_TURN):
+    for some in in_chunks(rows, _CASES_A_TURN):
         with db.writing():
-            for task_id, error in rows[first : first + _CASES_A_TURN]:
+            for task_id, error in some:
                 panel = session.get_one(Task, task_id)
                 if panel.done == panel.wanted and _grant(project, _ledger(project), panel, error):
                     session.flush()

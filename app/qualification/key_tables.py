@@ -8,6 +8,7 @@ from sqlalchemy.orm import joinedload
 from app.cases.matching import match_cases
 from app.cases.models import Case
 from app.core import db
+from app.core.chunks import in_chunks
 from app.projects.models import Project
 from app.projects.ontologies import versions
 from app.qualification import keys, sightings
@@ -80,12 +81,11 @@ def read(
             raise InputError(f"{table.name}, row {table.rows[index]}: {error}") from error
     if user_id is not None:
         sightings.record(user_id, list(checked))
-    rows = list(checked.items())
-    for first in range(0, len(rows), _ROWS_A_TURN):
+    for rows in in_chunks(checked.items(), _ROWS_A_TURN):
         with db.writing() as session:
-            for case_id, values in rows[first : first + _ROWS_A_TURN]:
+            for case_id, values in rows:
                 keys.curate(session.get_one(Case, case_id), *values)
-    return len(rows)
+    return len(checked)
 
 
 def records(project: Project, user_id: int | None = None) -> list[dict[str, Any]]:

@@ -5,6 +5,7 @@ from sqlalchemy import exists, or_, select, update
 
 from app.cases.models import Case, Patient, Side
 from app.core import db, jobs
+from app.core.chunks import in_chunks
 from app.core.errors import ConflictError
 from app.localisation import targets
 from app.projects.models import Project
@@ -23,9 +24,7 @@ _MOVABLE = or_(Patient.side.is_(None), (Patient.side == Side.TEST) & ~_HAS_TEST_
 
 def place(patient_ids: pl.Series, side: Side | None, fold: int | None = None) -> None:
     """Put patients on a side. Fails if a release or a choice has put one elsewhere meanwhile."""
-    ids = patient_ids.unique().sort().to_list()
-    for start in range(0, len(ids), _BATCH):
-        batch = ids[start : start + _BATCH]
+    for batch in in_chunks(patient_ids.unique().sort().to_list(), _BATCH):
         change = update(Patient).where(Patient.id.in_(batch), _MOVABLE | (Patient.side == side))
         with db.writing() as session:
             done = session.connection().execute(change.values(side=side, fold=fold))

@@ -10,6 +10,7 @@ from sqlalchemy import bindparam, insert, select, update
 
 from app.cases.models import Case, Status, Use
 from app.core import db
+from app.core.chunks import in_chunks
 from app.core.columns import now
 from app.core.errors import ConflictError
 from app.decisions.models import Standing
@@ -56,9 +57,8 @@ def _earlier(case_ids: Collection[int]) -> dict[tuple[int, str], tuple[Read, Ans
 
 def check_amendments(project: Project, answers: Answers) -> None:
     """Refuse reads for cases that can have none, and changes to an adjudicated case's reads."""
-    session, ids = db.session(), list(answers)
-    for first in range(0, len(ids), _CHECKED_AT_ONCE):
-        batch = ids[first : first + _CHECKED_AT_ONCE]
+    session = db.session()
+    for batch in in_chunks(answers, _CHECKED_AT_ONCE):
         closed = (Case.use != Use.LIVE) | Case.status.in_([Status.RELATED, Status.ERASED])
         if name := session.scalar(select(Case.name).where(Case.id.in_(batch), closed).limit(1)):
             raise ConflictError(
