@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
 
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 DEFAULT_PORT = 8000
 

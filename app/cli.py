@@ -36,7 +36,10 @@ COMMANDS = {
     "study": ("app.studies.commands:study", "Set up, follow and analyse reader studies."),
     "aggregate": ("consensus.commands:aggregate", "Turn a table of votes into scores."),
     "fuse": ("consensus.masks.commands:fuse", "Fuse several readers' masks into one."),
-    "evaluate": ("evaluation.commands:evaluate", "Analyse readers, models, lesions and studies."),
+    "evaluate": (
+        "radquorum.evaluation.commands:evaluate",
+        "Analyse readers, models and lesions.",
+    ),
 }
 
 
@@ -56,7 +59,7 @@ class LazyGroup(click.Group):
             formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
 
     def invoke(self, ctx: click.Context) -> object:
-        from tabular.errors import InputError
+        from radquorum.errors import InputError
 
         try:
             return super().invoke(ctx)

@@ -13,7 +13,7 @@ from app.core.installation import Installation
 from app.core.keys import Keys
 from app.core.storage import Store
 from config import Config
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 #: Each has `wiring.install(app)`, which adds its routes and listens to earlier steps' signals.
 STEPS = (

@@ -24,7 +24,7 @@ from app.core.installation import Installation
 from app.factory import create_app
 from app.operations import generations, logs
 from config import DEFAULT_PORT
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 log = logging.getLogger(__name__)
 

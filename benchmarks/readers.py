@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.timing import RADQUORUM, Row, print_table, time_process
-from evaluation.readers.simulation import STRUCTURES, simulate
+from radquorum.evaluation.readers.simulation import STRUCTURES, simulate
 
 FINDINGS, READERS, CASES = 192, 32, 2848
 # The FDA's Java iMRMC 4.0.3 takes this long over one finding of the same size, on two cores.

@@ -13,7 +13,7 @@ import numpy as np
 from consensus.panels import Panels
 from consensus.reads import Reads
 from consensus.votes import Votes
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
 

@@ -7,9 +7,9 @@ from unicodedata import normalize
 import numpy as np
 import polars as pl
 
-from tabular.errors import InputError
-from tabular.spelling import FALSE, TRUE, plain_number
-from tabular.table import Table
+from radquorum.errors import InputError
+from radquorum.tables.spelling import FALSE, TRUE, plain_number
+from radquorum.tables.table import Table
 
 #: Gives the id of a finding as a table spells it, or None to leave it out, or raises `InputError`.
 Resolver = Callable[[str], str | None]

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from consensus.em import METHODS, Method
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 _IN = click.Path(exists=True, dir_okay=False, path_type=Path)
 _OUT = click.Path(dir_okay=False, path_type=Path)
@@ -45,7 +45,7 @@ def aggregate(
     """
     from consensus import frames, tables
     from consensus.report import build_report, describe, summarise
-    from tabular.writer import format_of, write_table
+    from radquorum.tables.writer import format_of, write_table
 
     for table in filter(None, (out, readers)):
         format_of(table)

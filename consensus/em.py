@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 Method = Literal["pooled", "classic", "majority"]
 METHODS: tuple[Method, ...] = get_args(Method)

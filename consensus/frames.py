@@ -20,8 +20,8 @@ from consensus.question import QuestionFit, QuestionModel, fit_question
 from consensus.reads import Reads
 from consensus.sources import Frame, as_source, known_findings, known_labels, read_key
 from consensus.votes import Votes
-from tabular.errors import InputError
-from tabular.table import Table
+from radquorum.errors import InputError
+from radquorum.tables.table import Table
 
 if TYPE_CHECKING:
     from ontology import Ontology

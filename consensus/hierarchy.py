@@ -8,7 +8,7 @@ import numpy as np
 
 from consensus.names import distinct, look_up, positions
 from consensus.reads import Reads, Truth, distinct_rows, order_ticks
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 if TYPE_CHECKING:
     from ontology import Ontology

@@ -8,7 +8,7 @@ import numpy as np
 from consensus.columns import Resolver
 from consensus.reads import Reads, distinct_rows
 from consensus.tables import findings_reads, shape_of
-from tabular.table import Table
+from radquorum.tables.table import Table
 
 if TYPE_CHECKING:
     from ontology import Ontology

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 
 def positions(names: Iterable[Any]) -> dict[Any, int]:

@@ -22,8 +22,8 @@ from consensus.odds import TINY, softmax
 from consensus.panels import Panels
 from consensus.performance import Performance, measure_performance
 from consensus.votes import Votes
-from tabular.errors import InputError
-from tabular.spelling import FALSE, TRUE
+from radquorum.errors import InputError
+from radquorum.tables.spelling import FALSE, TRUE
 
 _MOST_RATES = 50_000_000
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from consensus.names import align, check_indices, distinct, look_up, positions
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from consensus.agreement import Agreement
 from consensus.frames import Aggregation
 from consensus.performance import Estimate
 from consensus.question import QuestionFit
-from reporting import plots
-from reporting.document import Block, Facts, Report, Section, Table, format_interval
+from radquorum.reporting import plots
+from radquorum.reporting.document import Block, Facts, Report, Section, Table, format_interval
 
 _MOST_NAMED, _MOST_PLOTTED, _MOST_LISTED = 6, 40, 1000
 _COEFFICIENTS = {

@@ -12,10 +12,10 @@ from consensus import tables
 from consensus.columns import commonest_spellings, encode, read_labels, resolve_findings
 from consensus.reads import Reads, Truth
 from consensus.votes import Votes
-from tabular.errors import InputError
-from tabular.reader import read_table
-from tabular.spelling import fold
-from tabular.table import Table
+from radquorum.errors import InputError
+from radquorum.tables.reader import read_table
+from radquorum.tables.spelling import fold
+from radquorum.tables.table import Table
 
 if TYPE_CHECKING:
     import pandas as pd

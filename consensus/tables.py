@@ -30,10 +30,11 @@ from consensus.columns import (
 from consensus.names import look_up, positions
 from consensus.reads import Reads, distinct_rows
 from consensus.votes import Votes
-from tabular.errors import InputError, TableError
-from tabular.header import shown
-from tabular.reader import Source, read_table
-from tabular.table import Table
+from radquorum.errors import InputError
+from radquorum.tables.errors import TableError
+from radquorum.tables.header import shown
+from radquorum.tables.reader import Source, read_table
+from radquorum.tables.table import Table
 
 Shape = Literal["question", "long", "reads", "wide"]
 #: What every read was asked, or what each value of a column `asked_set` stands for.

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from consensus.names import check_indices, look_up, positions
 from consensus.reads import Reads
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 MOST_LABELS = 500
 

@@ -8,8 +8,8 @@ from dataclasses import asdict, dataclass, fields
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
-from tabular.errors import InputError
-from tabular.spelling import FALSE, TRUE
+from radquorum.errors import InputError
+from radquorum.tables.spelling import FALSE, TRUE
 
 ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,79}")
 # A finding's id heads a column beside these in exports and vote tables.

@@ -5,8 +5,8 @@ import polars as pl
 from ontology.finding import FIELDS, OntologyError, id_from
 from ontology.tree import MOST_FINDINGS, Ontology
 from ontology.yaml_text import Entry
-from tabular.reader import read_table
-from tabular.spelling import fold
+from radquorum.tables.reader import read_table
+from radquorum.tables.spelling import fold
 
 # These describe the whole tree, and are filled in on the first row only.
 ABOUT = {"tree_name": "name", "tree_description": "description"}

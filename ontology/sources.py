@@ -44,7 +44,7 @@ def to_bytes(tree: Ontology, kind: str) -> bytes:
     if kind not in TABLES:
         raise OntologyError(f"A tree is written as yaml, {', '.join(TABLES)}; not '{kind[:20]}'.")
     from ontology import sheet
-    from tabular.writer import table_bytes
+    from radquorum.tables.writer import table_bytes
 
     return table_bytes(sheet.to_frame(tree), kind)
 

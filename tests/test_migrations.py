@@ -6,7 +6,7 @@ from app.core import db, schema
 from app.core.columns import Base
 from app.core.installation import current
 from app.core.keys import KEY_FILE
-from tabular.errors import InputError
+from radquorum.errors import InputError
 from tests.databases import opened
 
 

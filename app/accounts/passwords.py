@@ -14,7 +14,7 @@ from app.core import audit, db
 from app.core.columns import now
 from app.core.errors import ThrottledError
 from app.core.installation import current
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 MIN_LENGTH, MAX_LENGTH = 10, 1000
 MAX_ATTEMPTS, WINDOW = 10, timedelta(minutes=15)

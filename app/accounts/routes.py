@@ -12,7 +12,7 @@ from app.core import db
 from app.core.access import May, allow
 from app.core.errors import ConflictError, NotFoundError
 from app.core.web import api_blueprint, back, page_blueprint
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 pages = page_blueprint("accounts", __name__)
 api = api_blueprint("accounts", __name__)

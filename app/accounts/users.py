@@ -10,7 +10,7 @@ from app.accounts.models import Kind, User
 from app.core import audit, db
 from app.core.errors import ConflictError, NotFoundError
 from app.core.installation import current
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 _NAME = re.compile(r"[^\W_][\w.@+-]{0,79}")
 

@@ -16,7 +16,7 @@ from app.decisions import decisions
 from app.projects.models import Project
 from app.work import routes as work
 from app.work.models import Assignment
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 api = api_blueprint("adjudication", __name__)
 

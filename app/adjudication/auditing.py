@@ -19,7 +19,7 @@ from app.scoring import scores, summaries
 from app.scoring.models import CaseSummary
 from app.work import leases
 from app.work.models import Assignment, State, Task
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 #: The upper ends of the bands of score in which calibration is measured.
 BANDS = (0.01, 0.05, 0.2, 0.5, 0.8, 0.95, 1.0)

@@ -17,7 +17,7 @@ from app.projects.ontologies import versions
 from app.work import leases
 from app.work.models import Assignment, State
 from ontology import Ontology
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 #: PostgreSQL stores no NUL.
 Note = Annotated[str, Field(max_length=4000, pattern=r"^[^\x00]*$")]

@@ -21,7 +21,7 @@ from app.projects.ontologies import versions
 from app.work import tasks
 from app.work.models import Assignment, Purpose, State, Task
 from ontology import Ontology
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 #: Someone waits on every review that is not routine, so it goes first.
 _AHEAD = 1000.0

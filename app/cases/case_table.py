@@ -17,9 +17,9 @@ from app.core.chunks import in_chunks
 from app.imaging.headers import YEARS_IN, modality_named
 from app.imaging.notices import Kind, Notice
 from app.projects.models import Project
-from tabular.errors import TableError
-from tabular.reader import read_table
-from tabular.table import Table
+from radquorum.tables.errors import TableError
+from radquorum.tables.reader import read_table
+from radquorum.tables.table import Table
 
 MAX_TEXT = 100_000
 MAX_SITE = 80

@@ -15,7 +15,7 @@ from app.imaging.errors import ImageError
 from app.imaging.nifti import write_nifti
 from app.imaging.stored import SeriesIndex, decode_series
 from app.projects.models import Project
-from tabular.atomic import replacing
+from radquorum.tables.atomic import replacing
 
 THREADS = min(os.cpu_count() or 1, 8)
 

@@ -13,7 +13,7 @@ from app.cases import report, uploads
 from app.core import jobs
 from app.core.models import Job
 from app.projects.models import Project
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 if TYPE_CHECKING:
     from app.cases.case_table import CaseTable

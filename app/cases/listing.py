@@ -12,7 +12,7 @@ from app.cases.primary import thickness_of
 from app.core import db
 from app.imaging.geometry import Geometry
 from app.projects.models import Project
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 SOURCE_COLUMNS = ("case", "patient", "study_uid", "file", "name_in_reads")
 NOT_CASES = (Status.RELATED, Status.ERASED)

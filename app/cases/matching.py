@@ -13,7 +13,7 @@ from app.cases.models import Alias, Case, Origin, Patient, Status
 from app.core import db
 from app.core.chunks import in_chunks
 from app.projects.models import Project
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 _SERIAL = re.compile(r"(?!.*(\d{7}|acc|mrn))[a-z0-9][a-z0-9_-]{0,39}", re.I)
 _BATCH = 1000

@@ -11,7 +11,7 @@ from app.cases.models import Case, Series, Status
 from app.cases.settings import RelatedSettings
 from app.core import db
 from app.core.installation import current
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 _OF_PATIENT = (
     select(Series.id, Case)

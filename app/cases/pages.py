@@ -40,7 +40,7 @@ def index(project: Project) -> ResponseReturnValue:
 def sources(project: Project) -> ResponseReturnValue:
     import polars as pl
 
-    from tabular.writer import MEDIA_TYPES, table_bytes
+    from radquorum.tables.writer import MEDIA_TYPES, table_bytes
 
     audit.record("sources.exported", project.name, project.id)
     frame = pl.DataFrame(list(listing.sources(project)), schema=listing.SOURCE_COLUMNS)

@@ -8,7 +8,7 @@ from app.cases import cases, identity, patients, rules
 from app.cases.models import Case, Series, Status
 from app.core import audit, db
 from app.core.errors import ConflictError
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 MAX_REASON = 500
 

@@ -23,7 +23,7 @@ from app.core.installation import current
 from app.core.models import Job, JobState
 from app.imaging.sources import Source, folder_order
 from app.projects.models import Project
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 PREFIX = "staging"
 GIB = 2**30

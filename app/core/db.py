@@ -20,7 +20,7 @@ from sqlalchemy.orm import ORMExecuteState, Session
 
 from app.core.columns import Base
 from app.core.installation import current
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 _WRITER_LOCK = 0x7261_6471  # Any number that no other user of the database picks.
 _DRIVERS = {

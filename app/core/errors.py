@@ -1,6 +1,6 @@
 """Refusals. Each message names the cause and the remedy, and reaches the user as it is."""
 
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 
 class NotSignedInError(InputError):

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 
 class Form(BaseModel):

@@ -26,7 +26,7 @@ from app.core import audit, db, outages
 from app.core.columns import now
 from app.core.installation import current
 from app.core.models import Job, JobState
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 MAX_ATTEMPTS = 5
 #: A job that meets an outage waits a little longer each time, and is given up after so many.

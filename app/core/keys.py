@@ -12,7 +12,7 @@ from pathlib import Path
 from cryptography.fernet import Fernet
 
 from app.core.storage import sync
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 KEY_FILE = "secret.key"
 

@@ -9,7 +9,7 @@ from obstore.exceptions import GenericError, PermissionDeniedError, Unauthentica
 from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 DISK = "The server's disk is full or failing."
 DATABASE = "The database is not answering."

@@ -17,7 +17,7 @@ from app.core.installation import current
 from app.core.keys import KEY_FILE
 from app.core.models import KeyFingerprint
 from app.core.storage import sync
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 
 def alembic_config(connection: Connection | None = None) -> Config:

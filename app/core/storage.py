@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from obstore.store import LocalStore, ObjectStore, from_url
 
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 _MIN_PART_BYTES, _MAX_PARTS = 8 << 20, 9000
 

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from app.core import outages
-from reporting.terminal import json_option, print_table, progress_bar
+from radquorum.reporting.terminal import json_option, print_table, progress_bar
 
 __all__ = [
     "json_option",

@@ -14,7 +14,7 @@ from werkzeug.utils import secure_filename
 
 from app.core import assets
 from app.core.errors import HTTP_STATUS, NotSignedInError
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 API = "/api/v1"
 #: A route that takes files raises its own limit in `allow`.

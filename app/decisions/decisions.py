@@ -13,7 +13,7 @@ from app.decisions.models import Basis, Decision, Standing, Verdict
 from app.projects.models import Member, Project
 from app.projects.ontologies import versions
 from ontology import Ontology
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 #: Sent with the case, inside the transaction that records a decision on it.
 decided = Signal()

@@ -13,7 +13,7 @@ from app.imaging.phantom import FINDINGS
 from app.projects import members
 from app.studies import importing, mask_files, outputs, rating, studies
 from app.studies.models import Arm, Enrolment, Model, Rating
-from tabular.table import Table
+from radquorum.tables.table import Table
 
 MODEL, READERS = "simulated-model", 3
 #: How far a present finding's score lies above an absent one's, in standard deviations.

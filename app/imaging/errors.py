@@ -1,6 +1,6 @@
 """What can be wrong with images."""
 
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 
 class ImageError(InputError):

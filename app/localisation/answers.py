@@ -16,7 +16,7 @@ from app.projects import members
 from app.projects.models import Member
 from app.work import leases
 from app.work.models import Assignment, State
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 #: Sent with the case and `finding`, inside the transaction that stores a "not seen" that counts.
 not_seen = Signal()

@@ -8,7 +8,7 @@ from app.core import terminal
 from app.localisation import fusing, importing, plans
 from app.localisation.models import Laterality
 from app.projects import projects
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 _SHOWN = (
     "finding",

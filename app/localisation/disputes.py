@@ -16,7 +16,7 @@ from app.localisation.models import Laterality, Outcome, Stage, Target
 from app.projects.models import Member, Project
 from app.work import leases, tasks
 from app.work.models import Assignment, Purpose, State, Task
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 Choice = Literal["fusion", "reader", "edit", "absent"]
 REASONS = {

@@ -13,7 +13,7 @@ from app.localisation import objects, targets
 from app.localisation.models import MaskDraft, Target
 from app.work import leases
 from app.work.models import Assignment
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 
 def shape_of(target: Target) -> Shape:

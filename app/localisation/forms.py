@@ -7,7 +7,7 @@ from flask import request
 from app.localisation import importing
 from app.localisation.models import Laterality
 from app.projects.models import Project
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 
 def uploaded() -> bytes:

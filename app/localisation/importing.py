@@ -17,7 +17,7 @@ from app.projects.models import Member, Project
 from app.projects.ontologies import versions
 from app.work import leases, tasks
 from app.work.models import Assignment, Purpose, State
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 MAX_FILE_BYTES = 512 << 20
 

@@ -15,7 +15,7 @@ from app.imaging.geometry import Geometry
 from app.imaging.masks.mask import Mask, ProbabilityMap
 from app.imaging.masks.regions import SliceValues
 from app.imaging.stored import SeriesIndex, decode_slice
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from app.localisation.settings import LocalisationSettings
 from app.projects.models import Project
 from app.projects.ontologies import versions
 from app.work.models import Purpose, Task
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 STARTED = [stage for stage in Stage if stage != Stage.WAITING]
 _ENOUGH_TIMED = 5

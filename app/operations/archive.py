@@ -20,7 +20,7 @@ from app.core.keys import KEY_FILE, Keys
 from app.core.models import KeyFingerprint
 from app.core.storage import Store
 from app.operations.rows import Progress
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 DATABASE, OBJECTS = "database.sqlite", "objects"
 _THREADS = 6

@@ -21,7 +21,7 @@ from app.operations.models import WorkerSign
 from app.operations.rows import Progress
 from app.projects.models import Project
 from app.releases.models import Download
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 _MAX_SNAPSHOTS = 10
 #: An upload holds original files, and a download can be packed again.

@@ -23,7 +23,7 @@ from app.imaging.masks.mask import Mask, ProbabilityMap
 from app.operations import archive, references
 from app.operations.rows import Progress
 from app.releases.models import Download, Release
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 #: An object is written before its row, so a young one may yet be named.
 PRUNED_AFTER = timedelta(days=1)

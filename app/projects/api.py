@@ -17,7 +17,7 @@ from app.projects import guard, invitations, members, projects, settings
 from app.projects.models import Project
 from app.projects.pages import trail_query
 from ontology import parse_yaml
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 api = api_blueprint("projects", __name__)
 

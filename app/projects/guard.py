@@ -13,7 +13,7 @@ from app.core.access import May, Role
 from app.core.errors import ForbiddenError, NotFoundError, NotSignedInError
 from app.projects import members, projects
 from app.projects.models import Member, Project
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 _UNSTORABLE = re.compile(r"\\u0000|[\ud800-\udfff]")
 

@@ -13,7 +13,7 @@ from app.core.access import SEPARATE, Role
 from app.core.columns import now
 from app.core.errors import ConflictError, ForbiddenError, NotFoundError
 from app.projects.models import Gate, Member, Project
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 #: Sent with the member and `role`, inside the transaction that takes the role away.
 role_removed = Signal()

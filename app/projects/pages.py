@@ -17,7 +17,7 @@ from app.core.web import CONTENT_SECURITY_POLICY, back, page_blueprint
 from app.projects import guard, invitations, members, projects, settings
 from app.projects.models import Project
 from ontology import parse_yaml
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 pages = page_blueprint("projects", __name__)
 

@@ -11,7 +11,7 @@ from app.core.errors import ConflictError, NotFoundError
 from app.projects.models import Member, Project
 from app.projects.ontologies import versions
 from ontology import Ontology, head_ct
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 _NAME = re.compile(r"[^\W_](?:[\w. -]{0,62}\w)?")
 _NAMED = select(Project).where(func.lower(Project.name) == func.lower(bindparam("name")))

@@ -29,7 +29,7 @@ from app.qualification import (
 from app.qualification.dashboard import store
 from app.work import routes as work
 from app.work.models import Assignment, Purpose
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 MAX_TABLE_BYTES = 32 << 20
 

@@ -16,7 +16,7 @@ from app.qualification import keys
 from app.qualification.key_tables import CASE_ALIASES
 from app.qualification.models import Batch
 from app.work.models import HAS_ROOM, Purpose, Task
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 _CASES_A_TURN = 1000
 #: Batches rank between ordinary cases, at 0, and other steps' urgent work, from 1.
@@ -29,7 +29,7 @@ def everything(project: Project) -> Sequence[Batch]:
 
 
 def cases_in_table(source: Path | IO[bytes], name: str | None = None) -> list[str]:
-    from tabular.reader import read_table
+    from radquorum.tables.reader import read_table
 
     table = read_table(source, required=["case"], aliases={"case": CASE_ALIASES}, name=name)
     return table.text("case").to_list()

@@ -29,13 +29,13 @@ def _frame(records: Records, columns: Sequence[str]) -> "pl.DataFrame":
 
 def csv(name: str, records: Records, columns: Sequence[str]) -> Response:
     """`columns` head a table that has no rows."""
-    from tabular.writer import MEDIA_TYPES, table_bytes
+    from radquorum.tables.writer import MEDIA_TYPES, table_bytes
 
     body = table_bytes(_frame(records, columns))
     return attachment(Response(body, content_type=MEDIA_TYPES["csv"]), f"{name}.csv")
 
 
 def write(path: Path, records: Records, columns: Sequence[str]) -> None:
-    from tabular.writer import write_table
+    from radquorum.tables.writer import write_table
 
     write_table(_frame(records, columns), path)

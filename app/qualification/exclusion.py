@@ -12,7 +12,7 @@ from app.reading.models import Read
 from app.scoring import runs, summaries
 from app.work import leases
 from app.work.models import Assignment, Purpose, State
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 KIND = "exclusion"
 _READS_A_TURN = 20

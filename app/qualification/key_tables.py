@@ -14,7 +14,7 @@ from app.projects.ontologies import versions
 from app.qualification import keys, sightings
 from app.qualification.models import Key
 from app.work.models import Purpose
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 COLUMNS = ("case", "use", "findings", "note")
 MOST_ROWS = 5000
@@ -42,7 +42,7 @@ def read(
 
     `use` is for rows that give none. `user_id` is whoever has thereby seen the answers.
     """
-    from tabular.reader import read_table
+    from radquorum.tables.reader import read_table
 
     table = read_table(
         source, required=["case", "findings"], optional=["use", "note"], aliases=_ALIASES, name=name

@@ -20,7 +20,7 @@ from app.reading import examples, reads
 from app.work import tasks
 from app.work.models import Assignment, Purpose, Task
 from ontology import Ontology
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 USES = (Purpose.PRACTICE, Purpose.ASSESSMENT, Purpose.GOLD)
 LONGEST_NOTE = 4000

@@ -11,7 +11,7 @@ from app.core import db
 from app.projects.models import Member
 from app.reading.models import Read
 from app.work.models import Assignment, Purpose, State
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 PERIODS: dict[str, Callable[[date], str]] = {
     "month": lambda day: f"{day:%Y-%m}",

@@ -13,7 +13,7 @@ from app.core.errors import ConflictError, NotFoundError
 from app.projects.models import Project
 from app.projects.ontologies import versions
 from app.reading.models import Example
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 MOST_NOTE = 1000
 

@@ -18,7 +18,7 @@ from app.projects.ontologies import versions
 from app.reading.models import AskedSet, Read
 from app.work import leases
 from app.work.models import Assignment, Purpose, State
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 #: Sent with the read, inside the transaction that stores it, for every purpose and revision.
 submitted = Signal()

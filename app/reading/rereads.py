@@ -16,7 +16,7 @@ from app.reading.panels import PanelSettings
 from app.work import tasks
 from app.work.models import Assignment, Purpose, Task
 from ontology import Ontology
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 JOB = "rereads"
 #: Ahead of unread cases, which would otherwise keep re-reads waiting until the project's end.

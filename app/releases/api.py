@@ -17,7 +17,7 @@ from app.projects import guard
 from app.projects.models import Project
 from app.releases import compare, downloads, erasure, files, releases, testset
 from app.releases.models import Download
-from tabular.writer import table_bytes
+from radquorum.tables.writer import table_bytes
 
 api = api_blueprint("releases", __name__)
 

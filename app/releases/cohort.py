@@ -16,7 +16,7 @@ from app.reading.panels import PanelSettings
 from app.releases.models import ChosenCase
 from app.releases.settings import SplitSettings
 from app.work.models import Assignment, Purpose, Task
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 SPLITS = TRAIN, TEST, EXTERNAL = "train", "test", "external"
 AWAITING = "test case; the test set is not yet adjudicated in full"

@@ -13,7 +13,7 @@ from app.projects.models import Project
 from app.releases import cohort, compare, downloads, erasure, releases, testset
 from app.releases import export as exporting
 from app.releases.models import Release
-from tabular.writer import format_of, write_table
+from radquorum.tables.writer import format_of, write_table
 
 _project = click.argument("name", metavar="PROJECT")
 _table_out = click.Path(dir_okay=False, path_type=Path)

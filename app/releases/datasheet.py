@@ -10,8 +10,8 @@ from app.projects.models import Project
 from app.releases import cohort, method
 from app.scoring import runs
 from app.scoring.models import ConsensusRun
-from reporting import plots
-from reporting.document import Block, Facts, Report, Section, Table, format_interval
+from radquorum.reporting import plots
+from radquorum.reporting.document import Block, Facts, Report, Section, Table, format_interval
 
 Tables = Mapping[str, pl.DataFrame]
 

@@ -14,7 +14,7 @@ from app.core.installation import current
 from app.core.models import Job
 from app.releases import export, leftovers
 from app.releases.models import Download, Release
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 FORMATS = {
     "nifti": "NIfTI images and masks",

@@ -14,7 +14,7 @@ from app.core.errors import ConflictError, NotFoundError
 from app.core.installation import current
 from app.releases.models import Release
 from ontology import Ontology, parse_yaml
-from tabular.writer import write_to
+from radquorum.tables.writer import write_to
 
 #: Files whose names start so are never exported.
 PRIVATE = "private_"

@@ -8,7 +8,7 @@ import polars as pl
 from app.projects import settings
 from app.projects.models import Project
 from app.projects.ontologies import versions
-from reporting.document import Facts, Section, Table
+from radquorum.reporting.document import Facts, Section, Table
 
 _METHODS = {
     "pooled": "Dawid–Skene with each reader's rates shrunk toward the population's",

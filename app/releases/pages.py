@@ -15,7 +15,7 @@ from app.projects.ontologies import versions
 from app.releases import api, cohort, compare, downloads, erasure, files, releases, testset
 from app.releases.models import Download
 from app.releases.settings import SplitSettings
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 pages = page_blueprint("releases", __name__)
 

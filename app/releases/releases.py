@@ -13,7 +13,7 @@ from app.core.errors import ConflictError, NotFoundError
 from app.projects.models import Project
 from app.releases import files
 from app.releases.models import Release
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 #: Of the exported folder.
 FORMAT_VERSION = 1

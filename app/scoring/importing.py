@@ -23,13 +23,13 @@ from app.scoring import runs
 from app.scoring.imported import Answer, check_amendments, store_answers
 from consensus import Reads
 from ontology import Ontology, OntologyError
-from tabular.errors import InputError
-from tabular.header import shown
+from radquorum.errors import InputError
+from radquorum.tables.header import shown
 
 if TYPE_CHECKING:
     from consensus.tables import Asked
-    from tabular.reader import Source
-    from tabular.table import Table
+    from radquorum.tables.reader import Source
+    from radquorum.tables.table import Table
 
 KIND = "import-reads"
 MOST_BYTES = 256 << 20

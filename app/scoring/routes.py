@@ -25,7 +25,7 @@ from app.reading import reads
 from app.scoring import importing, runs, scores
 from app.scoring.models import CaseSummary
 from ontology import Ontology
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 pages = page_blueprint("scoring", __name__)
 api = api_blueprint("scoring", __name__)

@@ -16,7 +16,7 @@ from app.core.models import JobState
 from app.projects.models import Project
 from app.studies import kinds, uploads
 from app.studies.models import Analysis
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 JOB = "analysis"
 EVERYTHING = "all.zip"

@@ -11,12 +11,12 @@ from app.projects import members, projects
 from app.releases import releases
 from app.studies import importing, outputs, studies
 from app.studies.models import Study
-from evaluation.commands import lesion_options, model_options, reader_options, reported
-from tabular.atomic import replacing
-from tabular.errors import InputError
+from radquorum.errors import InputError
+from radquorum.evaluation.commands import lesion_options, model_options, reader_options, reported
+from radquorum.tables.atomic import replacing
 
 if TYPE_CHECKING:
-    from evaluation.output import Output
+    from radquorum.evaluation.output import Output
 
 _project, _name = click.argument("project"), click.argument("name")
 _release = click.option("--release", required=True, help="The release whose labels are the truth.")

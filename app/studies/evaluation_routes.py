@@ -16,7 +16,7 @@ from app.projects.models import Project
 from app.releases import releases
 from app.studies import analyses, importing, kinds, outputs, uploads
 from app.studies.models import Analysis
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 pages = page_blueprint("evaluation", __name__)
 api = api_blueprint("evaluation", __name__)

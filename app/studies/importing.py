@@ -16,11 +16,11 @@ from app.projects.models import Project
 from app.studies import mask_files, outputs, uploads
 from app.studies.matcher import Matcher, Receipt
 from app.studies.models import Model, ModelCase
-from evaluation.analyses import Progress, quiet
-from evaluation.scores import few, open_scores, other_columns, scores_of
-from tabular.errors import InputError
-from tabular.spelling import fold
-from tabular.table import Table
+from radquorum.errors import InputError
+from radquorum.evaluation.analyses import Progress, quiet
+from radquorum.evaluation.scores import few, open_scores, other_columns, scores_of
+from radquorum.tables.spelling import fold
+from radquorum.tables.table import Table
 
 JOB = "model-import"
 _CASES_AT_ONCE = 500

@@ -17,17 +17,17 @@ from app.releases import files
 from app.releases.models import Release
 from app.studies import mask_files, outputs
 from app.studies.models import Model, ModelCase, ModelMask
-from evaluation import analyses
-from evaluation.analyses import Progress
-from evaluation.lesions.matching import Scan
-from evaluation.model.cohort import case_facts, merge_facts
-from evaluation.model.inputs import ModelInputs, read_standards, standards_for
-from evaluation.scores import CASE_FACTS, ScoreTable
-from tabular.errors import InputError
-from tabular.table import Table
+from radquorum.errors import InputError
+from radquorum.evaluation import analyses
+from radquorum.evaluation.analyses import Progress
+from radquorum.evaluation.lesions.matching import Scan
+from radquorum.evaluation.model.cohort import case_facts, merge_facts
+from radquorum.evaluation.model.inputs import ModelInputs, read_standards, standards_for
+from radquorum.evaluation.scores import CASE_FACTS, ScoreTable
+from radquorum.tables.table import Table
 
 if TYPE_CHECKING:
-    from evaluation.output import Output
+    from radquorum.evaluation.output import Output
 
 
 def truth_of(release: Release, findings: Sequence[str] | None = None) -> ScoreTable:
@@ -72,7 +72,7 @@ def _inputs(
 def thresholds(
     model: Model, release: Release, findings: Sequence[str], validation_fold: str | None
 ) -> dict[str, float]:
-    from evaluation.model.analysis import choose_thresholds
+    from radquorum.evaluation.model.analysis import choose_thresholds
 
     return choose_thresholds(_inputs(model, release, truth_of(release, findings)), validation_fold)
 

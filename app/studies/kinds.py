@@ -15,12 +15,12 @@ from app.imaging.sources import Opener, find_sources
 from app.projects.models import Project
 from app.releases import releases
 from app.studies import outputs, studies, uploads
-from evaluation import analyses
-from evaluation.analyses import Progress
-from tabular.errors import InputError
+from radquorum.errors import InputError
+from radquorum.evaluation import analyses
+from radquorum.evaluation.analyses import Progress
 
 if TYPE_CHECKING:
-    from evaluation.output import Output
+    from radquorum.evaluation.output import Output
 
 Files = Mapping[str, list[Path]]
 
@@ -138,7 +138,7 @@ class Lesions(_LesionOptions):
 
 def _unpacked(paths: list[Path]) -> Path:
     """The NIfTI files, out of their zips, in a folder beside the uploads; or the only one."""
-    from evaluation.lesions.files import case_of
+    from radquorum.evaluation.lesions.files import case_of
 
     if len(paths) == 1 and case_of(paths[0]):
         return paths[0]

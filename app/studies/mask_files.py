@@ -17,8 +17,8 @@ from app.imaging.masks.mask import Mask
 from app.imaging.sources import Opener, Source
 from app.studies.matcher import Matcher
 from app.studies.models import Model, ModelMask
-from evaluation.analyses import Progress
-from tabular.errors import InputError
+from radquorum.errors import InputError
+from radquorum.evaluation.analyses import Progress
 
 _NIFTI, _SEG = (".nii.gz", ".nii"), ".dcm"
 

@@ -13,7 +13,7 @@ from app.core.errors import ConflictError, NotFoundError
 from app.core.installation import current
 from app.projects.models import Project
 from app.studies.models import Model, ModelCase, ModelMask, Study
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 SCORE = np.dtype("<f8")
 _NAME = re.compile(r"[^\W_](?:[\w. -]{0,62}\w)?")

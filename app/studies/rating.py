@@ -15,7 +15,7 @@ from app.studies import outputs, schedule, studies
 from app.studies.models import Arm, Enrolment, ModelCase, ModelMask, Rating, Study
 from app.work import leases, tasks
 from app.work.models import Assignment, Purpose, Task
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 SCALE = {
     1: "Absent",

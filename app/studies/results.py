@@ -13,15 +13,15 @@ from app.core.errors import ConflictError
 from app.projects.models import Member
 from app.studies import judging, studies
 from app.studies.models import Arm, Enrolment, Rating, Study
-from evaluation import analyses
-from evaluation.analyses import Progress
-from evaluation.readers.ratings import Ratings
-from evaluation.scores import positions
-from tabular.errors import InputError
-from tabular.writer import table_bytes
+from radquorum.errors import InputError
+from radquorum.evaluation import analyses
+from radquorum.evaluation.analyses import Progress
+from radquorum.evaluation.readers.ratings import Ratings
+from radquorum.evaluation.scores import positions
+from radquorum.tables.writer import table_bytes
 
 if TYPE_CHECKING:
-    from evaluation.output import Output
+    from radquorum.evaluation.output import Output
 
 
 def _gather(study: Study) -> tuple[Ratings, list[str]]:
@@ -98,7 +98,7 @@ def csv_chunks(study: Study) -> Iterator[bytes]:
 
 
 def imrmc(study: Study, finding: str) -> bytes:
-    from evaluation.readers.imrmc import imrmc_bytes
+    from radquorum.evaluation.readers.imrmc import imrmc_bytes
 
     if (finding := studies.tree_of(study).resolve(finding)) not in study.findings:
         raise InputError(f"{study.name} does not ask about {finding}. Choose one of its findings.")

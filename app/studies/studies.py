@@ -19,7 +19,7 @@ from app.studies.models import Arm, Enrolment, ModelCase, Rating, Study, StudyCa
 from app.work import leases
 from app.work.models import Assignment, Purpose, Task
 from ontology import Ontology
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 WASHOUT_DAYS = 124
 

@@ -12,7 +12,7 @@ from app.projects.ontologies import versions
 from app.releases import releases
 from app.studies import kinds, outputs, studies
 from app.studies.studies import Design
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 pages = page_blueprint("studies", __name__)
 api = api_blueprint("studies", __name__)

@@ -17,7 +17,7 @@ from app.projects import guard
 from app.work import leases
 from app.work.models import Assignment, Purpose, State
 from app.work.purposes import ROLE, VIEW
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 MAX_DRAFT_BYTES = 256 << 10
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 Floats = NDArray[np.float64]
 Box = tuple[slice, ...]

@@ -11,8 +11,8 @@ from app.cli import main
 from consensus import QuestionModel, aggregate
 from consensus.tables import open_votes, question_votes
 from ontology import load
-from tabular.errors import InputError
-from tabular.writer import write_table
+from radquorum.errors import InputError
+from radquorum.tables.writer import write_table
 
 READS = "case,reader,findings\n007,R1,ICH; SDH\n007,R2,ich\n007,R3,ICH\n7,R1,\n7,R2,SDH\n7,R3,\n"
 WIDE = "Scan,Site,R1:ICH,R1:SDH,R2:ICH,R2:SDH,R3:ICH,R3:SDH\n7,a,0,0,0,1,0,0\n007,b,1,1,yes,0,1,0\n"

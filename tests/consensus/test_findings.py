@@ -19,7 +19,7 @@ from consensus import (
     fit_question,
 )
 from consensus.em import METHODS
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 FINDINGS = ["bleed", "sdh", "edh", "sah", "fracture"]
 LEAVES = FINDINGS[1:]

@@ -10,7 +10,7 @@ from benchmarks.consensus_accuracy import CROWD_SETS
 from benchmarks.marking import mark_question, question_truth
 from consensus import Reads, Votes, aggregate, fit_findings, fit_question
 from consensus.em import METHODS
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 records = st.lists(
     st.tuples(st.integers(0, 7), st.integers(0, 4), st.sampled_from("abc")), min_size=1, max_size=40

@@ -12,7 +12,7 @@ from app.accounts import passwords, users
 from app.core.access import Role
 from app.projects import invitations
 from config import Config
-from tabular.errors import InputError
+from radquorum.errors import InputError
 from tests.databases import opened
 from tests.production.processes import free_port
 from tests.production.provider import Provider, new_key

@@ -4,7 +4,7 @@ import pytest
 
 from app.core.keys import KEY_FILE
 from config import Config
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 
 @pytest.mark.parametrize(

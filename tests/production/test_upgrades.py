@@ -12,7 +12,7 @@ import migrations
 from app.core import db, schema
 from app.core.installation import current
 from app.projects import projects
-from tabular.errors import InputError
+from radquorum.errors import InputError
 from tests.databases import opened
 
 MIGRATION = """

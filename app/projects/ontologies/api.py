@@ -12,7 +12,7 @@ from app.core.web import api_blueprint
 from app.projects.models import Project
 from app.projects.ontologies import acknowledgements, drafts, versions
 from ontology import Ontology, sources
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 UPLOAD_BYTES = sources.MOST_BYTES + (1 << 20)
 

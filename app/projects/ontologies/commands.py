@@ -11,7 +11,7 @@ from app.projects.ontologies import drafts, versions
 from ontology import load, sources
 from ontology.changes import Change
 from ontology.succession import MEANING, WORDING
-from tabular.atomic import replacing
+from radquorum.tables.atomic import replacing
 
 _project = click.argument("name", metavar="PROJECT")
 _file = click.argument("file", type=click.Path(dir_okay=False, path_type=Path))

@@ -18,7 +18,7 @@ from app.projects.ontologies.models import OntologyDraft, OntologyVersion
 from ontology import Ontology, editing
 from ontology.changes import Change, compare
 from ontology.succession import MEANING, WORDING, Succession, keep_ids, succeed
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 #: Picks out the groups that someone has answered as a whole, such as in an imported table. Later
 #: steps add theirs to `app.extensions["answered_groups"]`.

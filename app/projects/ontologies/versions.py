@@ -14,7 +14,7 @@ from app.projects.ontologies.models import OntologyVersion
 from ontology import Ontology
 from ontology.changes import Change, compare
 from ontology.succession import keep_ids
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 #: Sent with the project, inside the transaction that publishes a version.
 published = Signal()

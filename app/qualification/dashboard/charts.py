@@ -12,8 +12,8 @@ from app.core.errors import NotFoundError
 from app.projects.models import Project
 from app.qualification.dashboard import store
 from app.qualification.models import Dashboard
-from reporting import plots
-from reporting.canvas import DARK, Plot
+from radquorum.reporting import plots
+from radquorum.reporting.canvas import DARK, Plot
 
 Rows = list[dict[str, Any]]
 _UNIT = (-0.02, 1.02)

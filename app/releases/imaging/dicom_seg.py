@@ -12,7 +12,7 @@ from app.imaging.masks.dicom_series import SeriesIdentity, slice_images
 from app.imaging.masks.seg import Frames, Segment, write_seg
 from app.localisation import objects
 from app.releases.imaging.contents import Contents, Scan
-from tabular.writer import write_table
+from radquorum.tables.writer import write_table
 
 FOLDER = "dicom-seg"
 

@@ -11,7 +11,7 @@ from app.imaging.masks.nifti import write_nifti_mask
 from app.releases import cohort
 from app.releases.imaging import nifti
 from app.releases.imaging.contents import Contents, Scan
-from tabular.writer import write_table
+from radquorum.tables.writer import write_table
 
 FOLDER = "monai"
 NO_LABEL = -1

@@ -9,7 +9,7 @@ from app.imaging.geometry import Geometry
 from app.imaging.masks.nifti import write_nifti_mask
 from app.localisation import objects
 from app.releases.imaging.contents import Contents, Scan
-from tabular.writer import write_table
+from radquorum.tables.writer import write_table
 
 FOLDER = "nifti"
 _COLUMNS = ("case", "finding", "kind", "reader", "path")

@@ -18,7 +18,7 @@ from app.localisation import objects
 from app.releases import cohort
 from app.releases.folds import FOLDS
 from app.releases.imaging.contents import Contents, Scan
-from tabular.writer import write_table
+from radquorum.tables.writer import write_table
 
 FOLDER = "nnunet"
 _ENDINGS = {cohort.TRAIN: "Tr", "test": "Ts", "external": "External"}

@@ -20,7 +20,7 @@ from app.releases import files
 from app.releases.imaging import contents, dicom_seg, monai, nifti, nnunet
 from app.releases.imaging.contents import Scan
 from app.releases.models import Release
-from tabular.errors import InputError
+from radquorum.errors import InputError
 
 
 class _Export:

@@ -1,4 +1,4 @@
-"""Every route, as every kind of caller, against the table in `allowed.txt`."""
+"""Every route, as every kind of caller, against the tables in `allowed/`."""
 
 import re
 from pathlib import Path
@@ -47,7 +47,8 @@ REFUSALS = re.compile(
 
 def allowed():
     table = {}
-    for line in Path(__file__).with_name("allowed.txt").read_text().splitlines():
+    files = sorted(Path(__file__).with_name("allowed").glob("*.txt"))
+    for line in (line for file in files for line in file.read_text().splitlines()):
         if line.endswith(":"):
             group = GROUPS[line[:-1]]
         elif line:

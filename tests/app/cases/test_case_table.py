@@ -4,7 +4,7 @@ import xlsxwriter
 from app.cases import case_table, matching
 from app.cases.case_table import CaseTable
 from app.imaging.nifti import write_nifti
-from tabular.errors import InputError
+from radquorum.errors import InputError
 from tests.app.cases.importing import said
 from tests.dicom_files import small_volume, uid
 

@@ -7,7 +7,7 @@ from app.decisions import decisions
 from app.decisions.models import Standing, Verdict
 from app.projects.ontologies import versions
 from ontology import Finding, Ontology
-from tabular.errors import InputError
+from radquorum.errors import InputError
 from tests.adjudicating import TREE, decided
 from tests.world import World
 

@@ -1,0 +1,1 @@
+"""Libraries that work without the platform: evaluation, tables and reporting."""

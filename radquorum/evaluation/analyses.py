@@ -1,0 +1,172 @@
+"""Each analysis from its files to its output, for the command line and the platform alike.
+
+The imports are inside the functions, since each analysis loads slow libraries of its own.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from radquorum.errors import InputError
+from radquorum.tables.atomic import replacing
+
+if TYPE_CHECKING:
+    from radquorum.evaluation.lesions.matching import Scan
+    from radquorum.evaluation.model.inputs import ModelInputs
+    from radquorum.evaluation.output import Output
+    from radquorum.evaluation.readers.ratings import Ratings
+    from radquorum.evaluation.scores import ScoreTable
+
+Progress = Callable[[int, int | None, str], None]
+"""Called with the steps done, the steps in all if known, and the stage."""
+
+
+def quiet(done: int, total: int | None, stage: str) -> None:
+    return None
+
+
+def _stage(progress: Progress, stage: str) -> Callable[[int, int], None]:
+    return lambda done, total: progress(done, total, stage)
+
+
+def readers(
+    ratings: Path,
+    *,
+    arms: str | None = None,
+    model: Path | None = None,
+    thresholds: Path | None = None,
+    imrmc: Path | None = None,
+    progress: Progress = quiet,
+    **settings: Any,
+) -> "Output":
+    from radquorum.evaluation.model.inputs import read_standards
+    from radquorum.evaluation.scores import read_scores
+
+    scores = read_scores(model) if model else None
+    cuts = {k: v.threshold for k, v in read_standards(thresholds).items()} if thresholds else {}
+    progress(0, None, "Reading the ratings")
+    given = _ratings(ratings, arms)
+    if imrmc:
+        _write_imrmc(given, imrmc, ratings)
+    return of_ratings(given, scores, cuts, progress=progress, **settings)
+
+
+def of_ratings(
+    ratings: "Ratings",
+    model: "ScoreTable | None",
+    thresholds: Mapping[str, float | None],
+    *,
+    bootstrap: int | None = None,
+    progress: Progress = quiet,
+    **settings: Any,
+) -> "Output":
+    from radquorum.evaluation.readers.analysis import analyse_readers
+    from radquorum.evaluation.readers.report import readers_output
+    from radquorum.evaluation.readers.results import Settings
+
+    samples = bootstrap if bootstrap is not None else 1000 if model else 0
+    analysis = analyse_readers(
+        ratings,
+        Settings(bootstrap=samples, **settings),
+        model=model,
+        model_thresholds=thresholds,
+        progress=_stage(progress, "Analysing findings"),
+    )
+    return readers_output(analysis)
+
+
+def model(
+    scores: Path,
+    *,
+    ontology: Path | None = None,
+    validation_fold: str | None = None,
+    progress: Progress = quiet,
+    **files: Path | None,
+) -> "Output":
+    from ontology import load
+    from radquorum.evaluation.model.inputs import read_inputs
+
+    progress(0, None, "Reading the scores")
+    inputs = read_inputs(scores, ontology=load(ontology) if ontology else None, **files)
+    return of_model(inputs, validation_fold, progress)
+
+
+def of_model(inputs: "ModelInputs", validation_fold: str | None, progress: Progress) -> "Output":
+    from radquorum.evaluation.model.analysis import analyse_model
+    from radquorum.evaluation.model.report import model_output
+
+    watch = _stage(progress, "Analysing findings")
+    return model_output(analyse_model(inputs, validation_fold=validation_fold, progress=watch))
+
+
+def lesions(truth: Path, predicted: Path, *, progress: Progress = quiet, **rule: Any) -> "Output":
+    from radquorum.evaluation.lesions.files import pair_files, read_scan
+
+    pairs = pair_files(truth, predicted)
+    scans = [partial(read_scan, case, *paths) for case, paths in pairs.files.items()]
+    return of_scans(scans, pairs.unmatched, progress, **rule)
+
+
+def of_scans(
+    scans: Sequence[Callable[[], "Scan"]], unmatched: list[str], progress: Progress, **rule: Any
+) -> "Output":
+    from radquorum.evaluation.lesions.analysis import analyse_lesions
+    from radquorum.evaluation.lesions.matching import Rule
+    from radquorum.evaluation.lesions.report import lesions_output
+
+    def loaded() -> Iterator["Scan"]:
+        for done, load in enumerate(scans):
+            progress(done, len(scans), "Matching lesions")
+            yield load()
+
+    return lesions_output(analyse_lesions(loaded(), Rule(**rule), unmatched))
+
+
+def pool(studies: Path, *, by: str | None = None, progress: Progress = quiet) -> "Output":
+    from radquorum.evaluation.pooling.analysis import pool_studies
+    from radquorum.evaluation.pooling.report import pooled_output
+    from radquorum.evaluation.pooling.studies import read_studies
+
+    tables = read_studies(studies, by)
+    progress(0, None, "Fitting the model")
+    return pooled_output(pool_studies(tables))
+
+
+def size(
+    pilot: Path, *, arms: str | None = None, progress: Progress = quiet, **design: Any
+) -> "Output":
+    from radquorum.evaluation.readers.sizing import size_study, sizing_output
+
+    progress(0, None, "Reading the ratings")
+    return sizing_output(size_study(_ratings(pilot, arms), **design))
+
+
+def coverage(*, progress: Progress = quiet, **design: Any) -> "Output":
+    from radquorum.evaluation.readers.simulation import check_coverage, coverage_output
+
+    return coverage_output(check_coverage(progress=_stage(progress, "Simulating"), **design))
+
+
+def _ratings(path: Path, arms: str | None) -> "Ratings":
+    from radquorum.evaluation.readers.imrmc import is_imrmc, read_imrmc
+    from radquorum.evaluation.readers.ratings import read_ratings
+
+    ratings = read_imrmc(path) if is_imrmc(path) else read_ratings(path)
+    return ratings.of_arms([arm.strip() for arm in arms.split(",")]) if arms else ratings
+
+
+def _write_imrmc(ratings: "Ratings", target: Path, source: Path) -> None:
+    from radquorum.evaluation.readers.imrmc import file_names, imrmc_bytes
+
+    paths = [target / name for name in file_names(ratings.findings)]
+    if target.suffix.lower() == ".imrmc":
+        if len(paths) > 1:
+            raise InputError(f"{target.name} can hold one finding of {len(paths)}. Name a folder.")
+        paths = [target]
+    if source.resolve() in map(Path.resolve, paths):
+        raise InputError(f"Writing for iMRMC would replace {source}. Choose another name.")
+    for at, path in enumerate(paths):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as temporary:
+            temporary.write_bytes(imrmc_bytes(ratings, at))

@@ -1,0 +1,66 @@
+"""What is known of each case: its part in the evaluation, its patient and its subgroups."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from radquorum.errors import InputError
+from radquorum.evaluation.scores import CASE_FACTS, few
+from radquorum.tables.table import Table
+
+GROUPINGS = ("site", "scanner", "age", "sex")
+_AGE_BANDS = {"18 to 39": 18, "40 to 59": 40, "60 to 79": 60, "80 and over": 80}
+_SPLITS = {
+    "train": ["training"],
+    "validation": ["val", "valid", "dev", "tune", "tuning"],
+    "test": ["testing", "internal", "internal test"],
+    "external": ["external test"],
+    "reserved": [],
+}
+_SEXES = {"f": "female", "m": "male", "o": "other"}
+
+
+def case_facts(table: Table) -> pl.DataFrame:
+    """A row for each case of a table, which may have several for one, with its `CASE_FACTS`."""
+    columns = {name: table.text(name, required=False) for name in CASE_FACTS if name in table}
+    if "split" in table:
+        spellings = {word: split for split, words in _SPLITS.items() for word in (split, *words)}
+        columns["split"] = table.choices("split", spellings, required=False)
+    if "age" in table:
+        columns["age"] = table.numbers("age", required=False, low=0, high=150)
+    if "sex" in table:
+        columns["sex"] = columns["sex"].str.to_lowercase().replace(_SEXES)
+    return pl.DataFrame({"case": table.text("case"), **columns}).unique(maintain_order=True)
+
+
+def merge_facts(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """One row for each case, with every fact that any frame gives. They must agree."""
+    facts = {name: pl.Float64 if name == "age" else pl.String for name in CASE_FACTS}
+    rows = pl.concat([pl.DataFrame(schema={"case": pl.String, **facts}), *frames], how="diagonal")
+    for name in CASE_FACTS:
+        cases = rows.select("case", name).drop_nulls().unique()["case"]
+        if len(torn := cases.filter(cases.is_duplicated()).unique().sort()):
+            raise InputError(
+                f"These cases have more than one {name}: {few(torn.to_list())}. Give each one."
+            )
+    return rows.group_by("case", maintain_order=True).agg(pl.all().drop_nulls().first())
+
+
+def refuse_shared_patients(cases: pl.DataFrame) -> None:
+    tested = pl.col("split").is_in(["test", "external"])
+    sides = cases.filter(pl.col("split").is_in(["train", "validation"]) | tested)
+    patients = sides.select("patient", tested).drop_nulls().unique()["patient"]
+    if len(shared := patients.filter(patients.is_duplicated()).unique().sort()):
+        raise InputError(
+            f"These patients have cases both for testing and for training or validation: "
+            f"{few(shared.to_list())}. Keep each patient on one side."
+        )
+
+
+def group_names(cases: pl.DataFrame, grouping: str) -> pl.Series:
+    if grouping != "age":
+        return cases[grouping]
+    band: pl.Expr = pl.when(pl.col("age").is_not_null()).then(pl.lit("0 to 17"))
+    for name, lowest in _AGE_BANDS.items():
+        band = pl.when(pl.col("age") >= lowest).then(pl.lit(name)).otherwise(band)
+    return cases.select(band).to_series()

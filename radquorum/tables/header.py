@@ -1,0 +1,123 @@
+"""Finding the row of column names, and matching it to the columns that a caller wants."""
+
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from radquorum.tables.errors import TableError
+from radquorum.tables.spelling import fold
+
+ROWS_SEARCHED = 50
+MOST_COLUMNS = 16_384
+
+Cells = Sequence[str | None]
+
+
+class Header(NamedTuple):
+    matches: int
+    width: int
+    position: int
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a caller asks of the file called `name`."""
+
+    name: str
+    required: Sequence[str]
+    optional: Sequence[str]
+    aliases: Mapping[str, Iterable[str]]
+    others: bool
+    most_cells: int | None
+
+    def require_room(self, cells: int) -> None:
+        if self.most_cells and cells > self.most_cells:
+            raise TableError(f"{self.name} has over {self.most_cells:,} cells. Split it in parts.")
+
+    @cached_property
+    def spellings(self) -> dict[str, list[str]]:
+        """Each column's folded headers, the preferred one first."""
+        return {
+            column: [fold(text) for text in (column, *self.aliases.get(column, ()))]
+            for column in (*self.required, *self.optional)
+        }
+
+    def find_header(self, rows: Sequence[Cells]) -> Header:
+        """The first row that names most wanted columns; among equals, one as wide as the table."""
+        filled = [{fold(cell or "") for cell in row} - {""} for row in rows]
+        widths = [sum(bool(cell and cell.strip()) for cell in row) for row in rows]
+        usual = sorted(filter(None, widths)) or [0]
+        width = usual[len(usual) // 2]
+
+        def merit(index: int) -> tuple[int, bool, int]:
+            matches = sum(not filled[index].isdisjoint(each) for each in self.spellings.values())
+            remark = widths[index] == 1 and (rows[index][0] or "").startswith("#")
+            return matches, 2 * widths[index] > width and not remark, -index
+
+        if not width:
+            return Header(0, 0, 0)
+        best = max(range(len(rows)), key=merit)
+        return Header(merit(best)[0], min(width, widths[best]), best)
+
+    def choose(self, header: Cells, below: Sequence[Cells] = ()) -> dict[int, str]:
+        """The name to give each column that is kept, by its position."""
+        if len(header) > MOST_COLUMNS:
+            raise TableError(
+                f"{self.name} has {len(header):,} columns; the most is {MOST_COLUMNS:,}."
+            )
+        texts = [unicodedata.normalize("NFC", cell or "").strip() for cell in header]
+        if not any(texts):
+            raise TableError(f"{self.name} is empty. It needs a row of column names, then data.")
+        places: dict[str, list[int]] = {}
+        for position, text in enumerate(texts):
+            places.setdefault(fold(text), []).append(position)
+        chosen: dict[int, str] = {}
+        # A column's own name is matched before any alias, so that no alias takes its place.
+        for own in (True, False):
+            for column, spellings in self.spellings.items():
+                for spelling in spellings[:1] if own else spellings[1:]:
+                    free = [at for at in places.get(spelling, ()) if at not in chosen]
+                    if free and column not in chosen.values():
+                        self._refuse_repeats([texts[at] for at in free])
+                        chosen[free[0]] = column
+        if missing := [column for column in self.required if column not in chosen.values()]:
+            raise missing_columns(self.name, missing, [text for text in texts if text])
+        if self.others:
+            taken = set(chosen.values())
+            for at, text in enumerate(texts):
+                if at not in chosen and (text or _has_values(below, at)):
+                    chosen[at] = text or f"column {at + 1}"
+                    if chosen[at] in taken:
+                        self._refuse_repeats([text, text])
+                    taken.add(chosen[at])
+        if not chosen:
+            raise missing_columns(self.name, self.optional, [text for text in texts if text])
+        return dict(sorted(chosen.items()))
+
+    def _refuse_repeats(self, texts: Sequence[str]) -> None:
+        if len(texts) > 1:
+            raise TableError(
+                f"{self.name} has {len(texts)} columns called '{shown(texts[0])}'. "
+                "Rename or remove all but one."
+            )
+
+
+def _has_values(rows: Sequence[Cells], position: int) -> bool:
+    return any(position < len(row) and (row[position] or "").strip() for row in rows)
+
+
+def shown(text: str, limit: int = 60) -> str:
+    """Text from a file, short and printable enough for a message."""
+    printable = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[:limit])
+    return printable + ("…" if len(text) > limit else "")
+
+
+def missing_columns(name: str, missing: Sequence[str], present: Sequence[str]) -> TableError:
+    wanted = " or ".join(f"'{column}'" for column in missing)
+    found = ", ".join(shown(text, 30) for text in present[:12]) + ", …" * (len(present) > 12)
+    return TableError(
+        f"{name} has no column called {wanted}. Its columns are: {found}. "
+        f"Add or rename {'them' if len(missing) > 1 else 'one'} in the row of column names."
+    )

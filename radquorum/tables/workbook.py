@@ -1,0 +1,115 @@
+"""Excel workbooks."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from typing import IO
+from xml.etree import ElementTree
+
+import fastexcel
+import polars as pl
+
+from radquorum.tables.cells import null_if_empty, tidied
+from radquorum.tables.errors import TableError
+from radquorum.tables.header import ROWS_SEARCHED, Wanted
+
+MOST_BYTES = 1_000_000_000
+MOST_CELLS = 30_000_000
+
+_DAMAGED = (
+    fastexcel.FastExcelError,
+    zipfile.BadZipFile,
+    zlib.error,
+    ElementTree.ParseError,
+    KeyError,
+    NotImplementedError,
+    RuntimeError,
+)
+_ERROR_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*? t="e"[^>]*>.*?<v>([^<]*)</v>', re.DOTALL)
+
+
+def read(file: IO[bytes], wanted: Wanted) -> Iterator[tuple[pl.DataFrame, int]]:
+    """The first visible sheet that names most of the wanted columns."""
+    try:
+        yield _read(file.read(MOST_BYTES), wanted)
+    except _DAMAGED as error:
+        raise TableError(
+            f"{wanted.name} is damaged, or is not an .xlsx workbook. Save it again as .xlsx or CSV."
+        ) from error
+
+
+def _read(content: bytes, wanted: Wanted) -> tuple[pl.DataFrame, int]:
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    if sum(entry.file_size for entry in archive.infolist()) > MOST_BYTES:
+        raise TableError(f"{wanted.name} unpacks to over 1 GB. Save the table as CSV.")
+    book = fastexcel.read_excel(content)
+    best = None
+    for sheet, part in _visible_sheets(archive):
+        frame = _load(book, sheet, archive.read(part), wanted.name)
+        top = frame.head(ROWS_SEARCHED).rows()
+        header = wanted.find_header(top)
+        merit = header.matches, header.width > 1, header.width > 0
+        if best is None or merit > best[0]:
+            best = merit, frame, top, header.position
+        if header.matches == len(wanted.spellings) and header.width > 1:
+            break
+    _, frame, top, position = best or (None, pl.DataFrame(), [], 0)
+    chosen = wanted.choose(top[position] if top else [], top[position + 1 :])
+    frame = frame.slice(position + 1).select(pl.nth(at).alias(name) for at, name in chosen.items())
+    return frame.select(tidied(pl.all())).select(null_if_empty(pl.all())), position + 2
+
+
+def _visible_sheets(archive: zipfile.ZipFile) -> Iterator[tuple[str, str]]:
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    parts = {link.attrib["Id"]: link.attrib["Target"] for link in links}
+    for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet"):
+        part = "".join(parts[value] for key, value in sheet.items() if key.endswith("}id"))
+        if sheet.get("state", "visible") == "visible" and "chartsheets" not in part:
+            yield sheet.attrib["name"], part[1:] if part.startswith("/") else f"xl/{part}"
+
+
+def _column_index(letters: str) -> int:
+    return sum((ord(letter) - 64) * 26**power for power, letter in enumerate(letters[::-1])) - 1
+
+
+def _load(book: fastexcel.ExcelReader, sheet: str, xml: bytes, name: str) -> pl.DataFrame:
+    """Every cell as text, from the sheet's first row."""
+    _refuse_vast(xml, f"{name}, sheet '{sheet}'")
+    loaded = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string")
+    frame = loaded.to_polars()
+    if any(column.str.contains(r"^-?0$|^-?\d+\.\d+$").any() for column in frame):
+        # As text, a number is rounded to nine places, which would tie a model's smallest scores.
+        exact = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_polars()
+        frame = pl.DataFrame(
+            text.zip_with(
+                (text.cast(pl.Float64, strict=False) == number).fill_null(True),
+                number.round_sig_figs(15).cast(pl.String),
+            )
+            for text, number in zip(frame, exact, strict=True)
+        )
+    if b't="e"' in xml:
+        # A failed formula is kept as it shows (#DIV/0!), so that it never passes for a blank.
+        errors: dict[int, dict[int, str]] = {}
+        for letters, row, value in _ERROR_CELL.findall(xml):
+            errors.setdefault(_column_index(letters.decode()), {})[int(row) - 1] = value.decode()
+        for column in loaded.available_columns():
+            if cells := errors.get(column.absolute_index):
+                mended = frame[column.name].scatter(list(cells), list(cells.values()))
+                frame = frame.with_columns(mended)
+    return frame.select(pl.all().str.replace_all("_x000D_", "", literal=True))
+
+
+def _refuse_vast(xml: bytes, place: str) -> None:
+    """A sheet is loaded as one rectangle, so a stray value far away could take all memory."""
+    cells = pl.Series([xml.decode(errors="replace")]).str.extract_all(r'r="[A-Z]+\d+"[^>/]*>')[0]
+    if cells.is_empty():
+        return
+    letters = max(cells.str.extract("([A-Z]+)").unique(), key=_column_index)
+    rows = cells.str.extract(r"(\d+)").cast(pl.Float64).sort()[-1]
+    if rows * (_column_index(letters) + 1) > MOST_CELLS:
+        raise TableError(
+            f"{place} reaches to {letters}{rows:.0f}, which is over {MOST_CELLS:,} cells. "
+            "Clear any stray values, or save the table as CSV."
+        )

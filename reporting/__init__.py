@@ -1,1 +1,0 @@
-"""Self-contained HTML reports (`reporting.document`) and SVG plots (`reporting.plots`)."""

@@ -1,9 +1,0 @@
-"""The error that every library raises for input that its user can mend."""
-
-
-class InputError(ValueError):
-    """Input is wrong. The message names the cause and the remedy, and is shown as it is."""
-
-
-class TableError(InputError):
-    """A table cannot be read or written, or holds a value that makes no sense."""
