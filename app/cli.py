@@ -32,8 +32,8 @@ COMMANDS = {
     "release": ("app.releases.commands:release", "Freeze, list and compare releases."),
     "test-set": ("app.releases.commands:test_set", "Choose test cases, and follow their progress."),
     "erase": ("app.releases.commands:erase", "Erase a withdrawn patient's images and labels."),
-    "model": ("app.studies.commands:model", "Import a model's output, and judge it on a release."),
-    "study": ("app.studies.commands:study", "Set up, follow and analyse reader studies."),
+    "model": ("app.analyses.commands:model", "Import a model's output, and judge it."),
+    "study": ("app.reader_studies.commands:study", "Set up and analyse reader studies."),
     "aggregate": ("consensus.commands:aggregate", "Turn a table of votes into scores."),
     "fuse": ("consensus.masks.commands:fuse", "Fuse several readers' masks into one."),
     "evaluate": (

@@ -28,7 +28,8 @@ STEPS = (
     "localisation",
     "adjudication",
     "releases",
-    "studies",
+    "reader_studies",
+    "analyses",
     "operations",
 )
 

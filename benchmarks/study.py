@@ -15,11 +15,11 @@ from app.core.columns import now
 from app.decisions import decisions
 from app.decisions.models import Verdict
 from app.projects import members, projects
+from app.reader_studies import rating, studies
+from app.reader_studies.models import Arm, Enrolment, Rating, StudyCase
 from app.releases import releases
 from app.releases.models import ChosenCase
 from app.scoring.models import CaseSummary
-from app.studies import rating, studies
-from app.studies.models import Arm, Enrolment, Rating, StudyCase
 from app.work.models import Assignment, Purpose, State, Task
 from benchmarks.programme import LEAVES, PROJECT, Programme
 from benchmarks.timing import Row

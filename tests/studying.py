@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+import pytest
 from sqlalchemy import select
 
 from app.core import db, jobs
@@ -10,8 +11,8 @@ from app.decisions.models import Verdict
 from app.imaging.geometry import Geometry
 from app.imaging.masks.nifti import write_nifti_mask
 from app.imaging.volume import Volume
+from app.predictions.mask_files import geometry_of, primary_series
 from app.releases import testset
-from app.studies.mask_files import geometry_of, primary_series
 from app.work.models import Assignment
 from ontology import parse_yaml
 from tests.localising import SHAPE, block, brain
@@ -112,3 +113,8 @@ class Lab(World):
 def rate(client, task, ratings, **more):
     url = f"/api/v1/assignments/{task['assignment']}/rating"
     return client.put(url, json={"ratings": ratings, **more})
+
+
+@pytest.fixture
+def lab(app, cli, tmp_path):
+    return Lab(app, cli, tmp_path)

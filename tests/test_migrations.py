@@ -37,3 +37,12 @@ def test_another_key_is_refused(app, tmp_path):
 def test_a_new_data_folder_is_private(tmp_path):
     with opened(tmp_path / "new" / "home"):
         assert (tmp_path / "new" / "home").stat().st_mode & 0o777 == 0o700
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_every_numbered_table_counts_on_past_erased_rows(app):
+    """A migration that makes or rebuilds one must pass `sqlite_autoincrement=True`."""
+    found = db.session().connection().exec_driver_sql("SELECT name, sql FROM sqlite_master")
+    counting = {name for name, sql in found if "AUTOINCREMENT" in (sql or "")}
+    tables = Base.metadata.sorted_tables
+    assert counting == {each.name for each in tables if each.autoincrement_column is not None}

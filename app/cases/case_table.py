@@ -14,8 +14,9 @@ from app.cases.models import Case, Origin, Series, Status
 from app.cases.scrubbing import MAX_AGE
 from app.core import db
 from app.core.chunks import in_chunks
-from app.imaging.headers import YEARS_IN, modality_named
+from app.imaging.headers import modality_named
 from app.imaging.notices import Kind, Notice
+from app.imaging.study_header import YEARS_IN
 from app.projects.models import Project
 from radquorum.tables.errors import TableError
 from radquorum.tables.reader import read_table

@@ -23,6 +23,11 @@ erasing = Signal()
 _LETTERS = "23456789ABCDEFGHJKMNPQRSTVWXYZ"
 
 
+def note_change(case: Case) -> None:
+    """Call this, inside its transaction, for a case that is new or has a new status or use."""
+    changed.send(case)
+
+
 def pseudonym(prefix: str) -> str:
     """Random, so that it tells nothing of a case's source or of when it came."""
     number = secrets.randbits(96)
@@ -64,7 +69,7 @@ def add(project: Project, volume: Volume, *, patient: str | None = None, **field
         session.flush()
         series.digest = case.pixel_digest = pixel_digest(data, index)
         case.primary_series_id, case.thickness = series.id, thickness_of(volume.geometry)
-        changed.send(case)
+        note_change(case)
     return case
 
 
@@ -78,11 +83,11 @@ def set_status(case: Case, status: Status, note: str = "") -> None:
         case.status, case.status_note = status, note
         case.status_chosen = status != Status.RELATED and (status != Status.READY or bool(note))
         audit.record(f"case.{status}", case.name, case.project_id)
-        changed.send(case)
+        note_change(case)
 
 
 def set_use(case: Case, use: Use) -> None:
     with db.writing():
         case.use = use
         audit.record("case.use", case.name, case.project_id, use=use)
-        changed.send(case)
+        note_change(case)

@@ -110,7 +110,7 @@ class Import:
             self.run.progress(done := done + step.rows, len(table.rows), "Reading the case table")
 
     def finish(self) -> dict[str, Any]:
-        for done in rules.settle_all(self.case_ids):
+        for done in rules.refresh_all(self.case_ids):
             self.run.progress(done, len(self.case_ids), "Opening cases")
         statuses: Counter[str] = Counter()
         for chunk in in_chunks(self.case_ids, 5000):

@@ -9,7 +9,7 @@ from app.core.columns import Base, Sealed, now
 from app.projects.models import Project
 
 
-class Side(StrEnum):
+class Split(StrEnum):
     TRAINING = "training"
     TEST = "test"
     EXTERNAL = "external"
@@ -31,7 +31,7 @@ class Patient(Base):
     #: A keyed hash, or None if the patient is not known. `Origin` has what links their studies.
     identity_hash: Mapped[str | None]
     #: None until the patient is released for training, or reserved or chosen for testing.
-    side: Mapped[Side | None]
+    split: Mapped[Split | None]
     #: From 0 to 4, once released for training.
     fold: Mapped[int | None]
 

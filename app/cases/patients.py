@@ -4,10 +4,10 @@ from sqlalchemy import ColumnElement, select
 
 from app.cases import identity
 from app.cases.cases import pseudonym
-from app.cases.models import Case, Origin, Patient, Side
+from app.cases.models import Case, Origin, Patient, Split
 from app.cases.scrubbing import is_placeholder
 from app.core import db
-from app.imaging.headers import StudyHeader
+from app.imaging.study_header import StudyHeader
 
 #: An id that thousands of studies share is compared with only the latest of them.
 MOST_COMPARED = 200
@@ -16,13 +16,13 @@ CONFLICT = (
     "Its patient id belongs to someone of another name, birth date or sex, so it is linked to "
     "nobody. A case table's patient column can link it."
 )
-BOTH_SIDES = (
+BOTH_SPLITS = (
     "This joins a test patient to one who was released for training. They now count as training: "
     "choose the test set again."
 )
 OTHER_SITE = (
-    "Another site has this patient id too, and they count as two people, whom a release may put on "
-    "different sides. If they are one, import a table with no site that gives both a new id."
+    "Another site has this patient id too, and they count as two people, whom a release may put in "
+    "different splits. If they are one, import a table with no site that gives both a new id."
 )
 
 
@@ -151,7 +151,7 @@ def cases_of(patient_id: int) -> list[Case]:
 
 
 def move(cases: list[Case], target: Patient) -> str | None:
-    """Move one patient's cases to another, with their days and their side of the split."""
+    """Move one patient's cases to another, with their days and their split."""
     source = cases[0].patient
     if source is target:
         return None
@@ -159,8 +159,8 @@ def move(cases: list[Case], target: Patient) -> str | None:
         case.patient = target
         if case.day is not None:
             case.day += identity.shift_of(source) - identity.shift_of(target)
-    sides = {source.side, target.side}
-    if source.side and target.side != Side.TRAINING:
-        target.side, target.fold = source.side, source.fold
+    splits = {source.split, target.split}
+    if source.split and target.split != Split.TRAINING:
+        target.split, target.fold = source.split, source.fold
     db.session().flush()
-    return BOTH_SIDES if Side.TRAINING in sides and sides - {None, Side.TRAINING} else None
+    return BOTH_SPLITS if Split.TRAINING in splits and splits - {None, Split.TRAINING} else None

@@ -36,8 +36,8 @@ def release(case: Case) -> None:
             audit.record("case.released", case.name, case.project_id)
             if case.primary_series_id is None:
                 case.status, case.status_note = Status.NO_IMAGES, ""
-                cases.changed.send(case)
-            rules.settle(case)
+                cases.note_change(case)
+            rules.refresh(case)
         elif case.status in (Status.NO_IMAGES, Status.IMPORTING):
             raise ConflictError("This case's images are not in yet. Import them first.")
         elif case.status != Status.READY:

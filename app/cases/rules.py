@@ -70,7 +70,7 @@ def choose_primary(case: Case) -> bool:
     return best([*whole, *broken], modality, length) < len(whole)
 
 
-def settle(case: Case) -> None:
+def refresh(case: Case) -> None:
     """Bring a case and its patient's other studies up to date. It ends the case's import."""
     with db.writing():
         rules = InclusionSettings.of(case.project)
@@ -85,16 +85,16 @@ def settle(case: Case) -> None:
                 status, note = Status.INCOMPLETE, INCOMPLETE
             if (status, note) != (each.status, each.status_note):
                 each.status, each.status_note = status, note
-                cases.changed.send(each)
+                cases.note_change(each)
 
 
-def settle_all(ids: Iterable[int]) -> Iterable[int]:
-    """Settle cases in short transactions, yielding how many are done after each."""
+def refresh_all(ids: Iterable[int]) -> Iterable[int]:
+    """Refresh cases in short transactions, yielding how many are done after each."""
     done = 0
     for chunk in in_chunks(ids, BATCH):
         with db.writing() as session:
             for case in session.scalars(select(Case).where(Case.id.in_(chunk))).all():
-                settle(case)
+                refresh(case)
         yield (done := done + len(chunk))
 
 
@@ -124,7 +124,7 @@ def _out_of_date(project: Project) -> list[int]:
 @jobs.handler("inclusion")
 def apply_rules(run: jobs.Run) -> int:
     ids = _out_of_date(db.session().get_one(Project, run.project_id))
-    for done in settle_all(ids):
+    for done in refresh_all(ids):
         run.progress(done, len(ids), "Applying the inclusion rules")
     return len(ids)
 
@@ -136,7 +136,7 @@ def follow_settings(project: Project, section: Section) -> None:
     if count > FOLLOWS_AT_ONCE:
         jobs.submit("inclusion", project.id)
     else:
-        list(settle_all(_out_of_date(project)))
+        list(refresh_all(_out_of_date(project)))
 
 
 def set_primary(case: Case, series_id: int) -> None:
@@ -153,4 +153,4 @@ def set_primary(case: Case, series_id: int) -> None:
         case.primary_chosen = True
         audit.record("case.primary", case.name, case.project_id, series=series_id)
         if case.status != Status.IMPORTING:
-            settle(case)
+            refresh(case)

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from app.cases.aliases import AliasKeys
 from app.cases.models import Case, Origin, Status
 from app.core import db
-from app.imaging.headers import StudyHeader
+from app.imaging.study_header import StudyHeader
 from app.imaging.survey import StudyFiles
 
 

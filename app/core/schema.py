@@ -12,7 +12,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, Engine, select
 
 import migrations
-from app.core import db
+from app.core import db, ids
 from app.core.installation import current
 from app.core.keys import KEY_FILE
 from app.core.models import KeyFingerprint
@@ -69,7 +69,9 @@ def migrate_sqlite(engine: Engine, before: Callable[[str], object] | None = None
             return
         if before and (stored := revision(connection)):
             before(stored)
+        given = ids.highest(connection)
         command.upgrade(alembic_config(connection), "head")
+        ids.count_on_from(connection, given)
         if broken := connection.exec_driver_sql("PRAGMA foreign_key_check").first():
             raise InputError(
                 f"The upgrade was undone: rows of {broken[0]} would refer to nothing. "

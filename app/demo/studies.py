@@ -10,9 +10,11 @@ from app.core.access import Role
 from app.demo.sample import Demo
 from app.imaging.masks.mask import Mask
 from app.imaging.phantom import FINDINGS
+from app.predictions import importing, mask_files, outputs
+from app.predictions.models import Model
 from app.projects import members
-from app.studies import importing, mask_files, outputs, rating, studies
-from app.studies.models import Arm, Enrolment, Model, Rating
+from app.reader_studies import rating, studies
+from app.reader_studies.models import Arm, Enrolment, Rating
 from radquorum.tables.table import Table
 
 MODEL, READERS = "simulated-model", 3

@@ -11,11 +11,12 @@ from app.imaging import dicom, limits
 from app.imaging.dicom import Frame
 from app.imaging.errors import ImageError, NotAnImageError
 from app.imaging.geometry import Geometry
-from app.imaging.headers import SeriesHeader, StudyHeader, modality_named, text
+from app.imaging.headers import SeriesHeader, modality_named, text
 from app.imaging.notices import Kind, Notice
 from app.imaging.sources import Opener, Source
 from app.imaging.stacks import Stack, find_gap, sort_into_stacks
 from app.imaging.stored import SeriesIndex, decode_slice, encode_series, offsets_of
+from app.imaging.study_header import StudyHeader
 from app.imaging.survey import StudyFiles
 from app.imaging.volume import Volume
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from sqlalchemy import ColumnElement, bindparam, exists, insert, select, true, update
 from sqlalchemy.orm import InstrumentedAttribute
 
-from app.cases.models import Case, Patient, Side, Status, Use
+from app.cases.models import Case, Patient, Split, Status, Use
 from app.core import db, jobs
 from app.core.turns import Turns
 from app.decisions import decisions
@@ -25,7 +25,7 @@ FUSE, CATCH_UP = "localisation.fuse", "localisation.catch-up"
 DISPUTE_TOPIC = "mask:"
 MAX_PRIORITY = 100
 _BATCH = 100
-_TEST_SIDES = (Side.TEST, Side.EXTERNAL)
+_TEST_SPLITS = (Split.TEST, Split.EXTERNAL)
 
 
 _ANY = select(Target.id).filter_by(case_id=bindparam("case")).limit(1)
@@ -170,7 +170,7 @@ def _positives(project: Project, case_ids: Collection[int]) -> dict[tuple[int, s
             Case.id,
             Case.status,
             Case.use,
-            select(Patient.side).where(Patient.id == Case.patient_id).scalar_subquery(),
+            select(Patient.split).where(Patient.id == Case.patient_id).scalar_subquery(),
             CaseSummary.positives,
             CaseSummary.is_complete,
             Standing.present,
@@ -186,7 +186,7 @@ def _positives(project: Project, case_ids: Collection[int]) -> dict[tuple[int, s
             decided = tree.present(id_ for id_ in present if id_ in tree) if present else ()
             for id_ in positives:
                 if id_ in takes and (complete or id_ in decided):
-                    found[case_id, id_] = side in _TEST_SIDES
+                    found[case_id, id_] = side in _TEST_SPLITS
     return found
 
 
@@ -228,12 +228,12 @@ def follow_ontology(project: Project) -> None:
         jobs.submit_once(CATCH_UP, project.id)
 
 
-def follow_sides(project: Project) -> None:
+def follow_splits(project: Project) -> None:
     """Put test patients' cases first. Call it when patients have changed sides."""
     tested = (
         select(Case.id)
         .join(Case.patient)
-        .where(Patient.project_id == project.id, Patient.side.in_(_TEST_SIDES))
+        .where(Patient.project_id == project.id, Patient.split.in_(_TEST_SPLITS))
     )
     with db.writing() as session:
         for is_test, cases in (

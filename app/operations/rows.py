@@ -5,6 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from app.core import ids
 from app.core.columns import Base, Moment
 
 Progress = Callable[[int, int | None, str], object]
@@ -42,10 +43,6 @@ def _write(target: sa.Connection, table: sa.Table, batches: Iterable[_Batch]) ->
             for row in batch:
                 # SQLite's text may hold a NUL, and PostgreSQL's may not.
                 stream.write_row([v.replace("\0", "\ufffd") if type(v) is str else v for v in row])
-    if (serial := table.autoincrement_column) is not None:
-        sequence = sa.func.pg_get_serial_sequence(quote(table.name), serial.name)
-        last = sa.select(sa.func.max(serial)).scalar_subquery()
-        target.execute(sa.select(sa.func.setval(sequence, last)))
 
 
 def _empty(target: sa.Connection, tables: Sequence[sa.Table]) -> None:
@@ -65,5 +62,6 @@ def replace_all(source: sa.Connection, target: sa.Connection, progress: Progress
     for done, table in enumerate(tables):
         progress(done, len(tables), "Copying the database")
         _write(target, table, _read(source, table))
+    ids.count_on_from(target, ids.highest(source))
     if not _is_sqlite(target):
         target.exec_driver_sql("ANALYZE")

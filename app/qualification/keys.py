@@ -8,7 +8,7 @@ from blinker import Signal
 from sqlalchemy import Select, exists, func, select
 
 from app.cases import cases
-from app.cases.models import Case, Patient, Side, Status, Use
+from app.cases.models import Case, Patient, Split, Status, Use
 from app.core import audit, db
 from app.core.columns import now
 from app.core.errors import ConflictError, NotFoundError
@@ -134,7 +134,7 @@ def curate(
         key = session.get(Key, case.id)
         if case.use == Use.LIVE and not (key and purpose == Purpose.GOLD):
             cases.set_use(case, Use.TRAINING)
-            case.patient.side = Side.TRAINING
+            case.patient.split = Split.TRAINING
         key = key or Key(case=case, project_id=case.project_id, present=(), disputed=(), upheld=())
         key.purpose, key.is_retired = purpose, False
         key.note = (key.note or "") if note is None else note.strip()

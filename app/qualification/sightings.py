@@ -5,15 +5,15 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, exists, insert, select
 
-from app.cases.models import Case, Patient, Side
+from app.cases.models import Case, Patient, Split
 from app.core import db
 from app.qualification.models import Sighting
 
-OUTSIDE_TEST_SET = Patient.side.is_(None) | (Patient.side == Side.TRAINING)
+OUTSIDE_TEST_SET = Patient.split.is_(None) | (Patient.split == Split.TRAINING)
 
 
 def is_in_test_set(case: Case) -> bool:
-    return case.patient.side not in (None, Side.TRAINING)
+    return case.patient.split not in (None, Split.TRAINING)
 
 
 def record(user_id: int, case_ids: Collection[int]) -> None:

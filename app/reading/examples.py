@@ -7,7 +7,7 @@ from sqlalchemy import Select, exists, select
 from sqlalchemy.orm import contains_eager
 
 from app.cases import cases, identity
-from app.cases.models import Case, Side, Status, Use
+from app.cases.models import Case, Split, Status, Use
 from app.core import audit, db
 from app.core.errors import ConflictError, NotFoundError
 from app.projects.models import Project
@@ -59,10 +59,10 @@ def attach(project: Project, finding: str, case_name: str, note: str = "") -> Ex
             raise ConflictError(f"{id_} is retired. Choose a current finding.")
         if case.status != Status.READY:
             raise ConflictError(f"{case.name} is {case.status}. Choose a case that can be read.")
-        if case.patient.side not in (None, Side.TRAINING):
+        if case.patient.split not in (None, Split.TRAINING):
             raise ConflictError(f"{case.name} is of a patient kept for testing. Choose another.")
         attaching.send(case)
-        case.patient.side = Side.TRAINING
+        case.patient.split = Split.TRAINING
         if case.use != Use.TRAINING:
             cases.set_use(case, Use.TRAINING)
         example = session.scalar(select(Example).filter_by(case_id=case.id, finding=id_))

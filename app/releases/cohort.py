@@ -1,4 +1,4 @@
-"""A project's cases as one frame: who is one patient, their side, and who is left out."""
+"""A project's cases as one frame: who is one patient, their split, and who is left out."""
 
 import hashlib
 
@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from sqlalchemy import exists, func, select
 
-from app.cases.models import Case, Patient, Side, Status, Use
+from app.cases.models import Case, Patient, Split, Status, Use
 from app.core.frames import frame
 from app.projects.models import Member, Project
 from app.reading.models import Read
@@ -35,7 +35,7 @@ def _load(project: Project) -> pl.DataFrame:
             *(Case.site, Case.scanner, Case.age, Case.sex),
             Patient.name.label("patient"),
             Patient.identity_hash.is_not(None).label("patient_known"),
-            Patient.side.label("stored_side"),
+            Patient.split.label("stored_split"),
             Patient.fold.label("stored_fold"),
         )
         .join(Patient, Patient.id == Case.patient_id)
@@ -106,7 +106,7 @@ def _anyone(condition: pl.Expr) -> pl.Expr:
 def load(project: Project) -> pl.DataFrame:
     """A row for each case, by `case_id`.
 
-    `group` numbers patients, counting as one those with the same pixels. `side` is where the group
+    `group` numbers patients, counting as one those with the same pixels. `due` is where the group
     is or is due to be, or null if it is free. `fault` says why a case is of no use to any split.
     """
     settings, cases = SplitSettings.of(project), _load(project)
@@ -123,20 +123,20 @@ def load(project: Project) -> pl.DataFrame:
             pl.col("pixel_digest").is_not_null() & ~pl.col("pixel_digest").is_first_distinct()
         ).then(pl.col("case").first().over("pixel_digest")),
         held_out=site.is_in(settings.held_out).fill_null(False),
-        trained=_anyone(pl.col("stored_side") == Side.TRAINING.value),
-        external=_anyone(pl.col("stored_side") == Side.EXTERNAL.value),
+        trained=_anyone(pl.col("stored_split") == Split.TRAINING.value),
+        external=_anyone(pl.col("stored_split") == Split.EXTERNAL.value),
         tested=_anyone(pl.col("chosen")),
         taught=_anyone(pl.col("taught")),
     )
-    side = (
+    due = (
         pl.when("tested")
-        .then(pl.lit(Side.TEST.value))
+        .then(pl.lit(Split.TEST.value))
         .when("trained")
-        .then(pl.lit(Side.TRAINING.value))
+        .then(pl.lit(Split.TRAINING.value))
         .when(pl.col("external") | _anyone(pl.col("held_out")))
-        .then(pl.lit(Side.EXTERNAL.value))
+        .then(pl.lit(Split.EXTERNAL.value))
         .when(pl.lit(_drawn(cases["patient"], settings)) & ~pl.col("taught"))
-        .then(pl.lit(Side.TEST.value))
+        .then(pl.lit(Split.TEST.value))
     )
     fault = pl.coalesce(
         pl.when(~pl.col("status").is_in(_USABLE)).then("status"),
@@ -148,9 +148,7 @@ def load(project: Project) -> pl.DataFrame:
         _because(pl.col("reads") == 0, "unread"),
         _because(pl.col("reads") < PanelSettings.of(project).reads, "under-read"),
     )
-    return cases.with_columns(side=side, fault=fault).filter(
-        pl.col("status") != Status.RELATED.value
-    )
+    return cases.with_columns(due=due, fault=fault).filter(pl.col("status") != Status.RELATED.value)
 
 
 def _because(condition: pl.Expr, reason: str) -> pl.Expr:
@@ -160,7 +158,7 @@ def _because(condition: pl.Expr, reason: str) -> pl.Expr:
 def with_splits(cases: pl.DataFrame, decided_in_full: set[int]) -> pl.DataFrame:
     """Adds `split`, or for a case that a release leaves out, `left_out`."""
     decided = pl.col("case_id").is_in(list(decided_in_full))
-    chosen, side = pl.col("chosen"), pl.col("side").fill_null(Side.TRAINING.value)
+    chosen, due = pl.col("chosen"), pl.col("due").fill_null(Split.TRAINING.value)
     # A case that an adjudicator has decided in full does not depend on its reads.
     needs_no_reads = chosen & decided & pl.col("fault").is_in(["unread", "under-read"])
     cases = cases.with_columns(fault=pl.when(~needs_no_reads.fill_null(False)).then("fault"))
@@ -169,15 +167,15 @@ def with_splits(cases: pl.DataFrame, decided_in_full: set[int]) -> pl.DataFrame:
         "fault",
         _because(chosen & unfinished, AWAITING),
         _because(pl.col("tested") & ~chosen, "another study of a test patient"),
-        _because((side == Side.TEST.value) & ~chosen, "reserved for testing"),
+        _because((due == Split.TEST.value) & ~chosen, "reserved for testing"),
         _because(
-            (side == Side.TRAINING.value) & pl.col("held_out"),
+            (due == Split.TRAINING.value) & pl.col("held_out"),
             "from a held-out site, but the patient is in training",
         ),
         _because(
-            (side == Side.EXTERNAL.value) & ~pl.col("held_out"),
+            (due == Split.EXTERNAL.value) & ~pl.col("held_out"),
             "an external patient's study from a site that is not held out",
         ),
     )
-    split = side.replace(Side.TRAINING.value, TRAIN)
+    split = due.replace(Split.TRAINING.value, TRAIN)
     return cases.with_columns(left_out=left_out, split=pl.when(left_out.is_null()).then(split))

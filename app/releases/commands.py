@@ -41,7 +41,7 @@ def _describe(release: Release, as_json: bool, headline: str) -> None:
     if number := summary["cases_with_no_known_patient"]:
         click.echo(f"Cases with no known patient, each split as a patient of its own: {number:,}.")
     if number := summary["cases_with_another_s_pixels"]:
-        click.echo(f"Cases with another's pixels, kept on its side and fold: {number:,}.")
+        click.echo(f"Cases with another's pixels, kept in its split and fold: {number:,}.")
     if number := summary["labels_contested"]:
         click.echo(f"Contested labels that nobody has decided, in contested.csv: {number:,}.")
     if cohort.AWAITING in summary["left_out"]:

@@ -12,7 +12,7 @@ from flask import current_app
 from sqlalchemy import select
 
 from app.adjudication import testing
-from app.cases.models import Case, Side, Status
+from app.cases.models import Case, Split, Status
 from app.core import audit, db, jobs
 from app.core.columns import now
 from app.core.errors import ConflictError
@@ -20,7 +20,7 @@ from app.core.installation import current
 from app.projects import settings
 from app.projects.models import Project
 from app.projects.ontologies import versions
-from app.releases import cohort, datasheet, files, labels, leftovers, releases, sides, tables
+from app.releases import cohort, datasheet, files, labels, leftovers, releases, splits, tables
 from app.releases.folds import assign_folds
 from app.releases.imaging.frozen import freeze_masks
 from app.releases.labels import Labels
@@ -109,14 +109,14 @@ def _store_soon(
 
 
 def _record_sides(project: Project, cases: pl.DataFrame, released: pl.DataFrame) -> None:
-    """Every patient of a released group goes on its side, for good."""
-    sides.follow_reserve(project, cases)
+    """Every patient of a released group goes in its split, for good."""
+    splits.follow_reserve(project, cases)
     groups = released.select("group", "split", "fold").unique("group")
-    placed = cases.select("group", "patient_id", "stored_side").join(groups, "group")
-    placed = placed.filter(pl.col("stored_side").is_null() | (pl.col("stored_side") == "test"))
+    placed = cases.select("group", "patient_id", "stored_split").join(groups, "group")
+    placed = placed.filter(pl.col("stored_split").is_null() | (pl.col("stored_split") == "test"))
     for (split, fold), patients in placed.group_by("split", "fold"):
-        side = Side.TRAINING if split == cohort.TRAIN else Side(str(split))
-        sides.place(patients["patient_id"], side, fold)
+        chosen = Split.TRAINING if split == cohort.TRAIN else Split(str(split))
+        splits.place(patients["patient_id"], chosen, fold)
 
 
 def _no_cases(cases: pl.DataFrame) -> ConflictError:

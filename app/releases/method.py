@@ -69,7 +69,7 @@ def _answers(
         "Missing and indeterminate": "A finding that was not asked, that too few readers were "
         "asked, or that was decided to be indeterminate is empty, never negative.",
         "Partitions": "By patient, counting as one any patients who have the same pixels. A "
-        "patient keeps their side and fold in later releases. The five folds are stratified over "
+        "patient keeps their split and fold in later releases. The five folds are stratified over "
         "findings.",
         "Withdrawals": "This sheet counts the release as it was frozen. release.json lists any "
         "cases that have since been erased from its tables.",

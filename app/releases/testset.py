@@ -10,14 +10,14 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import func, insert, select
 
 from app.adjudication import testing
-from app.cases.models import Case, Side
+from app.cases.models import Case, Split
 from app.core import audit, db, jobs
 from app.core.columns import now
 from app.core.errors import ConflictError
 from app.localisation import targets
 from app.projects.models import Project
 from app.projects.ontologies import versions
-from app.releases import cohort, labels, sides
+from app.releases import cohort, labels, splits
 from app.releases.cover import smallest_cover
 from app.releases.models import ChosenCase, TestSet
 from app.releases.settings import SplitSettings
@@ -68,7 +68,7 @@ def choose(project: Project, wanted: Wanted) -> dict[str, Any]:
         chosen = usable.filter("chosen")
         candidates = usable.filter(
             ~pl.col("chosen") & ~pl.col("taught") & pl.col("same_pixels_as").is_null(),
-            pl.col("side").is_null() | (pl.col("side") == Side.TEST.value),
+            pl.col("due").is_null() | (pl.col("due") == Split.TEST.value),
         )
         found, tree = labels.of_project(project), versions.tree(project)
         have = found.of(chosen["case_id"]).positive.sum(axis=0)
@@ -84,7 +84,7 @@ def choose(project: Project, wanted: Wanted) -> dict[str, Any]:
     added = candidates[list(picks)]
     total = have + positive[list(picks)].sum(axis=0)
     with db.writing() as session:
-        sides.place(cases.join(added, "group", how="semi")["patient_id"], Side.TEST)
+        splits.place(cases.join(added, "group", how="semi")["patient_id"], Split.TEST)
         if _chosen_count(project) != cases["chosen"].sum():
             raise ConflictError("Test cases were chosen at the same time. Try again.")
         rows = [
@@ -99,7 +99,7 @@ def choose(project: Project, wanted: Wanted) -> dict[str, Any]:
             TestSet(project_id=project.id, too_rare=too_rare, chosen_at=now(), **dict(wanted))
         )
         audit.record("test-set.chosen", f"{len(rows)} cases", project.id, **dict(wanted))
-    targets.follow_sides(project)
+    targets.follow_splits(project)
     testing.queue_in_full(project, [*chosen["case_id"], *added["case_id"]])
     return {"added": len(rows)} | status(project)
 

@@ -7,7 +7,7 @@ from app.core.access import May
 from app.core.navigation import Card, Tab
 from app.decisions import decisions
 from app.projects import settings
-from app.releases import api, downloads, freeze, pages, sides, testset
+from app.releases import api, downloads, freeze, pages, splits, testset
 
 
 def install(app: Flask) -> None:
@@ -20,5 +20,5 @@ def install(app: Flask) -> None:
     )
     jobs.handler("freeze")(freeze.run_job)
     jobs.every(app, timedelta(hours=1), downloads.discard_old)
-    settings.changed.connect(sides.follow_settings)
+    settings.changed.connect(splits.follow_settings)
     decisions.decided.connect(testset.follow_decision)

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from sqlalchemy import select
 
 from app.core import db
-from app.studies.models import Rating
+from app.reader_studies.models import Rating
 from tests.browser.screens import settle, shoot, submit_twice
 from tests.studying import Lab
 from tests.world import refresh

@@ -5,7 +5,7 @@ import pytest
 from sqlalchemy import select
 
 from app.cases import material, patients
-from app.cases.models import Case, Side
+from app.cases.models import Case, Split
 from app.core import db
 from app.core.installation import current
 from tests.app.cases.importing import said
@@ -114,11 +114,11 @@ def test_a_table_joins_and_parts_patients_and_days_keep_their_distance(desk):
     desk.run()
     with db.writing():
         desk_cases = db.session().scalars(select(Case).order_by(Case.id)).all()
-        desk_cases[0].patient.side, desk_cases[1].patient.side = Side.TEST, Side.TRAINING
+        desk_cases[0].patient.split, desk_cases[1].patient.split = Split.TEST, Split.TRAINING
     table = desk.table(["accession", "patient"], ["ACC-a", "X"], ["ACC-d", "Y"], ["ACC-b", "X"])
     assert list(said(desk.run("--cases", table), "failed").values()) == [patients.BOTH_SIDES]
     assert [study["offset_days"] for study in desk.shown("ACC-a")["related"]] == [3, 5]
-    assert (desk.case("ACC-a").patient.side, desk.case("ACC-d").patient.side) == (
+    assert (desk.case("ACC-a").patient.split, desk.case("ACC-d").patient.split) == (
         "training",
         "test",
     )

@@ -1,7 +1,7 @@
 import pytest
 
 from app.cases import cases
-from app.cases.models import Side, Status
+from app.cases.models import Split, Status
 from app.core import db
 from app.localisation import targets
 from app.projects.ontologies import versions
@@ -60,8 +60,8 @@ def test_a_finding_decided_absent_withdraws_its_tasks_and_keeps_its_work(world, 
 def test_test_cases_go_first_then_priorities_and_a_cap_holds(world, team):
     plain, urgent, tested, spare = (team.positive(each) for each in (BLEED, CLOT, BLEED, BLEED))
     with db.writing():
-        tested.patient.side = Side.TEST
-    targets.follow_sides(world.project)
+        tested.patient.split = Split.TEST
+    targets.follow_splits(world.project)
     plans = f"{world.api}/masks/plans"
     assert team.manager.patch(f"{plans}/{CLOT}", json={"priority": 5}).status_code == 204
     team.manager.post(f"{world.pages}/masks/plans/{BLEED}", data={"cap": "2", "priority": ""})

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from app.cases.models import Side
+from app.cases.models import Split
 from app.core import db
 from app.core.columns import now
 from app.qualification.dashboard import charts, store
@@ -59,7 +59,7 @@ def test_a_labeller_sees_only_their_own_closed_cases_outside_the_test_set(world,
     (*_, labeller), cases = read
     unfinished = world.read(labeller.member, cases[4], ["sdh"])
     with db.writing():
-        cases[0].patient.side = Side.TEST
+        cases[0].patient.split = Split.TEST
     own = labeller.client.get(f"{world.api}/my/figures").json
     assert [each["case"] for each in own["feedback"]] == [case.name for case in cases[3:0:-1]]
     assert (own["feedback"][0]["missed"], own["f1"]) == (["sdh"], 2 / 3)

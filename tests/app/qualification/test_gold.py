@@ -1,4 +1,4 @@
-from app.cases.models import Side
+from app.cases.models import Split
 from app.core import db
 from app.decisions import decisions
 from app.decisions.models import Verdict
@@ -36,7 +36,7 @@ def test_gold_comes_at_the_rate_that_is_set(school):
 def test_cases_decided_in_full_become_gold_unless_they_are_for_testing(school, world):
     adjudicator, (full, partly, tested) = world.member("adjudicator"), [world.case() for _ in "abc"]
     with db.writing():
-        tested.patient.side = Side.TEST
+        tested.patient.split = Split.TEST
     answer = dict.fromkeys(("edh", "fracture", "atrophy"), Verdict.ABSENT)
     decisions.record(partly, adjudicator, answer)
     for case in (full, tested):
@@ -45,7 +45,7 @@ def test_cases_decided_in_full_become_gold_unless_they_are_for_testing(school, w
     [key] = school.manager.get(f"{world.api}/keys").json
     assert (key["case"], key["use"], key["findings"]) == (full.name, "gold", ["atrophy", "sdh"])
     with db.writing():
-        full.patient.side = Side.TEST
+        full.patient.split = Split.TEST
     assert school.manager.get(f"{world.api}/keys").json == []
 
 

@@ -2,7 +2,7 @@ import io
 
 import pytest
 
-from app.cases.models import Side, Use
+from app.cases.models import Split, Use
 from app.core import db
 from app.core.errors import ConflictError
 from app.reading import examples
@@ -17,7 +17,7 @@ def test_a_table_of_keys_takes_cases_out_of_live_work_and_comes_back_the_same(sc
     one, two, live = (world.case() for _ in range(3))
     text = f'Case,Answer,Use,Notes\n{one.name},"Subdural haematoma; fracture",Practice,=1+1\n\n'
     assert upload(school, f"{text}{two.name},none,,\n", use="assessment").json["keys"] == 2
-    assert (one.use, one.patient.side) == (Use.TRAINING, Side.TRAINING)
+    assert (one.use, one.patient.split) == (Use.TRAINING, Split.TRAINING)
     read = school.labeller(qualified=True).read_all()
     assert [task["case"]["id"] for task, _ in read] == [live.name]
 
@@ -37,7 +37,7 @@ def test_a_table_of_keys_takes_cases_out_of_live_work_and_comes_back_the_same(sc
 def test_a_table_with_a_bad_row_changes_nothing(school, world):
     good, other, held_out = (world.case() for _ in range(3))
     with db.writing():
-        held_out.patient.side = Side.TEST
+        held_out.patient.split = Split.TEST
     for row, cause in (
         ("nobody,sdh", "not a case"),
         (f"{other.name},bleed", "Name the kind"),

@@ -1,5 +1,5 @@
 from app.cases import cases
-from app.cases.models import Side, Status
+from app.cases.models import Split, Status
 from app.core import db
 
 
@@ -28,6 +28,6 @@ def test_an_example_is_open_to_members_and_leaves_live_work(world, manager):
 def test_a_test_patient_is_never_an_example(world, manager):
     case = world.case()
     with db.writing():
-        case.patient.side = Side.TEST
+        case.patient.split = Split.TEST
     body = {"finding": "nodule", "case": case.name}
     assert "testing" in manager.post(f"{world.api}/ontology/examples", json=body).json["message"]

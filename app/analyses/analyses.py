@@ -1,0 +1,134 @@
+"""Analyses as background jobs, and their stored results."""
+
+import io
+import secrets
+import zipfile
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Select, select
+from werkzeug.datastructures import FileStorage
+
+from app.analyses import kinds
+from app.analyses.models import Analysis
+from app.core import audit, db, jobs
+from app.core.errors import ConflictError, NotFoundError
+from app.core.installation import current
+from app.core.models import JobState
+from app.predictions import uploads
+from app.projects.models import Project
+from radquorum.errors import InputError
+
+JOB = "analysis"
+EVERYTHING = "all.zip"
+
+
+def start(
+    project: Project,
+    key: str,
+    values: Mapping[str, Any],
+    files: Mapping[str, Sequence[FileStorage]],
+) -> Analysis:
+    """An empty text among the values stands for the default."""
+    kind = kinds.find(key)
+    form = kind.parse({name: value for name, value in values.items() if value != ""})
+    if unknown := files.keys() - kind.slots.keys():
+        taken = ", ".join(kind.slots) or "none"
+        raise InputError(f"This analysis takes no file {min(unknown)[:40]!r}. It takes: {taken}.")
+    for name, slot in kind.slots.items():
+        count = len(files.get(name, ()))
+        if (slot.required and not count) or (count > 1 and not slot.many):
+            raise InputError(f"{slot.label}: choose one file (the field '{name}').")
+    names = [one.name for one in form.subjects(project)]
+    names += [str(files[name][0].filename) for name, slot in kind.slots.items() if slot.required]
+    held = uploads.hold(files)
+    with db.writing() as session:
+        job = jobs.submit(JOB, project.id, options=form.model_dump(), files=held)
+        analysis = Analysis(
+            project_id=project.id, job=job, kind=key, subject=", ".join(names)[:300]
+        )
+        session.add(analysis)
+        audit.record("analysis.started", key, project.id)
+    return analysis
+
+
+@jobs.handler(JOB)
+def _analyse(run: jobs.Run) -> dict[str, int] | None:
+    mine = select(Analysis).filter_by(job_id=run.job_id)
+    with uploads.fetched(run) as paths:
+        analysis = db.session().scalar(mine)
+        if analysis is None or analysis.key:
+            return None
+        form = kinds.find(analysis.kind).parse(run.arguments["options"])
+        output = form.run(db.session().get_one(Project, run.project_id), paths, run.progress)
+        run.progress(0, None, "Writing the report")
+        files, packed = output.files(), io.BytesIO()
+        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, content in files.items():
+                archive.writestr(name, content)
+        key = f"analyses/{secrets.token_hex(16)}"
+        current().store.put(key, packed.getvalue())
+        with db.writing() as session:
+            if analysis := session.scalar(mine):
+                analysis.key = key
+                analysis.summary = {
+                    "tables": [
+                        {"caption": one.caption, "columns": list(one.columns), "rows": one.texts()}
+                        for one in (output.summary, *output.more)
+                    ],
+                    "notes": list(output.notes),
+                    "files": list(files),
+                }
+    if analysis is None:  # An erasure removed it meanwhile.
+        current().store.delete(key)
+        return None
+    return {"analysis": analysis.id}
+
+
+def listed(project: Project) -> Select[Analysis]:
+    return select(Analysis).filter_by(project_id=project.id).order_by(Analysis.id.desc())
+
+
+def find(project: Project, number: int) -> Analysis:
+    if (analysis := db.session().scalar(listed(project).filter_by(id=number))) is None:
+        raise NotFoundError(f"{project} has no analysis {number}.")
+    return analysis
+
+
+def content(analysis: Analysis, name: str) -> bytes:
+    if analysis.key is None or analysis.summary is None:
+        raise ConflictError(analysis.job.error or "This analysis is not done yet. Ask again soon.")
+    if name not in (names := [*analysis.summary["files"], EVERYTHING]):
+        raise NotFoundError(f"This analysis has no such file. It has: {', '.join(names)}.")
+    packed = current().store.get(analysis.key)
+    return packed if name == EVERYTHING else zipfile.ZipFile(io.BytesIO(packed)).read(name)
+
+
+def remove(analysis: Analysis) -> None:
+    with db.writing() as session:
+        if key := analysis.key:
+            db.after_commit(lambda: current().store.delete(key))
+        audit.record("analysis.removed", analysis.kind, analysis.project_id)
+        session.delete(analysis)
+
+
+def forget_cases(project: Project, case_ids: object) -> None:
+    """On an erasure. Only the analyses of masks against a release describe single cases."""
+    query = listed(project).filter_by(kind=kinds.ReleaseLesions.key)
+    for analysis in db.session().scalars(query).all():
+        remove(analysis)
+
+
+def as_record(analysis: Analysis) -> dict[str, Any]:
+    job = analysis.job
+    return {
+        "id": analysis.id,
+        "kind": analysis.kind,
+        "subject": analysis.subject,
+        "state": JobState.DONE if analysis.key else job.state,
+        "error": job.error,
+        "job": job.id,
+        "started_by": job.actor,
+        "started_at": job.created_at.isoformat("T", "seconds"),
+        "files": analysis.summary["files"] if analysis.summary else [],
+    }

@@ -1,0 +1,166 @@
+"""Importing a model's scores, sides and masks. Every table is checked before anything is stored."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sqlalchemy import delete, insert, select
+
+from app.core import audit, db, jobs
+from app.core.chunks import in_chunks
+from app.imaging.notices import Notice
+from app.imaging.sources import Source, find_sources
+from app.predictions import mask_files, outputs, uploads
+from app.predictions.matcher import Matcher, Receipt
+from app.predictions.models import Model, ModelCase
+from app.projects.models import Project
+from radquorum.errors import InputError
+from radquorum.evaluation.analyses import Progress, quiet
+from radquorum.evaluation.scores import few, open_scores, other_columns, scores_of
+from radquorum.tables.spelling import fold
+from radquorum.tables.table import Table
+
+JOB = "model-import"
+_CASES_AT_ONCE = 500
+_SIDES = {
+    "left": ["l"],
+    "right": ["r"],
+    "bilateral": ["both", "b"],
+    "midline": ["central", "m"],
+}
+
+
+@dataclass(frozen=True)
+class _Given:
+    """One table's matched part. `rows` has each case's row of `scores`, (case, finding)."""
+
+    rows: dict[int, int]
+    findings: list[str]
+    scores: np.ndarray
+    sides: dict[int, dict[str, str]]
+
+
+def check_target(project: Project, name: str) -> str:
+    if model := outputs.named(project, name):
+        outputs.require_unused(model)
+    return outputs.checked_name(name, "model")
+
+
+def import_output(
+    project: Project, name: str, roots: Sequence[Source | Table], progress: Progress = quiet
+) -> dict[str, Any]:
+    """Add to the model of this name, made on first use. A new value replaces an earlier one."""
+    name, receipt = check_target(project, name), Receipt()
+    matcher = Matcher(project, receipt)
+    progress(0, None, "Reading the files")
+    given: list[_Given] = []
+    sources: list[Source] = []
+    for root in roots:
+        if isinstance(root, Table):
+            given.append(_read(root, matcher))
+        elif not mask_files.may_hold_masks(Path(root.path)):
+            given.append(_read(open_scores(Path(root.path)), matcher))
+        else:
+            for found in find_sources([root]):
+                if isinstance(found, Notice):
+                    receipt.refused_files.append(f"{found.name}: {found.message}")
+                else:
+                    sources.append(found)
+    masks = mask_files.locate(sources, matcher)
+    if not masks and not any(part.rows and part.findings for part in given):
+        raise InputError(_nothing_matched(receipt))
+    with db.writing() as session:
+        check_target(project, name)
+        model = outputs.named(project, name) or Model(project=project, name=name, findings=())
+        more = (finding for part in given for finding in part.findings)
+        model.findings, model.is_complete = tuple(dict.fromkeys([*model.findings, *more])), False
+        session.add(model)
+    for part in given:
+        _store(model, part, progress)
+        receipt.scores += int((~np.isnan(part.scores[list(part.rows.values())])).sum())
+        receipt.sides += sum(map(len, part.sides.values()))
+    mask_files.store(model, masks, matcher, progress)
+    with db.writing():
+        model.is_complete, model.receipt = True, asdict(receipt)
+        audit.record("model.imported", model.name, project.id)
+    return {"model": model.name} | asdict(receipt)
+
+
+@jobs.handler(JOB)
+def _import_uploads(run: jobs.Run) -> dict[str, Any]:
+    project = db.session().get_one(Project, run.project_id)
+    with uploads.fetched(run) as paths:
+        roots = uploads.as_sources(paths["files"])
+        return import_output(project, run.arguments["name"], roots, run.progress)
+
+
+def _nothing_matched(receipt: Receipt) -> str:
+    listed = {
+        "These name no case of the project": receipt.unmatched_cases,
+        "These name no finding": receipt.unmatched_findings,
+        "These files were refused": receipt.refused_files,
+    }
+    causes = "".join(f" {what}: {few(names)}." for what, names in listed.items() if names)
+    return f"Nothing was imported.{causes} Use the case and finding ids of a release."
+
+
+def _read(table: Table, matcher: Matcher) -> _Given:
+    if "finding" not in table and ("score" in table or "side" in table):
+        raise InputError(f"{table.name} does not say which finding it is of. Add a finding column.")
+    if "side" in table and "score" not in table:
+        blank = table.frame.with_columns(score=table.text("score", required=False))
+        table = replace(table, frame=blank)
+    if "finding" not in table and (known := matcher.findings(others := other_columns(table))):
+        table = replace(table, frame=table.frame.drop(set(others) - known.keys()))
+    scored = scores_of(table, low=0, high=1)
+    case_ids, findings = matcher.cases(scored.cases), matcher.findings(scored.findings)
+    for found, kind in ((case_ids, "case"), (findings, "finding")):
+        first: dict[object, str] = {}
+        for name, meant in found.items():
+            if first.setdefault(meant, name) != name:
+                raise InputError(
+                    f"In {table.name}, '{first[meant]}' and '{name}' are one {kind}. Use one name."
+                )
+    sides: dict[int, dict[str, str]] = {}
+    if "side" in table:
+        spellings = {word: side for side, words in _SIDES.items() for word in (side, *words)}
+        folded = {fold(name): id_ for name, id_ in findings.items()}
+        frame = table.frame.with_columns(side=table.choices("side", spellings, required=False))
+        for case, finding, side in frame.select("case", "finding", "side").drop_nulls().iter_rows():
+            if case in case_ids and (meant_id := folded.get(fold(finding))):
+                sides.setdefault(case_ids[case], {})[meant_id] = side
+    rows = {case_ids[name]: at for at, name in enumerate(scored.cases) if name in case_ids}
+    columns = [name in findings for name in scored.findings]
+    return _Given(rows, list(findings.values()), scored.values[:, columns], sides)
+
+
+def _store(model: Model, given: _Given, progress: Callable[[int, int, str], None]) -> None:
+    done = 0
+    for batch in in_chunks(given.rows if given.findings else (), _CASES_AT_ONCE):
+        # Without the sum, PostgreSQL takes a new model to have no rows, and walks them all.
+        chosen = (ModelCase.model_id + 0 == model.id) & ModelCase.case_id.in_(batch)
+        with db.writing() as session:
+            columns = [model.findings.index(finding) for finding in given.findings]
+            query = select(ModelCase.case_id, ModelCase.scores, ModelCase.sides).where(chosen)
+            before = {row.case_id: row for row in session.execute(query)}
+            scores = np.stack(
+                [outputs.unpack(model, before[c].scores if c in before else b"") for c in batch]
+            )
+            new = given.scores[[given.rows[case_id] for case_id in batch]]
+            scores[:, columns] = np.where(np.isnan(new), scores[:, columns], new)
+            rows = [
+                {
+                    "model_id": model.id,
+                    "case_id": case_id,
+                    "scores": row.astype(outputs.SCORE).tobytes(),
+                    "sides": (before[case_id].sides if case_id in before else {})
+                    | given.sides.get(case_id, {}),
+                }
+                for case_id, row in zip(batch, scores, strict=True)
+            ]
+            if before:
+                session.connection().execute(delete(ModelCase).where(chosen))
+            session.connection().execute(insert(ModelCase), rows)
+        progress(done := done + len(batch), len(given.rows), "Storing scores")

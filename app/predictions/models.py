@@ -1,0 +1,51 @@
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from app.core.columns import Base, Sealed, now
+from app.projects.models import Project
+
+
+class Model(Base):
+    """A trained model, of which we hold only the output."""
+
+    __tablename__ = "models"
+    __table_args__ = (UniqueConstraint("project_id", "name"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"))
+    name: Mapped[str]
+    #: The findings of each case's scores, in order. An import only appends to them.
+    findings: Mapped[tuple[str, ...]] = mapped_column(default=())
+    #: False from an import's first write until its last.
+    is_complete: Mapped[bool] = mapped_column(default=False)
+    #: The first reader study that shows its output, which from then on cannot change.
+    shown_in: Mapped[str | None]
+    #: What the last import did and left out. Unmatched cases may be named by their sources.
+    receipt: Mapped[dict[str, Any] | None] = mapped_column(Sealed)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+    project: Mapped[Project] = relationship()
+
+
+class ModelCase(Base):
+    __tablename__ = "model_cases"
+
+    model_id: Mapped[int] = mapped_column(ForeignKey("models.id"), primary_key=True)
+    case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"), primary_key=True, index=True)
+    #: Little-endian doubles for the first of the model's findings, NaN where there is no score.
+    scores: Mapped[bytes]
+    sides: Mapped[dict[str, Any]]
+
+
+class ModelMask(Base):
+    __tablename__ = "model_masks"
+
+    model_id: Mapped[int] = mapped_column(ForeignKey("models.id"), primary_key=True)
+    case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"), primary_key=True, index=True)
+    finding: Mapped[str] = mapped_column(primary_key=True)
+    series_id: Mapped[int] = mapped_column(ForeignKey("series.id"))
+    #: The stored `Mask`.
+    key: Mapped[str]

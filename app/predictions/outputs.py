@@ -1,0 +1,104 @@
+"""Finding a model, and reading what it said. Only the data team and the aided arm see that."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sqlalchemy import delete, func, select
+
+from app.cases.models import Case
+from app.core import audit, db
+from app.core.errors import ConflictError, NotFoundError
+from app.core.installation import current
+from app.predictions.models import Model, ModelCase, ModelMask
+from app.projects.models import Project
+from radquorum.errors import InputError
+
+SCORE = np.dtype("<f8")
+_NAME = re.compile(r"[^\W_](?:[\w. -]{0,62}\w)?")
+
+
+def checked_name(name: str, kind: str) -> str:
+    if not _NAME.fullmatch(name.strip()):
+        raise InputError(
+            f"{name[:100]!r} cannot be a {kind}'s name. Use up to 64 letters, digits, spaces and "
+            ". _ -, starting and ending with a letter or digit."
+        )
+    return name.strip()
+
+
+def everything(project: Project) -> Sequence[Model]:
+    query = select(Model).filter_by(project_id=project.id).order_by(Model.id.desc())
+    return db.session().scalars(query).all()
+
+
+def named(project: Project, name: str) -> Model | None:
+    wanted = name.strip().casefold()
+    return next((one for one in everything(project) if one.name.casefold() == wanted), None)
+
+
+def find(project: Project, name: str, *, complete: bool = True) -> Model:
+    model = named(project, name)
+    if model is None:
+        raise NotFoundError(f"{project} has no model {name[:100]!r}. Import its scores first.")
+    if complete and not model.is_complete:
+        raise ConflictError(f"An import of {model.name} is unfinished. Wait, or import it again.")
+    return model
+
+
+def require_unused(model: Model) -> None:
+    if model.shown_in:
+        raise ConflictError(
+            f"The study {model.shown_in} shows {model.name} to its readers, so that cannot change. "
+            "Import new output under another name."
+        )
+
+
+def remove(model: Model) -> None:
+    with db.writing() as session:
+        require_unused(model)
+        keys = session.scalars(select(ModelMask.key).filter_by(model_id=model.id)).all()
+        for table in (ModelMask, ModelCase):
+            session.execute(delete(table).filter_by(model_id=model.id))
+        audit.record("model.removed", model.name, model.project_id)
+        session.delete(model)
+    for key in keys:
+        current().store.delete(key)
+
+
+def unpack(model: Model, packed: bytes) -> np.ndarray:
+    """A case's score for each of the model's findings, NaN where there is none."""
+    scores = np.full(len(model.findings), np.nan)
+    given = np.frombuffer(packed, SCORE)
+    scores[: len(given)] = given
+    return scores
+
+
+def scores_of(model: Model) -> tuple[list[str], np.ndarray]:
+    """The cases' names, and their scores as (case, finding)."""
+    query = select(Case.name, ModelCase.scores).join(Case).where(ModelCase.model_id == model.id)
+    rows = db.session().execute(query.order_by(Case.id)).all()
+    scores = np.empty((len(rows), len(model.findings)))
+    for at, row in enumerate(rows):
+        scores[at] = unpack(model, row.scores)
+    return [row.name for row in rows], scores
+
+
+def as_record(model: Model) -> dict[str, Any]:
+    def count(table: type[ModelCase | ModelMask]) -> int | None:
+        return db.session().scalar(select(func.count()).where(table.model_id == model.id))
+
+    return {
+        "name": model.name,
+        "cases": count(ModelCase),
+        "findings": len(model.findings),
+        "masks": count(ModelMask),
+        "complete": model.is_complete,
+        "left_out": sum(len(v) for v in (model.receipt or {}).values() if isinstance(v, list)),
+    }
+
+
+def masked_findings(model: Model) -> Sequence[str]:
+    query = select(ModelMask.finding).filter_by(model_id=model.id).distinct()
+    return db.session().scalars(query.order_by(ModelMask.finding)).all()

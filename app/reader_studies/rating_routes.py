@@ -1,0 +1,135 @@
+"""What a study reader uses, as pages and in the JSON API."""
+
+from typing import Any
+
+from flask import g, redirect, render_template, url_for
+from flask.typing import ResponseReturnValue
+from pydantic import BaseModel, ConfigDict, Field, StrictInt
+
+from app.core.access import May, allow
+from app.core.web import api_blueprint, page_blueprint
+from app.projects.models import Project
+from app.reader_studies import rating, schedule, studies
+from app.reader_studies.models import Arm
+from app.work import routes as work
+from app.work.models import Assignment
+
+pages = page_blueprint("rating", __name__)
+api = api_blueprint("rating", __name__)
+_RATE = "/projects/<project>/rate"
+
+
+class RatingsBody(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    ratings: dict[str, StrictInt] = Field(
+        max_length=5000, description="From 1 to 7 for each finding's id. Any other is at 1."
+    )
+    active_seconds: float | None = Field(None, ge=0, le=1e6)
+
+
+def my_studies(project: Project) -> dict[str, Any]:
+    mine = studies.enrolments_of(g.member)
+    return {"studies": [(one.study, schedule.standing(one)) for one in mine]}
+
+
+@pages.get(_RATE)
+@allow(May.RATE)
+def index(project: Project) -> str:
+    return render_template("studies/mine.html", **my_studies(project))
+
+
+@pages.get(f"{_RATE}/<name>/training")
+@allow(May.RATE)
+def training(project: Project, name: str) -> str:
+    enrolment = rating.enrolment_in(g.member, name)
+    tree = studies.tree_of(enrolment.study)
+    groups: dict[str, list[Any]] = {}
+    for finding in map(tree.__getitem__, enrolment.study.findings):
+        heading = tree[finding.parent].name if finding.parent else "Other findings"
+        groups.setdefault(heading, []).append(finding)
+    return render_template(
+        "studies/training.html", enrolment=enrolment, groups=groups, scale=rating.SCALE
+    )
+
+
+@pages.post(f"{_RATE}/<name>/training")
+@allow(May.RATE)
+def finish_training_form(project: Project, name: str) -> ResponseReturnValue:
+    rating.finish_training(rating.enrolment_in(g.member, name))
+    return redirect(url_for(".rate", name=name), 303)
+
+
+@pages.get(f"{_RATE}/<name>")
+@allow(May.RATE)
+def rate(project: Project, name: str) -> ResponseReturnValue:
+    enrolment = rating.enrolment_in(g.member, name)
+    if enrolment.trained_at is None:
+        return redirect(url_for(".training", name=name))
+    return render_template("studies/rate.html", study=enrolment.study, scale=rating.SCALE)
+
+
+@api.get(_RATE)
+@allow(May.RATE)
+def mine(project: Project) -> ResponseReturnValue:
+    """The caller's studies, and where they stand in each."""
+    return [
+        {
+            "name": study.name,
+            "ontology_version": study.release.ontology_version,
+            "findings": study.findings,
+            "stage": standing.stage,
+            "arm": standing.arm,
+            "opens_at": standing.opens_at and standing.opens_at.isoformat("T", "seconds"),
+        }
+        for study, standing in my_studies(project)["studies"]
+    ]
+
+
+@api.post(f"{_RATE}/<name>/training")
+@allow(May.RATE)
+def finish_training(project: Project, name: str) -> ResponseReturnValue:
+    """Confirm that the caller has read the definitions of the study's findings."""
+    rating.finish_training(rating.enrolment_in(g.member, name))
+    return "", 204
+
+
+@api.post(f"{_RATE}/<name>/next")
+@allow(May.RATE)
+def next_case(project: Project, name: str) -> ResponseReturnValue:
+    """The caller's next case: 403 before training and in the wash-out, and 204 at the end."""
+    enrolment = rating.enrolment_in(g.member, name)
+    given, standing = rating.next_for(enrolment, work.how_many())
+    study = enrolment.study
+
+    def describe(assignment: Assignment) -> dict[str, Any]:
+        number = standing.done + given.index(assignment) + 1
+        return work.describe(assignment) | {
+            "ontology_version": study.release.ontology_version,
+            "findings": study.findings,
+            "arm": standing.arm,
+            "progress": f"{number:,} of {standing.total:,}",
+            "model": rating.aid(study, assignment.case_id) if standing.arm == Arm.AIDED else None,
+        }
+
+    return work.answer(given, describe)
+
+
+@api.put("/assignments/<int:assignment>/rating")
+@allow(May.WORK_ON_OWN_ASSIGNMENT)
+@api.input(RatingsBody)
+def submit(assignment: Assignment, json_data: RatingsBody) -> ResponseReturnValue:
+    """Store a study case's ratings, for good. Answers once durable, and is safe to repeat."""
+    rating.submit(assignment, json_data.ratings, json_data.active_seconds)
+    return {"state": assignment.state}
+
+
+@api.get("/assignments/<int:assignment>/overlays/<finding>")
+@allow(May.WORK_ON_OWN_ASSIGNMENT)
+def overlay(assignment: Assignment, finding: str) -> ResponseReturnValue:
+    """In the aided arm, the model's mask of one of its findings, as runs of voxels."""
+    from app.predictions.mask_files import load
+
+    work.require_viewable(assignment)
+    mask = rating.aid_mask(assignment, finding)
+    return {"series": mask.series_id, "runs": load(mask.key).runs.tolist()}

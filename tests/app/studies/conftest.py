@@ -1,8 +1,0 @@
-import pytest
-
-from tests.studying import Lab
-
-
-@pytest.fixture
-def lab(app, cli, tmp_path):
-    return Lab(app, cli, tmp_path)
