@@ -13,6 +13,7 @@ from consensus.columns import commonest_spellings, encode, read_labels, resolve_
 from consensus.reads import Reads, Truth
 from consensus.votes import Votes
 from radquorum.errors import InputError
+from radquorum.tables.names import spellings_of
 from radquorum.tables.reader import read_table
 from radquorum.tables.spelling import fold
 from radquorum.tables.table import Table
@@ -34,10 +35,10 @@ def as_source(frame: Frame) -> tuple[Any, dict[str, pl.DataType]]:
     frame.write_parquet(stored, compression="uncompressed", statistics=False)
     types = {fold(name): dtype for name, dtype in frame.schema.items()}
     found = {
-        column: types[fold(name)]
-        for column, aliases in tables.ALIASES.items()
-        for name in (*reversed(aliases), column)
-        if fold(name) in types
+        column: types[name]
+        for column in ("case", "reader", "label", "finding")
+        for name in reversed(spellings_of(column))
+        if name in types
     }
     return stored.getvalue(), found
 
@@ -67,8 +68,7 @@ def _holds_lists(values: "pd.Series") -> bool:
 
 def read_key(truth: Frame, shape: tables.Shape) -> Table:
     columns = ["case", "label"] + ["finding"] * (shape != "question")
-    aliases = tables.ALIASES | {"label": ("truth", *tables.ALIASES["label"])}
-    return read_table(as_source(truth)[0], columns, aliases=aliases)
+    return read_table(as_source(truth)[0], columns, aliases={"label": spellings_of("truth")})
 
 
 def _known_cases(key: Table, cases: Sequence[str]) -> np.ndarray:

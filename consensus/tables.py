@@ -42,23 +42,13 @@ Asked = Sequence[str] | Mapping[str, Sequence[str]]
 
 MOST_FINDINGS = 5000
 MOST_SCORES = 500_000_000
-ALIASES = {
-    "case": (
-        *("case id", "case name", "task", "task id", "item", "study", "study id", "study uid"),
-        *("study instance uid", "accession", "accession number", "image", "image id", "name", "id"),
-    ),
-    "reader": ("reader id", "rater", "annotator", "labeller", "labeler", "worker", "radiologist"),
-    "label": ("vote", "answer", "rating", "response"),
-    "finding": ("finding id",),
-    "patient": ("patient id",),
-}
 # What people and programs write in place of an empty list of positives.
 _NOTHING = r"^(?i:none|nil|null|na|n/a|nan|-|–|\[\])$"
 _COLUMNS = ("case", "reader", "label", "finding", "findings", "asked_set", "patient")
 
 
 def open_votes(source: Source, name: str | None = None) -> Table:
-    table = read_table(source, optional=_COLUMNS, aliases=ALIASES, others=True, name=name)
+    table = read_table(source, optional=_COLUMNS, others=True, name=name)
     first = table.columns[0]
     if "case" not in table and shape_of(table) == "wide" and ":" not in first:
         return replace(table, frame=table.frame.rename({first: "case"}))
@@ -116,7 +106,7 @@ def findings_reads(
 def read_asked(content: bytes, name: str) -> Asked:
     """A list of findings, one to a line or in a column `finding`; or a release's asked sets."""
     try:
-        aliases = {"finding": ("findings", "finding id", "id")}
+        aliases = {"finding": ("findings", "id")}
         table = read_table(content, ["finding"], ["asked_set"], aliases=aliases, name=name)
     except TableError:
         lines = re.split(r"[\r\n;]+", content.decode("utf-8-sig", "replace").strip())

@@ -12,7 +12,6 @@ from radquorum.tables.reader import read_table
 from radquorum.tables.spelling import FALSE, TRUE, fold
 from radquorum.tables.table import Table
 
-CASE_NAMES = ["case_id", "study", "study_id"]
 SOLE_FINDING = "finding"
 """The finding's name where a table has one finding and does not name it."""
 MOST_CELLS = 100_000_000
@@ -62,12 +61,6 @@ def open_scores(path: Path, name: str | None = None) -> Table:
         path,
         required=["case"],
         optional=["finding", "score", "truth", "side", *CASE_FACTS],
-        aliases={
-            "case": CASE_NAMES,
-            "score": ["probability", "prediction", "confidence"],
-            "truth": ["label"],
-            "patient": ["patient_id"],
-        },
         others=True,
         name=name,
     )

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from radquorum.tables.errors import TableError
+from radquorum.tables.names import spellings_of
 from radquorum.tables.spelling import fold
 
 ROWS_SEARCHED = 50
@@ -37,22 +38,37 @@ class Wanted:
             raise TableError(f"{self.name} has over {self.most_cells:,} cells. Split it in parts.")
 
     @cached_property
-    def spellings(self) -> dict[str, list[str]]:
-        """Each column's folded headers, the preferred one first."""
-        return {
-            column: [fold(text) for text in (column, *self.aliases.get(column, ()))]
-            for column in (*self.required, *self.optional)
-        }
+    def turns(self) -> list[tuple[str, str]]:
+        """Each column with each of its folded headers, in the order in which they are tried.
+
+        Own names come first, then the caller's aliases, then the names that all tables share.
+        """
+        columns = (*self.required, *self.optional)
+        return [
+            *((column, fold(column)) for column in columns),
+            *((column, fold(text)) for column in columns for text in self.aliases.get(column, ())),
+            *((column, text) for column in columns for text in spellings_of(column)[1:]),
+        ]
+
+    def match(self, texts: Cells) -> dict[str, list[int]]:
+        """Where each wanted column stands in a row: at several places, if its name is repeated."""
+        places: dict[str, list[int]] = {}
+        for position, text in enumerate(texts):
+            places.setdefault(fold(text or ""), []).append(position)
+        found: dict[str, list[int]] = {}
+        for column, spelling in self.turns:
+            if column not in found and spelling in places:
+                found[column] = places.pop(spelling)
+        return found
 
     def find_header(self, rows: Sequence[Cells]) -> Header:
         """The first row that names most wanted columns; among equals, one as wide as the table."""
-        filled = [{fold(cell or "") for cell in row} - {""} for row in rows]
         widths = [sum(bool(cell and cell.strip()) for cell in row) for row in rows]
         usual = sorted(filter(None, widths)) or [0]
         width = usual[len(usual) // 2]
 
         def merit(index: int) -> tuple[int, bool, int]:
-            matches = sum(not filled[index].isdisjoint(each) for each in self.spellings.values())
+            matches = len(self.match(rows[index]))
             remark = widths[index] == 1 and (rows[index][0] or "").startswith("#")
             return matches, 2 * widths[index] > width and not remark, -index
 
@@ -70,18 +86,10 @@ class Wanted:
         texts = [unicodedata.normalize("NFC", cell or "").strip() for cell in header]
         if not any(texts):
             raise TableError(f"{self.name} is empty. It needs a row of column names, then data.")
-        places: dict[str, list[int]] = {}
-        for position, text in enumerate(texts):
-            places.setdefault(fold(text), []).append(position)
         chosen: dict[int, str] = {}
-        # A column's own name is matched before any alias, so that no alias takes its place.
-        for own in (True, False):
-            for column, spellings in self.spellings.items():
-                for spelling in spellings[:1] if own else spellings[1:]:
-                    free = [at for at in places.get(spelling, ()) if at not in chosen]
-                    if free and column not in chosen.values():
-                        self._refuse_repeats([texts[at] for at in free])
-                        chosen[free[0]] = column
+        for column, places in self.match(texts).items():
+            self._refuse_repeats([texts[at] for at in places])
+            chosen[places[0]] = column
         if missing := [column for column in self.required if column not in chosen.values()]:
             raise missing_columns(self.name, missing, [text for text in texts if text])
         if self.others:

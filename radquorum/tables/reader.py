@@ -32,9 +32,10 @@ def read_table(
 ) -> Table:
     """A table's `required` and `optional` columns, under those names, as text.
 
-    `aliases` gives other headers for a column, the preferred first. `others` keeps the remaining
-    columns too, as happens when none is asked for. `name` is what messages call the file, and
-    `empty` allows it to have no rows.
+    A column is also found by the names in `names.OTHER_NAMES`. `aliases` gives names that mean it
+    in this table alone, and are preferred to those. `others` keeps the remaining columns too, as
+    happens when none is asked for. `name` is what messages call the file, and `empty` allows it to
+    have no rows.
     """
     batches = list(
         read_batches(

@@ -53,7 +53,7 @@ def _read(content: bytes, wanted: Wanted) -> tuple[pl.DataFrame, int]:
         merit = header.matches, header.width > 1, header.width > 0
         if best is None or merit > best[0]:
             best = merit, frame, top, header.position
-        if header.matches == len(wanted.spellings) and header.width > 1:
+        if header.matches == len((*wanted.required, *wanted.optional)) and header.width > 1:
             break
     _, frame, top, position = best or (None, pl.DataFrame(), [], 0)
     chosen = wanted.choose(top[position] if top else [], top[position + 1 :])

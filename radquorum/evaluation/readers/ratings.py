@@ -13,20 +13,12 @@ import polars as pl
 
 from radquorum.errors import InputError
 from radquorum.evaluation.readers.moments import Panel
-from radquorum.evaluation.scores import CASE_NAMES, MOST_CELLS, SOLE_FINDING, few, truth_values
+from radquorum.evaluation.scores import MOST_CELLS, SOLE_FINDING, few, truth_values
 from radquorum.tables.reader import read_batches
 from radquorum.tables.table import Table
 
 AXES = ("finding", "arm", "reader", "case")
 MOST = {"finding": 5000, "arm": 50, "reader": 1000, "case": 1_000_000, "patient": 1_000_000}
-_ALIASES = {
-    "reader": ["reader_id", "rater"],
-    "case": CASE_NAMES,
-    "arm": ["modality", "modality_id", "treatment"],
-    "score": ["rating"],
-    "patient": ["patient_id"],
-    "seconds": ["reading_time", "reading_seconds"],
-}
 
 
 @dataclass(frozen=True)
@@ -76,7 +68,7 @@ def read_ratings(path: Path) -> Ratings:
     """From `reader,case,arm,score,truth`, with `finding`, `patient` and `seconds` if wanted."""
     required = ["reader", "case", "arm", "score", "truth"]
     optional = ["finding", "patient", "seconds"]
-    return gather(_ahead(read_batches(path, required, optional, aliases=_ALIASES)))
+    return gather(_ahead(read_batches(path, required, optional)))
 
 
 def _ahead(batches: Iterator[Table]) -> Iterator[Table]:
