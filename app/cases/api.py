@@ -6,7 +6,7 @@ from flask import request, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.cases import cases, import_job, listing, material, report, review, uploads
+from app.cases import cases, holding, import_job, listing, material, report, uploads
 from app.cases.material import View
 from app.cases.models import Series
 from app.core import audit, db
@@ -28,6 +28,8 @@ class CaseChange(BaseModel):
     hold: str | None = Field(None, description="The reason.")
     exclude: str | None = Field(None, description="The reason.")
     release: bool = False
+    release_series: int | None = Field(None, ge=1, lt=2**31, description="A held series' id.")
+    leave_out_series: int | None = Field(None, ge=1, lt=2**31, description="A held series' id.")
 
 
 class PacsSearch(BaseModel):
@@ -39,8 +41,10 @@ class PacsSearch(BaseModel):
 @api.get("/projects/<project>/cases")
 @allow(May.VIEW_CASES)
 def index(project: Project) -> ResponseReturnValue:
-    """The project's cases, 1,000 a `?page=`. Filter by `status`."""
-    page = paginate(listing.rows(project, listing.parse_status(request.args.get("status"))), 1000)
+    """The project's cases, 1,000 a `?page=`. Filter by `status`, or `held_series=true`."""
+    status = listing.parse_status(request.args.get("status"))
+    held = request.args.get("held_series") == "true"
+    page = paginate(listing.rows(project, status, held_series=held), 1000)
     return {"cases": [row._asdict() for row in page.rows], "has_next": page.has_next}
 
 
@@ -61,8 +65,11 @@ def show(project: Project, case: str) -> ResponseReturnValue:
 @allow(May.MANAGE)
 @api.input(CaseChange)
 def change(project: Project, case: str, json_data: CaseChange) -> ResponseReturnValue:
-    """Change a case's primary series, strike words from it, or hold, exclude or release it."""
-    review.change(found := cases.find(project, case), **json_data.model_dump())
+    """Change a case's primary series, strike words from it, or hold, exclude or release it.
+
+    A series that the import held is released or left out by its id.
+    """
+    holding.change(found := cases.find(project, case), **json_data.model_dump())
     return listing.details(found)
 
 

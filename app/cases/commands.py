@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from app.cases import listing, report, review
+from app.cases import holding, listing, report
 from app.cases.cases import find as find_case
 from app.cases.models import Status
 from app.core import audit, db, jobs
@@ -113,10 +113,13 @@ def import_pacs(
 @_project
 @click.option("--status", type=_status, help="Only these. Default: all but related and erased.")
 @click.option("--find", default="", help="A case, patient, study UID, accession number or file.")
+@click.option("--held-series", is_flag=True, help="Only cases with a series that is held.")
 @click.option("--sources", is_flag=True, help="List each case's study UID and file instead.")
 @json_option
 @on_platform
-def cases(name: str, status: str | None, find: str, sources: bool, as_json: bool) -> None:
+def cases(
+    name: str, status: str | None, find: str, held_series: bool, sources: bool, as_json: bool
+) -> None:
     """List a project's cases."""
     project = projects.find(name)
     if sources:
@@ -124,7 +127,7 @@ def cases(name: str, status: str | None, find: str, sources: bool, as_json: bool
     records: list[Any] = (
         list(listing.sources(project))
         if sources
-        else listing.records(project, listing.parse_status(status), find)
+        else listing.records(project, listing.parse_status(status), find, held_series=held_series)
     )
     print_records(records, as_json, "No cases. `radquorum import` brings them in.")
 
@@ -137,12 +140,14 @@ def cases(name: str, status: str | None, find: str, sources: bool, as_json: bool
 @click.option("--hold", metavar="REASON", help="Keep it from readers for now.")
 @click.option("--exclude", metavar="REASON", help="Keep it from readers and releases.")
 @click.option("--release", is_flag=True, help="Undo a hold or exclusion, or overrule the rules.")
+@click.option("--release-series", type=int, metavar="SERIES", help="Release a held series.")
+@click.option("--leave-out-series", type=int, metavar="SERIES", help="Leave a held series out.")
 @json_option
 @on_platform
 def case(name: str, case_name: str, as_json: bool, **change: Any) -> None:
     """Show a case with its series and related studies, after making any changes."""
     found = find_case(projects.find(name), case_name)
-    review.change(found, **change)
+    holding.change(found, **change)
     audit.record("case.viewed", found.name, found.project_id)
     details = listing.details(found)
     if as_json:

@@ -59,7 +59,9 @@ class Filing:
     def _stored(self, case: Case | None) -> list[Series]:
         if case is None:
             return []
-        query = select(Series).filter_by(case_id=case.id, superseded=False)
+        # A series that a manager left out is still known, so that it does not come in again.
+        query = select(Series).filter_by(case_id=case.id)
+        query = query.where(~Series.superseded | Series.doubt.is_not(None))
         return list(db.session().scalars(query.options(undefer(Series.source))))
 
     def _news(self, stored: list[Series]) -> list[tuple[SeriesImages, str]]:
@@ -192,6 +194,7 @@ class Filing:
             key=self._key(new, digest),
             index=new.index.to_dict(),
             digest=digest,
+            doubt=" ".join(new.doubts) or None,
             traits={
                 "rank": asdict(rank),
                 "scanner": self._scrubbed(header.scanner) or None,
@@ -201,6 +204,9 @@ class Filing:
             source=None if self.files.nifti else self._source(new),
         )
         db.session().add(series)
+        if series.doubt:
+            message = f"{series.doubt} Look at the series in {case.name}, and release it if sound."
+            self.study.notices.append(Notice("held", new.name, message))
 
     def _scrubbed(self, text: str) -> str:
         return self.scrubber.scrub(text[:1000], self.marks)[:MAX_DESCRIPTION]

@@ -6,7 +6,7 @@ from typing import Any
 from flask import current_app
 from sqlalchemy import Select, func, select
 
-from app.cases import matching, material
+from app.cases import holding, matching, material
 from app.cases.models import Case, Origin, Patient, Series, Status
 from app.cases.primary import thickness_of
 from app.core import db
@@ -44,10 +44,10 @@ def _rows() -> Select[*tuple[Any, ...]]:
 
 
 def rows(
-    project: Project, status: Status | None = None, search: str = ""
+    project: Project, status: Status | None = None, search: str = "", *, held_series: bool = False
 ) -> Select[*tuple[Any, ...]]:
     """Cases in the order that they came. `search` is a case, a patient or a source identifier."""
-    query = _rows()
+    query = _rows().where(Case.id.in_(holding.case_ids())) if held_series else _rows()
     if search := search.strip():
         named = select(Patient.id).filter_by(project_id=project.id, name=search.upper())
         ids = list(db.session().scalars(select(Case.id).where(Case.patient_id.in_(named))))
@@ -58,13 +58,19 @@ def rows(
         query = query.where(Case.project_id == project.id)
     if status:
         return query.where(Case.status == status)
-    return query if search else query.where(Case.status.not_in(NOT_CASES))
+    return query if search or held_series else query.where(Case.status.not_in(NOT_CASES))
 
 
 def records(
-    project: Project, status: Status | None = None, search: str = ""
+    project: Project, status: Status | None = None, search: str = "", *, held_series: bool = False
 ) -> list[dict[str, Any]]:
-    return [row._asdict() for row in db.session().execute(rows(project, status, search))]
+    query = rows(project, status, search, held_series=held_series)
+    return [row._asdict() for row in db.session().execute(query)]
+
+
+def count_with_held_series(project: Project) -> int:
+    held = holding.case_ids().join(Series.case).where(Case.project_id == project.id)
+    return db.session().scalar(select(func.count()).select_from(held.distinct().subquery())) or 0
 
 
 def counts(project: Project) -> dict[Status, int]:
@@ -105,6 +111,7 @@ def details(case: Case) -> dict[str, Any]:
             "regular": geometry.regular,
             "bytes": each.index["offsets"][-1],
             "primary": each.id == case.primary_series_id,
+            "held": each.doubt or "",
         }
         for each in db.session().scalars(query)
         for geometry in [Geometry.from_dict(each.index["geometry"])]

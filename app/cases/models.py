@@ -2,7 +2,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint
+from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.core.columns import Base, Sealed, now
@@ -102,6 +102,15 @@ class Series(Base):
     """One stored object, which never changes."""
 
     __tablename__ = "series"
+    __table_args__ = (
+        Index(
+            "ix_series_held",
+            "case_id",
+            "superseded",
+            sqlite_where=text("doubt IS NOT NULL"),
+            postgresql_where=text("doubt IS NOT NULL"),
+        ),
+    )
 
     id: Mapped[int] = mapped_column(primary_key=True)
     case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"), index=True)
@@ -110,10 +119,13 @@ class Series(Base):
     key: Mapped[str]
     #: `app.imaging.stored.SeriesIndex`, as a dictionary.
     index: Mapped[dict[str, Any]]
-    digest: Mapped[str | None]
+    digest: Mapped[str | None] = mapped_column(index=True)
     #: What ranks it, how to show it and its scanner. See `filing`. None for a generated series.
     traits: Mapped[dict[str, Any] | None]
-    #: A fuller export of it came later. It stays for the readers who were shown it.
+    #: Why it is held for a manager, or None. See `holding`.
+    doubt: Mapped[str | None]
+    #: A fuller export of it came later, or a manager left it out. It stays for the readers who
+    #: were shown it.
     superseded: Mapped[bool] = mapped_column(default=False)
     #: `study_uid`, `series_uid`, `frame_of_reference_uid`, `sop_class_uid`, and `instances`: for
     #: each slice, its SOP instance UID and its frame in that file, from 0. None unless from DICOM.

@@ -5,7 +5,7 @@ from typing import Any
 from flask import Response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from app.cases import cases, import_job, listing, report, review, uploads
+from app.cases import cases, holding, import_job, listing, report, uploads
 from app.cases.models import Status
 from app.core import audit
 from app.core.access import May, allow
@@ -23,7 +23,8 @@ def index(project: Project) -> ResponseReturnValue:
     # A search is posted, since it may be an accession number and addresses end up in logs.
     search = request.form.get("search", "")
     status = None if search else listing.parse_status(request.args.get("status"))
-    page = paginate(listing.rows(project, status, search), 1000 if search else 50)
+    held = "held_series" in request.args
+    page = paginate(listing.rows(project, status, search, held_series=held), 1000 if search else 50)
     if search and len(page.rows) == 1:
         return redirect(url_for(".show", case=page.rows[0].id), 303)
     return render_template(
@@ -32,6 +33,8 @@ def index(project: Project) -> ResponseReturnValue:
         status=status,
         searched=bool(search),
         counts=listing.counts(project),
+        held=held,
+        held_count=listing.count_with_held_series(project),
     )
 
 
@@ -59,8 +62,10 @@ def show(project: Project, case: str) -> ResponseReturnValue:
 @allow(May.MANAGE)
 def change(project: Project, case: str) -> ResponseReturnValue:
     form, found = request.form, cases.find(project, case)
-    review.change(
+    holding.change(
         found,
+        release_series=form.get("release_series", type=int),
+        leave_out_series=form.get("leave_out_series", type=int),
         primary=form.get("primary", type=int),
         strike=form.get("strike"),
         release=form.get("do") == "release",
@@ -119,5 +124,5 @@ def import_again(project: Project, job_id: int) -> ResponseReturnValue:
 
 
 def card(project: Project) -> dict[str, Any]:
-    counts = listing.counts(project)
-    return {"ready": counts.pop(Status.READY, 0), "others": counts}
+    counts, held = listing.counts(project), listing.count_with_held_series(project)
+    return {"ready": counts.pop(Status.READY, 0), "others": counts, "held": held}

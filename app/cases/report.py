@@ -18,6 +18,7 @@ JOB = "import"
 HEADINGS = {
     "failed": "Problems",
     "unmatched": "Rows that match nothing",
+    "held": "Held for a manager",
     "note": "Notes",
     "left_out": "Left out",
 }
@@ -87,8 +88,8 @@ def in_words(summary: dict[str, Any]) -> str:
         "Cases": ", ".join(statuses),
         **{
             HEADINGS[kind]: f"{summary[kind]:,}"
-            for kind in ("failed", "unmatched")
-            if summary[kind]
+            for kind in ("failed", "unmatched", "held")
+            if summary.get(kind)
         },
     }
     return " ".join(f"{name}: {value}." for name, value in parts.items() if value)

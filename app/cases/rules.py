@@ -51,6 +51,10 @@ def _make_primary(case: Case, series: Series) -> None:
         case.contrast, case.scanner = series.traits["rank"]["contrast"], series.traits["scanner"]
 
 
+def _doubt(case: Case) -> str | None:
+    return db.session().scalar(select(Series.doubt).filter_by(id=case.primary_series_id))
+
+
 def choose_primary(case: Case) -> bool:
     """Pick the series to read, unless it is fixed. False if a better one did not come in whole."""
     if case.frozen or case.primary_chosen:
@@ -78,11 +82,16 @@ def refresh(case: Case) -> None:
         whole = {each.id: choose_primary(each) for each in studies}
         modalities = {str(each.modality) for each in studies}
         for each in studies:
+            doubt = _doubt(each)
+            if doubt and each.status == Status.READY:
+                each.status_chosen = False
             if each.status_chosen or (each.status == Status.IMPORTING and each is not case):
                 continue
             status, note = verdict(each, rules, modalities)
             if not whole[each.id] and status != Status.RELATED:
                 status, note = Status.INCOMPLETE, INCOMPLETE
+            if doubt:
+                status, note = Status.HELD, doubt
             if (status, note) != (each.status, each.status_note):
                 each.status, each.status_note = status, note
                 cases.note_change(each)
@@ -115,7 +124,7 @@ def _out_of_date(project: Project) -> list[int]:
     return [
         row.id
         for row in rows
-        if not row.status_chosen and row.status != Status.IMPORTING
+        if not row.status_chosen and row.status not in (Status.IMPORTING, Status.HELD)
         if row.mixed
         or verdict(row, rules, modalities[row.patient_id]) != (row.status, row.status_note)
     ]
@@ -144,6 +153,8 @@ def set_primary(case: Case, series_id: int) -> None:
         series = session.get(Series, series_id)
         if series is None or series.case_id != case.id or series.superseded:
             raise NotFoundError(f"{case.name} has no series {series_id}.")
+        if series.doubt:
+            raise ConflictError("This series is held. Look at it and release it first.")
         if case.frozen and series_id != case.primary_series_id:
             raise ConflictError(
                 "A reader has been given this case, so its primary series is fixed. If it cannot "

@@ -2,12 +2,13 @@
 
 from typing import Literal, NamedTuple
 
-Kind = Literal["failed", "unmatched", "left_out", "note"]
+Kind = Literal["failed", "unmatched", "held", "left_out", "note"]
 
 
 class Notice(NamedTuple):
     kind: Kind
-    """`failed` and `unmatched` need mending; `left_out` is by design; `note` is on what came in."""
+    """`failed` and `unmatched` need mending; `held` waits for a manager; `left_out` is by design;
+    `note` is on what came in."""
     name: str
     """The file's name, which may identify a patient."""
     message: str

@@ -36,6 +36,8 @@ class SeriesImages:
     instances: tuple[tuple[str, int], ...] = ()
     """Each slice's SOP instance UID, and its frame in that file, from 0."""
     hounsfield: bool = True
+    doubts: list[str] = field(default_factory=list)
+    """Why a manager must look at it before anyone else does, in sentences with no identity."""
 
     def __post_init__(self) -> None:
         self.hounsfield = self.hounsfield and self.header.modality == "CT"
