@@ -6,7 +6,6 @@ from sqlalchemy import select
 from app.accounts import credentials, users
 from app.accounts.models import Kind, User
 from app.core import db
-from app.core.errors import ConflictError
 from app.core.terminal import json_option, on_platform, print_records
 
 
@@ -15,8 +14,7 @@ def user() -> None:
     """Invite people and issue API tokens."""
 
 
-def _print_link(invited: User) -> None:
-    address = users.invitation_link(invited)
+def _print_link(invited: User, address: str) -> None:
     click.echo(
         f"This link sets {invited.name}'s password, once. Open it while `radquorum serve` runs. "
         "If the server has another address, put that in the link, and in RADQUORUM_URL.",
@@ -31,22 +29,20 @@ def _print_link(invited: User) -> None:
 @on_platform
 def add(name: str, admin: bool) -> None:
     """Make an account, and print a one-time link that sets its password."""
-    _print_link(users.add(name, admin=admin))
-
-
-def _enabled(name: str) -> User:
-    found = users.find(name)
-    if found.is_disabled:
-        raise ConflictError(f"{found.name} is disabled. Run `radquorum user enable` first.")
-    return found
+    invited = users.add(name, admin=admin)
+    _print_link(invited, users.invitation_link(invited))
 
 
 @user.command()
 @click.argument("name")
 @on_platform
 def link(name: str) -> None:
-    """Print a new one-time link that sets a password."""
-    _print_link(_enabled(name))
+    """Reset an account, and print a one-time link that sets a password.
+
+    The old password, every session and every API token stop working at once.
+    """
+    found = users.find(name)
+    _print_link(found, users.reset(found))
 
 
 @user.command()
@@ -55,7 +51,8 @@ def link(name: str) -> None:
 @on_platform
 def token(name: str, label: str) -> None:
     """Print a new API token."""
-    click.echo(credentials.issue(_enabled(name), Kind.TOKEN, label))
+    users.require_enabled(found := users.find(name))
+    click.echo(credentials.issue(found, Kind.TOKEN, label))
 
 
 @user.command()
@@ -107,6 +104,7 @@ def list_(as_json: bool) -> None:
     """List the accounts."""
     records = [
         {"name": each.name, "admin": each.is_admin, "disabled": each.is_disabled}
+        | {"state": users.state(each), "reset_asked_by": each.reset_asked_by}
         for each in db.session().scalars(select(User).order_by(User.name))
     ]
     print_records(records, as_json, "No accounts. `radquorum user add` makes one.")

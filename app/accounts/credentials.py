@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Sequence
 from datetime import timedelta
 
-from sqlalchemy import bindparam, delete, or_, select
+from sqlalchemy import ColumnElement, bindparam, delete, or_, select
 
 from app.accounts.models import Credential, Kind, User
 from app.core import audit, db
@@ -42,6 +42,7 @@ def issue(user: User, kind: Kind, label: str = "") -> str:
                 kind=kind,
                 digest=_digest(secret),
                 label=label.strip()[:80],
+                issued_by=audit.actor(),
                 expires_at=now() + lifetime if lifetime else None,
             )
         )
@@ -51,6 +52,31 @@ def issue(user: User, kind: Kind, label: str = "") -> str:
 
 def holder(secret: str, kind: Kind) -> User | None:
     return db.session().scalar(_HOLDER, {"digest": _digest(secret), "kind": kind, "now": now()})
+
+
+def invited(secret: str) -> User:
+    user = holder(secret, Kind.INVITATION)
+    if user is None:
+        raise NotFoundError(
+            "This link has been used, withdrawn or replaced, or has expired. Ask for a new one."
+        )
+    return user
+
+
+def _unexpired() -> ColumnElement[bool]:
+    return or_(Credential.expires_at.is_(None), Credential.expires_at > now())
+
+
+def has(user: User, *kinds: Kind) -> bool:
+    query = select(Credential.id).filter_by(user_id=user.id).where(Credential.kind.in_(kinds))
+    return db.session().scalar(query.where(_unexpired()).limit(1)) is not None
+
+
+def open_links(user: User) -> Sequence[Credential]:
+    """The unused links that open this account, and those that its holder gave to others."""
+    query = select(Credential).filter_by(kind=Kind.INVITATION).where(_unexpired())
+    concerns = (Credential.user_id == user.id) | (Credential.issued_by == user.name)
+    return db.session().scalars(query.where(concerns)).all()
 
 
 def tokens(user: User) -> Sequence[Credential]:

@@ -1,7 +1,7 @@
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import ForeignKey
+from sqlalchemy import ForeignKey, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.core.columns import Base, now
@@ -19,10 +19,10 @@ class User(Base):
     external_id: Mapped[str | None] = mapped_column(unique=True)
     invited_by: Mapped[str]
     created_at: Mapped[datetime] = mapped_column(default=now)
-
-    @property
-    def has_joined(self) -> bool:
-        return bool(self.password_hash or self.external_id)
+    #: Whether they have ever had a password or an identity at the provider. A reset leaves it set.
+    has_joined: Mapped[bool] = mapped_column(default=False, server_default=false())
+    #: The manager who is waiting for an administrator to reset this account.
+    reset_asked_by: Mapped[str | None]
 
 
 class Kind(StrEnum):
@@ -43,6 +43,8 @@ class Credential(Base):
     label: Mapped[str] = mapped_column(default="")
     created_at: Mapped[datetime] = mapped_column(default=now)
     expires_at: Mapped[datetime | None]
+    #: The name of whoever was shown the secret.
+    issued_by: Mapped[str | None]
 
     user: Mapped[User] = relationship()
 

@@ -1,5 +1,7 @@
 """Setting and checking passwords, with a limit on guesses."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from functools import cache
 
@@ -8,9 +10,9 @@ from argon2.exceptions import VerifyMismatchError
 from argon2.profiles import RFC_9106_LOW_MEMORY
 from sqlalchemy import delete, func, select
 
-from app.accounts import credentials, users
-from app.accounts.models import Kind, SignInAttempt, User
-from app.core import audit, db
+from app.accounts import users
+from app.accounts.models import SignInAttempt, User
+from app.core import db
 from app.core.columns import now
 from app.core.errors import ThrottledError
 from app.core.installation import current
@@ -22,15 +24,26 @@ MAX_ATTEMPTS, WINDOW = 10, timedelta(minutes=15)
 _hasher = PasswordHasher.from_parameters(RFC_9106_LOW_MEMORY)
 
 
-def set_password(user: User, password: str) -> None:
-    """Set it, and end the user's sessions and invitations."""
+def hash_new(password: str) -> str:
+    """Slow by design, so call it before taking the writer's turn."""
     if not MIN_LENGTH <= len(password) <= MAX_LENGTH:
         raise InputError(f"Choose a password of {MIN_LENGTH} to {MAX_LENGTH:,} characters.")
-    hashed = _hasher.hash(password)
-    with db.writing():
-        user.password_hash, user.external_id = hashed, None
-        credentials.revoke_all(user, Kind.SESSION, Kind.INVITATION)
-        audit.record("password.set", user.name)
+    return _hasher.hash(password)
+
+
+def store(user: User, password_hash: str) -> None:
+    """Wrong guesses at the old password stop counting against the name."""
+    with db.writing() as session:
+        users.set_way_in(user, password_hash=password_hash)
+        session.execute(delete(SignInAttempt).filter_by(name_hash=_name_hash(user.name)))
+
+
+def set_password(user: User, password: str) -> None:
+    store(user, hash_new(password))
+
+
+def _name_hash(name: str) -> str:
+    return current().keys.hash("sign-in", users.normal_name(name))
 
 
 @cache
@@ -39,8 +52,10 @@ def _decoy() -> str:
     return _hasher.hash("")
 
 
-def verify(name: str, password: str) -> User:
-    name_hash = current().keys.hash("sign-in", users.normal_name(name))
+@contextmanager
+def verified(name: str, password: str) -> Iterator[User]:
+    """A `writing` block in which the password is still the user's, so no reset slips between."""
+    name_hash = _name_hash(name)
     # The attempt is counted first, so that guesses sent at once cannot pass the limit.
     with db.writing() as session:
         session.execute(delete(SignInAttempt).where(SignInAttempt.at < now() - WINDOW))
@@ -56,8 +71,8 @@ def verify(name: str, password: str) -> User:
         _hasher.verify(stored or _decoy(), password)
     except VerifyMismatchError:
         stored = None
-    if user is None or stored is None:
-        raise InputError("The name or the password is wrong.")
     with db.writing() as session:
+        if user is None or stored is None or user.password_hash != stored or user.is_disabled:
+            raise InputError("The name or the password is wrong.")
         session.execute(delete(SignInAttempt).filter_by(name_hash=name_hash))
-    return user
+        yield user

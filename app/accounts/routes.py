@@ -7,10 +7,10 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
 from app.accounts import credentials, passwords, sessions, users
-from app.accounts.models import Kind, User
+from app.accounts.models import User
 from app.core import db
 from app.core.access import May, allow
-from app.core.errors import ConflictError, NotFoundError
+from app.core.errors import ConflictError
 from app.core.web import api_blueprint, back, page_blueprint
 from radquorum.errors import InputError
 
@@ -31,7 +31,8 @@ def sign_in() -> ResponseReturnValue:
     if request.method == "GET":
         anyone = db.session().scalar(select(User.id).limit(1))
         return render_template("accounts/sign_in.html", has_users=anyone is not None)
-    sessions.start(passwords.verify(request.form["name"], request.form["password"]))
+    with passwords.verified(request.form["name"], request.form["password"]) as user:
+        sessions.start(user)
     return redirect(next_page(), 303)
 
 
@@ -42,23 +43,23 @@ def sign_out() -> ResponseReturnValue:
     return redirect(url_for(".sign_in"), 303)
 
 
-def _set_chosen_password(user: User) -> None:
+def _chosen_password_hash() -> str:
     if request.form["password"] != request.form["again"]:
         raise InputError("The two passwords differ. Type them again.")
-    passwords.set_password(user, request.form["password"])
-    sessions.start(user)
+    return passwords.hash_new(request.form["password"])
 
 
 @pages.route("/invitation/<secret>", methods=["GET", "POST"])
 @allow(May.ANYONE)
 def invitation(secret: str) -> ResponseReturnValue:
-    user = credentials.holder(secret, Kind.INVITATION)
-    if user is None:
-        raise NotFoundError("This link has been used or has expired. Ask for a new one.")
+    user = credentials.invited(secret)
     if request.method == "GET":
         return render_template("accounts/invitation.html", invited=user)
-    g.actor = user.name
-    _set_chosen_password(user)
+    password_hash = _chosen_password_hash()
+    with db.writing():
+        g.actor = credentials.invited(secret).name  # The link may have ended during the hashing.
+        passwords.store(user, password_hash)
+        sessions.start(user)
     return redirect("/", 303)
 
 
@@ -67,15 +68,18 @@ def invitation(secret: str) -> ResponseReturnValue:
 def account() -> ResponseReturnValue:
     secret = None
     if request.method == "POST":
-        secret = credentials.issue(g.user, Kind.TOKEN, request.form.get("label", ""))
+        secret = sessions.issue_token(request.form.get("label", ""))
     return render_template("accounts/account.html", tokens=credentials.tokens(g.user), new=secret)
 
 
 @pages.post("/account/password")
 @allow(May.SIGNED_IN)
 def change_password() -> ResponseReturnValue:
-    _set_chosen_password(passwords.verify(g.user.name, request.form["current"]))
-    return back("Your password is changed, and your other sessions have ended.")
+    password_hash = _chosen_password_hash()
+    with passwords.verified(g.user.name, request.form["current"]) as user:
+        passwords.store(user, password_hash)
+        sessions.start(user)
+    return back("Your password is changed. Your other sessions and your API tokens have ended.")
 
 
 @pages.post("/account/tokens/<int:token_id>/revoke")
@@ -89,10 +93,13 @@ def revoke_token(token_id: int) -> ResponseReturnValue:
 @allow(May.ADMINISTER)
 def user_list() -> ResponseReturnValue:
     user = link = None
-    if request.method == "POST":
-        name = request.form["name"]
-        existing = "renew" in request.form
-        user = users.find(name) if existing else users.add(name, admin="admin" in request.form)
+    if "renew" in request.form:
+        link = users.reset(user := users.find(request.form["name"]))
+    elif "dismiss" in request.form:
+        users.dismiss_request(users.find(request.form["name"]))
+        return back("The request is dismissed, and the account is unchanged.")
+    elif request.method == "POST":
+        user = users.add(request.form["name"], admin="admin" in request.form)
         link = users.invitation_link(user)
     everyone = db.session().scalars(select(User).order_by(User.name)).all()
     return render_template("accounts/users.html", users=everyone, invited=user, link=link)

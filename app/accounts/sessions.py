@@ -8,7 +8,8 @@ from flask_wtf.csrf import CSRFError, CSRFProtect, generate_csrf
 
 from app.accounts import credentials
 from app.accounts.models import Kind, User
-from app.core.errors import ForbiddenError
+from app.core import db
+from app.core.errors import ForbiddenError, NotSignedInError
 from app.core.installation import Installation
 from app.core.web import is_api
 
@@ -30,6 +31,14 @@ def start(user: User) -> None:
     session.clear()
     g.actor = user.name
     login_user(_Login(credentials.issue(user, Kind.SESSION), user))
+
+
+def issue_token(label: str) -> str:
+    """A token for the caller, unless a reset has ended their session since the request began."""
+    with db.writing():
+        if _load(current_user.id) is None:
+            raise NotSignedInError("Your session has ended. Sign in again.")
+        return credentials.issue(g.user, Kind.TOKEN, label)
 
 
 def end() -> None:

@@ -1,18 +1,28 @@
-"""Making, finding and disabling accounts."""
+"""Making, finding, resetting and disabling accounts."""
 
 import re
+from collections.abc import Sequence
+from enum import StrEnum
 
 from flask import has_request_context, request
 from sqlalchemy import select
 
-from app.accounts import credentials
-from app.accounts.models import Kind, User
+from app.accounts import credentials, trail
+from app.accounts.models import Credential, Kind, User
 from app.core import audit, db
 from app.core.errors import ConflictError, NotFoundError
 from app.core.installation import current
 from radquorum.errors import InputError
 
 _NAME = re.compile(r"[^\W_][\w.@+-]{0,79}")
+
+
+class State(StrEnum):
+    ACTIVE = "active"
+    HAS_LINK = "link not used yet"
+    NEEDS_LINK = "needs a new link"
+    RESET_ASKED = "waiting for an administrator"
+    DISABLED = "disabled"
 
 
 def normal_name(name: str) -> str:
@@ -40,7 +50,8 @@ def add(name: str, *, admin: bool = False) -> User:
     with db.writing() as session:
         if named(name):
             raise ConflictError(
-                f"The user {name!r} exists already. `radquorum user link` prints a new link."
+                f"The user {name!r} exists already. Choose another name or, if this is the same "
+                "person, reset the account under Accounts or with `radquorum user link`."
             )
         user = User(name=normal_name(name), is_admin=admin, invited_by=audit.actor())
         session.add(user)
@@ -54,19 +65,87 @@ def invitation_link(user: User) -> str:
     with db.writing():
         credentials.revoke_all(user, Kind.INVITATION)
         secret = credentials.issue(user, Kind.INVITATION)
+        user.reset_asked_by = None
     site = request.url_root.rstrip("/") if has_request_context() else current().config.public_url
     return f"{site}/invitation/{secret}"
+
+
+def withdraw(link: Credential) -> None:
+    with db.writing() as session:
+        trail.record("invitation.withdrawn", link.user)
+        session.delete(link)
+
+
+def can_sign_in(user: User) -> bool:
+    """Whether they have a way in now. A link that they have yet to use is not one."""
+    has_way = user.password_hash or user.external_id
+    return not user.is_disabled and bool(has_way or credentials.has(user, Kind.TOKEN, Kind.SESSION))
+
+
+def state(user: User) -> State:
+    if user.is_disabled:
+        return State.DISABLED
+    if user.reset_asked_by:
+        return State.RESET_ASKED
+    if can_sign_in(user):
+        return State.ACTIVE
+    return State.HAS_LINK if credentials.has(user, Kind.INVITATION) else State.NEEDS_LINK
+
+
+def set_way_in(
+    user: User, *, password_hash: str | None = None, external_id: str | None = None
+) -> None:
+    """Give an account its password or its identity, and end all that the earlier one opened."""
+    with db.writing():
+        # Before someone joins, only the command line can have made them a token.
+        ended = Kind if user.has_joined else (Kind.SESSION, Kind.INVITATION)
+        credentials.revoke_all(user, *ended)
+        user.password_hash, user.external_id = password_hash, external_id
+        user.has_joined, user.reset_asked_by = True, None
+        trail.record("password.set" if password_hash else "user.linked", user)
+
+
+def require_enabled(user: User) -> None:
+    if user.is_disabled:
+        raise ConflictError(
+            f"{user.name} is disabled. An administrator can enable the account under Accounts, "
+            "or with `radquorum user enable`."
+        )
+
+
+def reset(user: User) -> str:
+    """End every way into an account at once, and give the link that lets its holder back in."""
+    with db.writing():
+        require_enabled(user)
+        credentials.revoke_all(user, *Kind)
+        user.password_hash = user.external_id = None
+        trail.record("password.reset", user)
+        return invitation_link(user)
+
+
+def dismiss_request(user: User) -> None:
+    with db.writing():
+        if user.reset_asked_by:
+            user.reset_asked_by = None
+            trail.record("reset.dismissed", user)
+
+
+def waiting_for_reset() -> Sequence[User]:
+    query = select(User).where(User.reset_asked_by.is_not(None)).order_by(User.name)
+    return db.session().scalars(query).all()
 
 
 def sign_out_everywhere(user: User) -> None:
     with db.writing():
         credentials.revoke_all(user, *Kind)
-        audit.record("credentials.revoked", user.name)
+        trail.record("credentials.revoked", user)
 
 
 def set_disabled(user: User, disabled: bool) -> None:
     with db.writing():
-        user.is_disabled = disabled
+        user.is_disabled, user.reset_asked_by = disabled, None
         if disabled:
+            for link in credentials.open_links(user):
+                withdraw(link)
             sign_out_everywhere(user)
-        audit.record("user.disabled" if disabled else "user.enabled", user.name)
+        trail.record("user.disabled" if disabled else "user.enabled", user)

@@ -10,11 +10,10 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
 from app.accounts import credentials, sessions, users
-from app.accounts.models import Credential, Kind, User
+from app.accounts.models import Kind, User
 from app.accounts.routes import next_page
-from app.core import audit, db
+from app.core import db
 from app.core.access import May, allow
-from app.core.columns import now
 from app.core.errors import ConflictError, ForbiddenError, NotFoundError
 from app.core.installation import current
 from app.core.web import page_blueprint
@@ -84,45 +83,53 @@ def begin() -> ResponseReturnValue:
 @allow(May.ANYONE)
 def end() -> ResponseReturnValue:
     with _client() as client:
-        claims = client.authorize_access_token().get("userinfo")
-    wanted = session.pop("oidc", None)
-    if not (claims and wanted):
-        raise ForbiddenError("This sign-in is incomplete. Start again from the sign-in page.")
-    sessions.start(_account(claims, wanted["invitation"]))
+        token = client.authorize_access_token()
+        claims, wanted = token.get("userinfo"), session.pop("oidc", None)
+        if not (claims and wanted):
+            raise ForbiddenError("This sign-in is incomplete. Start again from the sign-in page.")
+        external_id = current().keys.hash("oidc", f"{claims['iss']} {claims['sub']}")
+        address = _verified_address(claims)
+        needs_address = not (address or wanted["invitation"] or _known(external_id))
+        if needs_address and client.load_server_metadata().get("userinfo_endpoint"):
+            # Given the token, Authlib refuses an answer about another subject.
+            address = _verified_address(client.userinfo(token=token))
+    with db.writing():
+        sessions.start(_account(external_id, wanted["invitation"], address))
     return redirect(wanted["next"], 303)
 
 
-def _invited_by_email(claims: Mapping[str, Any]) -> User | None:
-    """The account named by this verified address, while its first invitation is open."""
-    is_verified = claims.get("email_verified") in (True, "true")
-    user = users.named(str(claims.get("email", ""))) if is_verified else None
-    if user is None or user.has_joined:
-        return None
-    invitations = select(Credential.id).filter_by(user_id=user.id, kind=Kind.INVITATION)
-    return user if db.session().scalar(invitations.where(Credential.expires_at > now())) else None
+def _verified_address(claims: Mapping[str, Any]) -> str:
+    """Entra sends no `email_verified`. Its `xms_edov` says that the domain's owner vouches."""
+    is_verified = claims.get("email_verified", claims.get("xms_edov")) in (True, "true", "1")
+    return str(claims.get("email") or "") if is_verified else ""
 
 
-def _account(claims: Mapping[str, Any], invitation: str) -> User:
+def _known(external_id: str) -> User | None:
+    return db.session().scalar(select(User).filter_by(external_id=external_id))
+
+
+def _invited_by_email(address: str) -> User | None:
+    """The account named by this address, while its first invitation is open."""
+    user = users.named(address) if "@" in address else None
+    return user if user and not user.has_joined and credentials.has(user, Kind.INVITATION) else None
+
+
+def _account(external_id: str, invitation: str, address: str) -> User:
     """After the first time only the issuer and subject count: an address can pass to another."""
-    name = _provider().name
-    external_id = current().keys.hash("oidc", f"{claims['iss']} {claims['sub']}")
-    with db.writing() as active:
-        known = active.scalar(select(User).filter_by(external_id=external_id))
-        invited = credentials.holder(invitation, Kind.INVITATION) if invitation else None
-        if invitation and invited is None:
-            raise NotFoundError("This link has been used or has expired. Ask for a new one.")
-        if known and invited and known is not invited:
-            raise ConflictError(f"Your {name} identity belongs to the account {known.name} here.")
-        user = invited or known or _invited_by_email(claims)
-        if user is None or user.is_disabled:
-            raise ForbiddenError(
-                f"{name} knows you, but you have no account here. Accounts are by invitation: "
-                "open your link, or ask your project's manager for one."
-            )
-        if invited or not known:
-            g.actor, user.external_id, user.password_hash = user.name, external_id, None
-            credentials.revoke_all(user, Kind.SESSION, Kind.INVITATION)
-            audit.record("user.linked", user.name)
+    name, known = _provider().name, _known(external_id)
+    invited = credentials.invited(invitation) if invitation else None
+    if known and invited and known is not invited:
+        raise ConflictError(f"Your {name} identity belongs to the account {known.name} here.")
+    user = invited or known or _invited_by_email(address)
+    if user is None or user.is_disabled:
+        unconfirmed = "" if user or address else " It gave no verified e-mail address for you."
+        raise ForbiddenError(
+            f"{name} knows you, but you have no account here.{unconfirmed} Accounts are by "
+            "invitation: open your link, or ask your project's manager for one."
+        )
+    if invited or not known:
+        g.actor = user.name
+        users.set_way_in(user, external_id=external_id)
     return user
 
 

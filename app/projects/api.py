@@ -34,6 +34,7 @@ class NewMember(BaseModel):
 
     name: str
     role: Role
+    existing: bool = False
     waive_gate: str | None = None
     exception: str | None = None
 
@@ -72,8 +73,39 @@ def member_list(project: Project) -> ResponseReturnValue:
 @allow(May.MANAGE)
 @api.input(NewMember)
 def invite(project: Project, json_data: NewMember) -> ResponseReturnValue:
-    """Give someone a role. For a new account, `link` sets its password."""
-    member, link = invitations.invite(project, **json_data.model_dump())
+    """Give someone a role. For a new account, `link` sets its password.
+
+    A name that belongs to someone outside the project is refused with 409, unless `existing` says
+    that this is the person whom you mean.
+    """
+    member, link = invitations.invite(project, g.user, **json_data.model_dump())
+    return members.as_record(member) | {"link": link}
+
+
+@api.delete("/projects/<project>/members/<name>")
+@allow(May.MANAGE)
+def remove_member(project: Project, name: str) -> ResponseReturnValue:
+    """Remove someone from the project. Their work is kept."""
+    members.remove(member := members.find(project, name))
+    return members.as_record(member)
+
+
+@api.delete("/projects/<project>/members/<name>/roles/<role>")
+@allow(May.MANAGE)
+def remove_role(project: Project, name: str, role: str) -> ResponseReturnValue:
+    """Take one role away."""
+    members.remove_role(member := members.find(project, name), members.role_named(role))
+    return members.as_record(member)
+
+
+@api.post("/projects/<project>/members/<name>/reset")
+@allow(May.MANAGE)
+def reset_password(project: Project, name: str) -> ResponseReturnValue:
+    """End a member's password, sessions and tokens. `link` sets a new password.
+
+    Where only an administrator may do that, one is asked, nothing ends, and `link` is null.
+    """
+    link = invitations.reset(g.user, member := members.find(project, name))
     return members.as_record(member) | {"link": link}
 
 

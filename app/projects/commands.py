@@ -6,6 +6,7 @@ import click
 from sqlalchemy import select
 
 from app.accounts import users
+from app.accounts.users import State
 from app.core import db
 from app.core.access import Role
 from app.core.terminal import json_option, on_platform, print_json, print_records, print_table
@@ -13,9 +14,7 @@ from app.projects import members, projects, settings
 from app.projects.models import Gate, Project
 from ontology import load
 
-_role = click.option(
-    "--role", required=True, type=click.Choice([role.value for role in Role], case_sensitive=False)
-)
+_ROLE = click.Choice([role.value for role in Role], case_sensitive=False)
 
 
 @click.group()
@@ -51,7 +50,7 @@ def list_(as_json: bool) -> None:
 @project.command("add-member")
 @click.argument("name", metavar="PROJECT")
 @click.argument("user")
-@_role
+@click.option("--role", required=True, type=_ROLE)
 @click.option("--waive-gate", metavar="REASON", help="Let a labeller read without the assessment.")
 @click.option("--exception", metavar="REASON", help="Let them join a second separate group.")
 @on_platform
@@ -61,16 +60,23 @@ def add_member(name: str, user: str, role: str, **reasons: str | None) -> None:
     click.echo(f"{member.name} is {' and '.join(member.roles)} in {member.project}.")
     if role == Role.LABELLER and member.gate == Gate.PENDING:
         click.echo("They get live cases once they pass the assessment, or with --waive-gate.")
+    if member.user and users.state(member.user) == State.NEEDS_LINK:
+        click.echo(f"They have no way to sign in. Run `radquorum user link {member.name}`.")
 
 
 @project.command("remove-member")
 @click.argument("name", metavar="PROJECT")
 @click.argument("user")
-@_role
+@click.option("--role", type=_ROLE, help="Take only this role away.")
 @on_platform
-def remove_member(name: str, user: str, role: str) -> None:
-    """Take a role away. Work already done is kept."""
-    members.remove_role(members.find(projects.find(name), user), Role(role))
+def remove_member(name: str, user: str, role: str | None) -> None:
+    """Remove someone from a project. Work already done is kept."""
+    member = members.find(projects.find(name), user)
+    if role:
+        members.remove_role(member, Role(role))
+    else:
+        members.remove(member)
+    click.echo(f"{member.name} is {' and '.join(member.roles) or 'no longer'} in {member.project}.")
 
 
 @project.command("members")

@@ -1,12 +1,17 @@
 """What a manager may do to accounts: bring people in, without taking anyone's account over."""
 
-from app.accounts import users
-from app.accounts.models import User
-from app.core import db
+from app.accounts import credentials, trail, users
+from app.accounts.models import Kind, User
+from app.core import audit, db
 from app.core.access import Role
-from app.projects import members, projects
+from app.core.errors import ConflictError, NotFoundError
+from app.projects import links, members, projects
 from app.projects.models import Member, Project
 from ontology import Ontology
+
+
+class NameTakenError(ConflictError):
+    """An invitation names an account that may be somebody else's."""
 
 
 def create_managed(name: str, ontology: Ontology | None, manager: User) -> Project:
@@ -16,23 +21,71 @@ def create_managed(name: str, ontology: Ontology | None, manager: User) -> Proje
     return project
 
 
+def _is_free(user: User) -> bool:
+    """Whether an account is no more than a name, such as a withdrawn invitation leaves."""
+    was_used = user.has_joined or trail.shows("token.issued", user)
+    is_promised = links.has_rights(user) or credentials.has(user, Kind.INVITATION)
+    return not (was_used or is_promised or user.is_disabled)
+
+
+def _account(project: Project, manager: User, name: str, existing: bool) -> User:
+    user = users.named(name)
+    if user is None:
+        if existing:
+            raise NotFoundError(f"There is no account {name[:100]!r}. Check its spelling.")
+        return users.add(name)
+    member = members.of(project, user)
+    if _is_free(user):
+        user.invited_by = manager.name
+    elif not (existing or user is manager or (member and member.roles)):
+        raise NameTakenError(
+            f"The name {user.name} is taken, by someone who is not in {project}. For another "
+            'person, choose another name. If it is the same person, send "existing": true.'
+        )
+    users.require_enabled(user)
+    return user
+
+
 def invite(
-    project: Project, name: str, role: Role, *, waive_gate: str | None, exception: str | None
+    project: Project,
+    manager: User,
+    name: str,
+    role: Role,
+    *,
+    existing: bool = False,
+    waive_gate: str | None = None,
+    exception: str | None = None,
 ) -> tuple[Member, str | None]:
-    """Give someone a role. A password link comes back only if their account is new."""
+    """Give someone a role, and a link if they have no way in.
+
+    `existing` says that the manager means whoever has this name already.
+    """
     with db.writing():
-        existing = users.named(name)
-        user = existing or users.add(name)
+        user = _account(project, manager, name, existing)
         member = members.add(project, user, role, waive_gate=waive_gate, exception=exception)
-        return member, None if existing else users.invitation_link(user)
+        if users.can_sign_in(user) or credentials.has(user, Kind.INVITATION):
+            return member, None
+        if links.obstacle(manager, user):
+            _ask_administrator(manager, user)
+            return member, None
+        audit.record("invitation.issued", user.name, project.id)
+        return member, users.invitation_link(user)
 
 
-def may_renew(manager: User, member: Member) -> bool:
-    """A link hands over the account, so a manager renews only their own unused invitation."""
-    user = member.user
-    if user is None or user.is_disabled:
-        return False
-    if manager.is_admin:
-        return True
-    unused = not user.has_joined and user.invited_by == manager.name
-    return unused and len(projects.open_to(user)) <= 1
+def _ask_administrator(manager: User, user: User) -> None:
+    if user.reset_asked_by != manager.name:
+        user.reset_asked_by = manager.name
+        trail.record("reset.asked", user)
+
+
+def reset(manager: User, member: Member) -> str | None:
+    """Reset a member's account, and give its link. If the manager may not hold that link, the
+    account stays as it is, an administrator is asked, and the answer is None."""
+    with db.writing():
+        if member.user is None or not member.roles:
+            raise ConflictError(f"{member.name} has no role in {member.project}.")
+        users.require_enabled(member.user)
+        if links.obstacle(manager, member.user):
+            _ask_administrator(manager, member.user)
+            return None
+        return users.reset(member.user)

@@ -7,11 +7,13 @@ from blinker import Signal
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import joinedload
 
+from app.accounts import users
 from app.accounts.models import User
 from app.core import audit, db
 from app.core.access import SEPARATE, Role
 from app.core.columns import now
 from app.core.errors import ConflictError, ForbiddenError, NotFoundError
+from app.projects import links
 from app.projects.models import Gate, Member, Project
 from radquorum.errors import InputError
 
@@ -46,6 +48,12 @@ def find(project: Project, name: str) -> Member:
         if found := next(filter(matches, candidates), None):
             return found
     raise NotFoundError(f"{name!r} is not a member of {project}.")
+
+
+def role_named(name: str) -> Role:
+    if name not in list(Role):
+        raise InputError(f"Choose a role: {', '.join(Role)}.")
+    return Role(name)
 
 
 def by_id(project: Project, member_id: int) -> Member:
@@ -101,19 +109,42 @@ def add(
             member.roles = tuple(sorted({*member.roles, role}))
             member.roles_held = tuple(sorted({*member.roles_held, role}))
             audit.record("role.added", user.name, project.id, role=role)
+            links.follow_roles(user)
         if waive_gate is not None:
             waive(member, waive_gate)
     return member
 
 
+def _is_only_manager(member: Member) -> bool:
+    """A manager who is disabled, or has yet to use their link, cannot run the project."""
+    managers = [each for each in everyone(member.project) if Role.MANAGER in each.roles]
+    return [each for each in managers if each.user and users.can_sign_in(each.user)] == [member]
+
+
 def remove_role(member: Member, role: Role) -> None:
     """Take a role away. The member's work stays."""
     with db.writing():
-        if role not in member.roles:
+        if member.user is None or role not in member.roles:
             raise ConflictError(f"{member.name} is not {role} in {member.project}.")
+        if role == Role.MANAGER and _is_only_manager(member):
+            raise ConflictError(
+                f"{member.name} is the only manager of {member.project} who can sign in. "
+                "Make someone else a manager first, and wait until they have joined."
+            )
         member.roles = tuple(kept for kept in member.roles if kept != role)
         audit.record("role.removed", member.name, member.project_id, role=role)
+        links.follow_roles(member.user)
         role_removed.send(member, role=role)
+
+
+def remove(member: Member) -> None:
+    """Take every role away. The member's work stays, under the same pseudonym."""
+    with db.writing():
+        if not member.roles:
+            raise ConflictError(f"{member.name} has no role in {member.project}.")
+        for role in member.roles:
+            remove_role(member, Role(role))
+        audit.record("member.removed", member.name, member.project_id)
 
 
 def waive(member: Member, reason: str) -> None:
@@ -158,4 +189,5 @@ def as_record(member: Member) -> dict[str, object]:
         "pseudonym": member.pseudonym,
         "roles": list(member.roles),
         "gate": member.gate if Role.LABELLER in member.roles else None,
+        "account": users.state(member.user) if member.user and member.roles else None,
     }

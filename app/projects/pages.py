@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import g, redirect, render_template, request, url_for
+from flask import flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 from sqlalchemy import Select, select
@@ -10,22 +10,14 @@ from sqlalchemy import Select, select
 from app.accounts import users
 from app.core import navigation
 from app.core.access import May, Role, allow
-from app.core.errors import ForbiddenError
 from app.core.models import AuditEvent
 from app.core.paging import paginate
 from app.core.web import CONTENT_SECURITY_POLICY, back, page_blueprint
-from app.projects import guard, invitations, members, projects, settings
-from app.projects.models import Project
+from app.projects import guard, invitations, links, members, projects, settings
+from app.projects.models import Member, Project
 from ontology import parse_yaml
-from radquorum.errors import InputError
 
 pages = page_blueprint("projects", __name__)
-
-
-def _chosen_role() -> Role:
-    if request.form["role"] not in list(Role):
-        raise InputError(f"Choose a role: {', '.join(Role)}.")
-    return Role(request.form["role"])
 
 
 @pages.get("/")
@@ -34,7 +26,8 @@ def index() -> ResponseReturnValue:
     mine = projects.open_to(g.user)
     if len(mine) == 1 and not guard.may(May.CREATE_PROJECTS):
         return redirect(url_for(".home", project=mine[0][0].name))
-    return render_template("projects/index.html", projects=mine)
+    waiting = users.waiting_for_reset() if g.user.is_admin else ()
+    return render_template("projects/index.html", projects=mine, waiting=waiting)
 
 
 @pages.post("/projects")
@@ -67,31 +60,55 @@ def people_card(project: Project) -> dict[str, Any]:
     }
 
 
+def _invite(project: Project) -> tuple[Member, str | None]:
+    return invitations.invite(
+        project,
+        g.user,
+        request.form["name"],
+        members.role_named(request.form["role"]),
+        existing="existing" in request.form,
+        waive_gate=request.form.get("waive_gate") or None,
+        exception=request.form.get("exception"),
+    )
+
+
+def _people_page(project: Project, **shown: object) -> str:
+    everyone = members.everyone(project)
+    former = [member for member in everyone if member.user and not member.roles]
+    present = [member for member in everyone if member not in former]
+    return render_template(
+        "projects/people.html", members=present, former=former, roles=list(Role), **shown
+    )
+
+
 @pages.route("/projects/<project>/people", methods=["GET", "POST"])
 @allow(May.MANAGE)
 def people(project: Project) -> ResponseReturnValue:
-    invited = link = None
-    if request.method == "POST":
-        invited, link = invitations.invite(
-            project,
-            request.form["name"],
-            _chosen_role(),
-            waive_gate=request.form.get("waive_gate") or None,
-            exception=request.form.get("exception"),
-        )
-        if link is None:
-            return back(f"{invited.name} has the role of {request.form['role']}.")
-    everyone = members.everyone(project)
-    return render_template(
-        "projects/people.html", members=everyone, roles=list(Role), invited=invited, link=link
-    )
+    if request.method != "POST":
+        return _people_page(project)
+    try:
+        invited, link = _invite(project)
+    except invitations.NameTakenError:
+        return _people_page(project, taken=users.find(request.form["name"])), 409
+    if link:
+        return _people_page(project, invited=invited, link=link)
+    done = f"{invited.name} has the role of {request.form['role']}."
+    if invited.user and invited.user.reset_asked_by:
+        return back(f"{done} They are waiting for an administrator to send them a link.", "warn")
+    return back(done)
+
+
+def _after_removal(project: Project, message: str) -> ResponseReturnValue:
+    """Managers who have removed themselves can no longer open the page that they came from."""
+    flash(f"{message} Work already done is kept.", "good")
+    guard.enter(project, g.member)
+    return redirect(url_for(".people") if guard.may(May.MANAGE) else "/", 303)
 
 
 @pages.route("/projects/<project>/people/<int:member_id>", methods=["GET", "POST"])
 @allow(May.MANAGE)
 def person(project: Project, member_id: int) -> ResponseReturnValue:
     member, link = members.by_id(project, member_id), None
-    renewable = invitations.may_renew(g.user, member)
     match request.form.get("do"):
         case "describe":
             years = request.form.get("years", type=int)
@@ -101,14 +118,17 @@ def person(project: Project, member_id: int) -> ResponseReturnValue:
             members.waive(member, request.form["reason"])
             return back(f"The waiver is recorded, and {member.name} can read live cases.")
         case "remove":
-            members.remove_role(member, _chosen_role())
-            return back("The role is removed. Work already done is kept.")
-        case "link":
-            if not (renewable and member.user):
-                raise ForbiddenError("Only an administrator may issue a link for this account.")
-            link = users.invitation_link(member.user)
+            members.remove_role(member, role := members.role_named(request.form["role"]))
+            return _after_removal(project, f"{member.name} is no longer {role}.")
+        case "remove-person":
+            members.remove(member)
+            return _after_removal(project, f"{member.name} is removed from {project}.")
+        case "reset":
+            if (link := invitations.reset(g.user, member)) is None:
+                return back(f"Administrators now see your request to reset {member.name}.")
+    obstacle = member.user and links.obstacle(g.user, member.user)
     return render_template(
-        "projects/person.html", member=member, roles=list(Role), renewable=renewable, link=link
+        "projects/person.html", member=member, roles=list(Role), obstacle=obstacle, link=link
     )
 
 

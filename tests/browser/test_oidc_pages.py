@@ -10,10 +10,8 @@ from tests.production.provider import Provider
 
 @pytest.fixture
 def app(tmp_path):
-    provider = Provider()
-    with opened(tmp_path, **provider.settings) as app, app.app_context():
+    with Provider() as provider, opened(tmp_path, **provider.settings) as app, app.app_context():
         yield app
-    provider.server.shutdown()
 
 
 def test_an_invited_reader_signs_in_with_the_provider(browser, site):

@@ -1,4 +1,4 @@
-"""Signing in through an OpenID Connect provider, which the test starts."""
+"""Signing in through pyop, an OpenID Connect provider from another project."""
 
 import re
 import shutil
@@ -6,11 +6,8 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 import requests
-from flask import g
 
 from app.accounts import passwords, users
-from app.core.access import Role
-from app.projects import invitations
 from config import Config
 from radquorum.errors import InputError
 from tests.databases import opened
@@ -21,8 +18,8 @@ from tests.world import Client
 
 @pytest.fixture
 def provider():
-    yield (started := Provider())
-    started.server.shutdown()
+    with Provider() as started:
+        yield started
 
 
 @pytest.fixture
@@ -73,16 +70,20 @@ def test_an_invitation_joins_an_account_to_an_identity(app):
     assert (later.sign_in("subject-1").status_code, later.name) == (403, None)
 
 
-def test_a_verified_address_takes_up_only_an_open_first_invitation(app, provider):
+@pytest.mark.parametrize("kind", ["in the ID token", "only in UserInfo", "as Entra"])
+def test_a_verified_address_takes_up_only_an_open_first_invitation(app, provider, kind):
+    claim = "xms_edov" if kind == "as Entra" else "email_verified"
+
     def arrives(subject, email, verified=True):
-        provider.claims = {"email": email, "email_verified": verified}
+        claims = provider.people[subject] if kind == "only in UserInfo" else provider.id_token
+        claims.update({"email": email, claim: verified})
         (browser := Browser(app)).sign_in(subject)
         return browser.name
 
     invited, settled = users.add("ann@example.org"), users.add("bo@example.org")
     assert arrives("a", invited.name) is None
     passwords.set_password(settled, "a long password")
-    link_of(invited), link_of(settled)
+    link_of(invited), users.reset(settled)
     assert arrives("a", invited.name, verified=False) is None
     assert arrives("b", settled.name) is None
     assert arrives("a", "Ann@Example.org") == invited.name
@@ -90,15 +91,44 @@ def test_a_verified_address_takes_up_only_an_open_first_invitation(app, provider
     assert arrives("a", "married.name@example.org") == invited.name
 
 
-def test_a_manager_cannot_renew_the_link_of_someone_who_has_joined(app, world):
-    manager = world.member("manager").user
-    g.actor = manager.name
-    member, link = invitations.invite(
-        world.project, "ann", Role.ANALYST, waive_gate=None, exception=None
-    )
-    assert invitations.may_renew(manager, member)
-    Browser(app).sign_in("subject-2", urlsplit(link).path)
-    assert not invitations.may_renew(manager, member)
+def test_an_address_that_nobody_vouches_for_needs_the_link(app, provider):
+    link, browser = link_of(users.add("ann@example.org")), Browser(app)
+    for claims in ({}, {"email_verified": False, "xms_edov": True}):
+        provider.id_token = {"email": "ann@example.org"} | claims
+        assert "no verified e-mail address" in browser.sign_in("a").text
+    # One source's word for its own address says nothing about the other's.
+    provider.id_token = {"email": "ann@example.org"}
+    provider.people["a"] = {"email": "other@example.org", "email_verified": True}
+    assert browser.sign_in("a").status_code == 403
+    browser.sign_in("a", link)
+    assert browser.name == "ann@example.org"
+
+
+def test_a_provider_need_not_have_userinfo(app, provider):
+    del provider.description["userinfo_endpoint"]
+    assert "no account here" in Browser(app).sign_in("a").text
+
+
+def test_userinfo_about_another_subject_is_refused(app, provider):
+    link_of(users.add("ann@example.org"))
+    provider.people["a"] = {"email": "ann@example.org", "email_verified": True}
+    provider.id_token = {"sub": "b"}
+    assert "did not confirm" in Browser(app).sign_in("a").text
+    assert not users.find("ann@example.org").has_joined
+
+
+def test_only_an_administrator_parts_an_account_from_its_identity(app, world, cli):
+    manager, browser = world.client(world.member("manager")), Browser(app)
+    link = manager.post(f"{world.api}/members", json={"name": "ann", "role": "analyst"}).json[
+        "link"
+    ]
+    browser.sign_in("subject-2", urlsplit(link).path)
+    assert manager.post(f"{world.api}/members/ann/reset").json["link"] is None
+    assert browser.name == "ann"
+    link = urlsplit(cli("user", "link", "ann").stdout.strip()).path
+    assert (browser.name, browser.sign_in("subject-2").status_code) == (None, 403)
+    browser.sign_in("subject-2", link)
+    assert browser.name == "ann"
 
 
 def test_an_answer_counts_once_and_in_the_browser_that_asked(app):
@@ -116,9 +146,9 @@ def test_an_answer_counts_once_and_in_the_browser_that_asked(app):
 def test_a_token_that_is_not_this_provider_s_for_this_sign_in_is_refused(app, provider):
     assert Browser(app).sign_in("subject-4", link_of(users.add("ann"))).status_code == 303
     for claims in ({"aud": "other"}, {"iss": "https://other.example"}, {"nonce": "x"}, {"exp": 9}):
-        provider.claims = claims
+        provider.id_token = claims
         assert "did not confirm" in Browser(app).sign_in("subject-4").text
-    provider.claims, provider.signing_key = {}, new_key()
+    provider.id_token, provider.signing_key = {}, new_key()
     assert "did not confirm" in Browser(app).sign_in("subject-4").text
 
 

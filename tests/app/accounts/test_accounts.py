@@ -1,13 +1,17 @@
 import re
 from datetime import timedelta
+from urllib.parse import urlsplit
 
 import pytest
+from argon2 import PasswordHasher
 from sqlalchemy import select, update
 
-from app.accounts import passwords, users
-from app.accounts.models import Credential
+from app.accounts import credentials, passwords, sessions, users
+from app.accounts.models import Credential, Kind
 from app.core import db
+from app.core.access import Role
 from app.core.columns import now
+from app.projects import members
 from tests.databases import opened
 from tests.world import Client
 
@@ -57,7 +61,7 @@ def test_a_token_is_stored_hashed_and_can_be_revoked(user, cli, browser):
     assert not is_signed_in(browser, **bearer)
 
 
-@pytest.mark.parametrize("ending", ["sign out", "revoke", "disable", "expire", "new password"])
+@pytest.mark.parametrize("ending", ["sign out", "revoke", "disable", "expire", "link"])
 def test_a_copied_cookie_dies_with_its_session(user, app, cli, browser, ending):
     sign_in(browser)
     name, copy = app.config["SESSION_COOKIE_NAME"], Client(app, app.response_class)
@@ -68,11 +72,66 @@ def test_a_copied_cookie_dies_with_its_session(user, app, cli, browser, ending):
     elif ending == "expire":
         with db.writing() as session:
             session.execute(update(Credential).values(expires_at=now() - timedelta(seconds=1)))
-    elif ending == "new password":
-        passwords.set_password(user, "another long password")
     else:
         cli("user", ending, "reader")
     assert not is_signed_in(copy)
+
+
+@pytest.mark.parametrize("way", ["change", "command", "administrator"])
+def test_a_new_password_ends_all_that_the_old_one_opened(user, world, cli, browser, way):
+    members.add(world.project, user, Role.LABELLER)
+    bearer = {"Authorization": f"Bearer {credentials.issue(user, Kind.TOKEN)}"}
+    sign_in(browser)
+    assert is_signed_in(browser, headers=bearer)
+    admin = world.client(members.add(world.project, users.add("root", admin=True), Role.ANALYST))
+    if way == "change":
+        sign_in(own := Client(world.app, world.app.response_class))
+        new = {"password": "another long password", "again": "another long password"}
+        send(own, "/account/password", "/account", current=PASSWORD, **new)
+        assert is_signed_in(own)
+    elif way == "command":
+        cli("user", "link", "reader")
+    else:
+        assert "/invitation/" in admin.post("/users", data={"name": "reader", "renew": 1}).text
+    assert not is_signed_in(browser)
+    assert not is_signed_in(browser, headers=bearer)
+    assert sign_in(browser).status_code == 422
+    newest = admin.get(f"{world.api}/audit?subject=reader").json["events"][0]
+    assert newest["action"] == ("password.set" if way == "change" else "password.reset")
+
+
+def test_a_first_password_keeps_a_token_from_the_command_line(cli, browser):
+    link = cli("user", "add", "reader").stdout.strip().removeprefix("http://127.0.0.1:8000")
+    bearer = {"Authorization": f"Bearer {cli('user', 'token', 'reader').stdout.strip()}"}
+    assert send(browser, link, password=PASSWORD, again=PASSWORD).status_code == 303
+    assert is_signed_in(browser, headers=bearer)
+
+
+@pytest.mark.parametrize("step", ["sign in", "use a link", "make a token"])
+def test_a_reset_overtakes_a_request_that_is_under_way(user, app, browser, monkeypatch, step):
+    def reset_after(owner, name):
+        def interrupted(*arguments):
+            result = original(*arguments)
+            with app.app_context():
+                users.reset(users.find("reader"))
+            return result
+
+        original = getattr(owner, name)
+        monkeypatch.setattr(owner, name, interrupted)
+
+    if step == "sign in":
+        reset_after(PasswordHasher, "verify")
+        assert sign_in(browser).status_code == 422
+    elif step == "use a link":
+        link = urlsplit(users.reset(user)).path
+        reset_after(PasswordHasher, "hash")
+        assert send(browser, link, password=PASSWORD, again=PASSWORD).status_code == 404
+    else:
+        sign_in(browser)
+        token = re.search(r'name="csrf-token" content="(.*?)"', browser.get("/account").text)[1]
+        reset_after(sessions, "check_forgery")
+        assert browser.post("/account", data={"csrf_token": token}).location == "/sign-in"
+    assert not users.can_sign_in(user)
 
 
 def test_guesses_are_throttled(user, browser, monkeypatch):

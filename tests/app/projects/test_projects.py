@@ -1,8 +1,5 @@
 import json
 
-from app.accounts import users
-from app.projects import members
-
 
 def test_a_manager_makes_a_project_and_invites_people(world):
     manager = world.client(world.member("manager"))
@@ -30,15 +27,6 @@ def test_the_home_page_says_who_is_missing(world):
     assert "no adjudicator" in page
     world.member("adjudicator")
     assert "no adjudicator" not in manager.get(world.pages).text
-
-
-def test_a_manager_cannot_take_over_an_account(world):
-    manager = world.client(world.member("manager"))
-    users.add("chief", admin=True)
-    added = manager.post(f"{world.api}/members", json={"name": "chief", "role": "analyst"})
-    assert added.json["link"] is None
-    member = members.find(world.project, "chief")
-    assert manager.post(f"{world.pages}/people/{member.id}", data={"do": "link"}).status_code == 403
 
 
 def test_separate_groups_need_a_recorded_exception(world, cli):
