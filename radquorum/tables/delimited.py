@@ -1,12 +1,10 @@
-"""CSV and its kin, a block at a time."""
+"""CSV and its kin, a block at a time. Polars parses them, once their quotes are put in order."""
 
 import codecs
-import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from itertools import chain, islice
+from collections.abc import Iterator
+from itertools import islice
 from typing import IO
 
 import numpy as np
@@ -14,15 +12,14 @@ import polars as pl
 
 from radquorum.tables.cells import null_if_empty, tidied, unguarded
 from radquorum.tables.errors import TableError
-from radquorum.tables.header import ROWS_SEARCHED, Wanted, shown
+from radquorum.tables.header import MOST_COLUMNS, ROWS_SEARCHED, Cells, Wanted, shown
 
 SEPARATORS = ",;\t|"
 BLOCK_CHARACTERS = 4_000_000
 HEAD_CHARACTERS = 1_000_000
 MOST_ROW_CHARACTERS = 4_000_000
-CELLS_IN_SLOW_BLOCK = 500_000
 
-csv.field_size_limit(max(csv.field_size_limit(), MOST_ROW_CHARACTERS))
+_QUOTED = r'"[^"]*(?:""[^"]*)*"'
 
 
 def read(file: IO[bytes], wanted: Wanted) -> Iterator[tuple[pl.DataFrame, int]]:
@@ -31,7 +28,7 @@ def read(file: IO[bytes], wanted: Wanted) -> Iterator[tuple[pl.DataFrame, int]]:
     file.seek(0)
     text = io.TextIOWrapper(file, encoding="utf-16" if marked else "utf-8-sig")
     try:
-        yield from _Parser(text, wanted).frames()
+        yield from _frames(text, wanted)
     except UnicodeError as error:
         raise TableError(
             f"{wanted.name} is not UTF-8 text, an Excel workbook or Parquet. "
@@ -42,8 +39,47 @@ def read(file: IO[bytes], wanted: Wanted) -> Iterator[tuple[pl.DataFrame, int]]:
             text.detach()
 
 
-def _records(lines: Iterable[str], separator: str, *, strict: bool) -> Iterator[list[str]]:
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+def _frames(text: IO[str], wanted: Wanted) -> Iterator[tuple[pl.DataFrame, int]]:
+    def lines(size: int) -> str:
+        block, last = text.read(size), text.readline(MOST_ROW_CHARACTERS)
+        if len(last) == MOST_ROW_CHARACTERS:
+            raise TableError(
+                f"{wanted.name} has a row of over {MOST_ROW_CHARACTERS:,} characters. "
+                "Check that it is a table."
+            )
+        block += last
+        return block + "\n" if block and block[-1] != "\n" else block
+
+    head = lines(HEAD_CHARACTERS)
+    dialects = [_Dialect(mark) for mark in SEPARATORS if mark == "," or mark in head]
+    tried = [(each, *each.top(head)) for each in dialects]
+    dialect, top, ends = max(tried, key=lambda each: wanted.find_header(each[1])[:2])
+    position = wanted.find_header(top).position
+    names = pl.select(unguarded(pl.lit(pl.Series(top[position], dtype=pl.String)))).to_series()
+    chosen = wanted.choose(names.to_list(), top[position + 1 :])
+    rest, row = head[ends[position] :], position + 2
+    while True:
+        more = lines(BLOCK_CHARACTERS)
+        block, rest = dialect.whole_rows(rest + more)
+        try:
+            frame = dialect.parse(block, len(names))
+        except pl.exceptions.ComputeError:
+            dialect.refuse_surplus(block, len(names), wanted.name, row)
+            frame = dialect.parse(block, len(names), trim=True)
+        frame = frame.select(pl.nth(at).alias(name) for at, name in chosen.items())
+        if not block.isascii() or "'" in block or "\0" in block:
+            frame = pl.DataFrame([_tidy(column) for column in frame])
+        elif any(mark in block for mark in ' \t"' if mark != dialect.separator):
+            frame = frame.select(pl.all().str.strip_chars())
+        yield frame.select(null_if_empty(pl.all())), row
+        row += frame.height
+        if len(rest) > (MOST_ROW_CHARACTERS if more else 0):
+            raise TableError(
+                f"{wanted.name}, row {row}: a value opens with a quote that does not close at its "
+                'end. Close it, and write a quote inside a value as "".'
+            )
+        if not more:
+            return
 
 
 def _tidy(column: pl.Series) -> pl.Series:
@@ -56,119 +92,67 @@ def _tidy(column: pl.Series) -> pl.Series:
     return column.replace(distinct.filter(changed), clean.filter(changed))
 
 
-def _quotes_are_regular(data: bytes, separator: str) -> bool:
-    """Whether quotes pair off, each pair opening and closing a cell or meeting another pair."""
-    codes = np.frombuffer(data, np.uint8)
-    quotes = np.flatnonzero(codes == ord('"'))
-    beside = (codes[quotes[::2] - 1], codes.take(quotes[1::2] + 1, mode="clip"))
-    allowed = f'{separator}\n"'.encode()
-    return not (len(quotes) % 2 or any(side.tobytes().translate(None, allowed) for side in beside))
+class _Dialect:
+    """Rows under one separator. Every text ends in a line break."""
 
+    def __init__(self, separator: str) -> None:
+        self.separator, self.mark, ends = separator, f"[{separator}]", f"{separator}\n"
+        # People also put spaces round a quoted value, and a quote in a bare one: 5" scar.
+        cell = f' *(?:{_QUOTED} *|[^" {ends}][^{ends}]*)?'
+        self.row = f"{cell}(?:{self.mark}{cell})*\n"
+        self.cell_with_quotes = f'(?<![^{ends}]) *+(?:({_QUOTED}) *|([^"{ends}]*+"[^{ends}]*))'
 
-class _Parser:
-    """Polars parses blocks whose quoting is regular; the csv module takes over at any other."""
+    def whole_rows(self, text: str) -> tuple[str, str]:
+        """The rows at the start of the text, properly quoted, and what is left after them."""
+        if '"' not in text or self.is_properly_quoted(text):
+            return text, ""
+        end = next(re.finditer(f"(?:{self.row})*+", text)).end()
+        return self.requoted(text[:end]), text[end:]
 
-    def __init__(self, text: IO[str], wanted: Wanted) -> None:
-        self.text, self.name = text, wanted.name
-        head = text.read(HEAD_CHARACTERS) + self.line()
-        samples = {
-            mark: self.sample(head, mark) for mark in SEPARATORS if mark == "," or mark in head
-        }
-        headers = {separator: wanted.find_header(rows) for separator, rows in samples.items()}
-        self.separator = max(headers, key=lambda separator: headers[separator][:2])
-        rows, position = samples[self.separator] or [[]], headers[self.separator].position
-        names = pl.DataFrame({"name": rows[position]}, {"name": pl.String})
-        self.chosen = wanted.choose(
-            names.select(unguarded(pl.col("name"))).to_series().to_list(), rows[position + 1 :]
+    def is_properly_quoted(self, text: str) -> bool:
+        """Whether quotes pair off, each pair opening and closing a cell or meeting another pair."""
+        codes = np.frombuffer(text.encode(), np.uint8)
+        quotes = np.flatnonzero(codes == ord('"'))
+        beside = codes[np.concatenate([quotes[::2] - 1, quotes[1::2] + 1])].tobytes()
+        return not (len(quotes) % 2 or beside.translate(None, f'{self.separator}\n"'.encode()))
+
+    def requoted(self, rows: str) -> str:
+        def quoted(cell: re.Match[str]) -> str:
+            return cell[1] or '"' + cell[2].replace('"', '""') + '"'
+
+        return re.sub(self.cell_with_quotes, quoted, rows)
+
+    def parse(self, rows: str, width: int, *, trim: bool = False) -> pl.DataFrame:
+        names = self.separator.join(map(str, range(width)))
+        return pl.read_csv(
+            f"{names}\n{rows}".encode(),
+            separator=self.separator,
+            infer_schema=False,
+            truncate_ragged_lines=trim,
         )
-        self.width, self.row = len(rows[position]), position + 2
-        lines = io.StringIO(head)
-        list(islice(_records(lines, self.separator, strict=False), position + 1))
-        self.block = lines.read() + text.read(max(BLOCK_CHARACTERS - len(head), 0)) + self.line()
 
-    def sample(self, head: str, separator: str) -> list[list[str]]:
-        rows: list[list[str]] = []
-        with suppress(csv.Error):
-            rows.extend(islice(_records(io.StringIO(head), separator, strict=False), ROWS_SEARCHED))
-        return rows
+    def widths(self, rows: pl.Series) -> pl.Series:
+        return rows.str.replace_all(_QUOTED, "").str.count_matches(self.mark) + 1
 
-    def line(self) -> str:
-        line = self.text.readline(MOST_ROW_CHARACTERS)
-        if len(line) == MOST_ROW_CHARACTERS:
+    def top(self, text: str) -> tuple[list[Cells], list[int]]:
+        """The cells of the first rows, and where each row ends. A title may have any quotes."""
+        found = list(islice(re.finditer(f"({self.row})|.*\n", text or "\n"), ROWS_SEARCHED))
+        rows, ends = (
+            [self.requoted(each[1] or "\n") for each in found],
+            [each.end() for each in found],
+        )
+        widths = self.widths(pl.Series(rows)).to_list()
+        cells = self.parse("".join(rows), min(max(widths), MOST_COLUMNS + 1), trim=True).rows()
+        return [row[:width] for row, width in zip(cells, widths, strict=True)], ends
+
+    def refuse_surplus(self, block: str, width: int, name: str, first_row: int) -> None:
+        """Empty cells beyond the last column are harmless. A value there is not."""
+        rows = pl.Series([block]).str.extract_all(self.row).item()
+        rows = rows.str.replace(f'(?:{self.mark}(?:""| *))*\n$', "\n")
+        for at in (self.widths(rows) > width).arg_true().head(1):
+            cells = self.top(rows[at])[0][0]
             raise TableError(
-                f"{self.name} has a row of over {MOST_ROW_CHARACTERS:,} characters. "
-                "Check that it is a table."
+                f"{name}, row {first_row + at}: '{shown(next(filter(None, cells[width:]), ''))}' "
+                f"lies beyond the {width} named columns. Name its column, or put quotes round a "
+                f"value that holds '{shown(self.separator)}'."
             )
-        return line
-
-    def frames(self) -> Iterator[tuple[pl.DataFrame, int]]:
-        block = self.block
-        del self.block
-        while True:
-            block = self.with_quote_closed(block)
-            frame = self.parse_regular(block)
-            if frame is None:
-                yield from self.parse_irregular(chain(io.StringIO(block), iter(self.line, "")))
-                return
-            plain = block.isascii() and not any(
-                mark in block for mark in " \t'\0".replace(self.separator, "")
-            )
-            yield self.finish(frame, plain=plain and not ('"' in block and self.has_breaks(frame)))
-            if not (block := self.text.read(BLOCK_CHARACTERS) + self.line()):
-                return
-
-    def has_breaks(self, frame: pl.DataFrame) -> bool:
-        padded = pl.all().str.contains_any(["\n", "\t"]).any()
-        return any(frame.select(padded).row(0))
-
-    def with_quote_closed(self, block: str) -> str:
-        """A block must not end inside a cell that has line breaks."""
-        if '"' not in block:
-            return block
-        quotes, size, more = block.count('"'), 0, []
-        while quotes % 2 and size < MOST_ROW_CHARACTERS and (line := self.line()):
-            more.append(line)
-            quotes, size = quotes + line.count('"'), size + len(line)
-        return block + "".join(more)
-
-    def parse_regular(self, block: str) -> pl.DataFrame | None:
-        names = self.separator.join(map(str, range(self.width)))
-        data = f"{names}\n{block}".encode()
-        if '"' in block and not _quotes_are_regular(data, self.separator):
-            return None
-        try:
-            frame = pl.read_csv(data, separator=self.separator, infer_schema=False)
-        except pl.exceptions.ComputeError:
-            return None
-        return frame.select(pl.nth(at).alias(name) for at, name in self.chosen.items())
-
-    def parse_irregular(self, lines: Iterable[str]) -> Iterator[tuple[pl.DataFrame, int]]:
-        # Strict parsing would refuse the spaces that people leave after a closing quote.
-        padding = re.compile(f'(?<=[^"{self.separator}]") +(?=[{self.separator}\n]|$)')
-        trimmed = (padding.sub("", line) if '" ' in line else line for line in lines)
-        schema = dict.fromkeys(self.chosen.values(), pl.String)
-        rows: list[list[str]] = []
-        try:
-            for cells in _records(trimmed, self.separator, strict=True):
-                if surplus := next(filter(str.strip, cells[self.width :]), None):
-                    raise TableError(
-                        f"{self.name}, row {self.row + len(rows)}: '{shown(surplus)}' lies beyond "
-                        f"the {self.width} named columns. Name its column, or put quotes round a "
-                        f"value that holds '{shown(self.separator)}'."
-                    )
-                rows.append([cells[at] if at < len(cells) else "" for at in self.chosen])
-                if len(rows) * len(schema) >= CELLS_IN_SLOW_BLOCK:
-                    yield self.finish(pl.DataFrame(rows, schema, orient="row"))
-                    rows = []
-        except csv.Error as error:
-            raise TableError(
-                f"{self.name}, row {self.row + len(rows)}: a value opens with a quote that does "
-                'not close at its end. Close it, and write a quote inside a value as "".'
-            ) from error
-        yield self.finish(pl.DataFrame(rows, schema, orient="row"))
-
-    def finish(self, frame: pl.DataFrame, *, plain: bool = False) -> tuple[pl.DataFrame, int]:
-        if not plain:
-            frame = pl.DataFrame([_tidy(column) for column in frame])
-        first, self.row = self.row, self.row + frame.height
-        return frame.select(null_if_empty(pl.all())), first

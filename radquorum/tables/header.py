@@ -1,7 +1,7 @@
 """Finding the row of column names, and matching it to the columns that a caller wants."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -14,6 +14,8 @@ ROWS_SEARCHED = 50
 MOST_COLUMNS = 16_384
 
 Cells = Sequence[str | None]
+#: Whether to keep the other columns, or a test of the wanted ones that were found.
+Others = bool | Callable[[Collection[str]], bool]
 
 
 class Header(NamedTuple):
@@ -30,7 +32,7 @@ class Wanted:
     required: Sequence[str]
     optional: Sequence[str]
     aliases: Mapping[str, Iterable[str]]
-    others: bool
+    others: Others
     most_cells: int | None
 
     def require_room(self, cells: int) -> None:
@@ -92,7 +94,7 @@ class Wanted:
             chosen[places[0]] = column
         if missing := [column for column in self.required if column not in chosen.values()]:
             raise missing_columns(self.name, missing, [text for text in texts if text])
-        if self.others:
+        if self.others(chosen.values()) if callable(self.others) else self.others:
             taken = set(chosen.values())
             for at, text in enumerate(texts):
                 if at not in chosen and (text or _has_values(below, at)):

@@ -1,5 +1,7 @@
 """The other names that a column goes by, in every table that is read. The preferred come first."""
 
+from collections.abc import Sequence
+
 from radquorum.tables.spelling import fold
 
 _STUDY_UID = ("study instance uid", "uid")
@@ -47,3 +49,16 @@ OTHER_NAMES: dict[str, tuple[str, ...]] = {
 def spellings_of(column: str) -> list[str]:
     """The column's own name and then its others, each folded."""
     return [fold(name) for name in (column, *OTHER_NAMES.get(column, ()))]
+
+
+def called(column: str, headers: Sequence[str]) -> list[str]:
+    """The headers that can mean the column, the preferred one first."""
+    return [each for name in spellings_of(column) for each in headers if fold(each) == name]
+
+
+_KNOWN = frozenset(name for column in OTHER_NAMES for name in spellings_of(column))
+
+
+def is_known(header: str) -> bool:
+    """Whether a header is one of these, and so is not a reader's or a finding's name."""
+    return fold(header) in _KNOWN

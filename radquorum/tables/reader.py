@@ -1,6 +1,7 @@
-"""The one way in for tables: CSV, TSV, Excel and Parquet, told apart by their content."""
+"""The one way in for tables: CSV, TSV, Excel, Parquet and JSON, told apart by their content."""
 
 import io
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from os import PathLike
@@ -9,14 +10,15 @@ from typing import IO
 
 import polars as pl
 
-from radquorum.tables import delimited, parquet
+from radquorum.tables import delimited, parquet, records
 from radquorum.tables.errors import TableError
-from radquorum.tables.header import Wanted, shown
+from radquorum.tables.header import Others, Wanted, shown
 from radquorum.tables.table import Table
 
 Source = str | PathLike[str] | bytes | IO[bytes]
 
 MOST_CELLS = 200_000_000
+_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*[{\]]|\{\s*")')
 _TOTAL = r"(?i)^(grand )?(totals?|sum):?$"
 
 
@@ -26,7 +28,7 @@ def read_table(
     optional: Sequence[str] = (),
     *,
     aliases: Mapping[str, Iterable[str]] | None = None,
-    others: bool = False,
+    others: Others = False,
     name: str | None = None,
     empty: bool = False,
 ) -> Table:
@@ -34,8 +36,8 @@ def read_table(
 
     A column is also found by the names in `names.OTHER_NAMES`. `aliases` gives names that mean it
     in this table alone, and are preferred to those. `others` keeps the remaining columns too, as
-    happens when none is asked for. `name` is what messages call the file, and `empty` allows it to
-    have no rows.
+    happens when none is asked for; a function decides that from the columns that were found.
+    `name` is what messages call the file, and `empty` allows it to have no rows.
     """
     batches = list(
         read_batches(
@@ -62,7 +64,7 @@ def read_batches(
     optional: Sequence[str] = (),
     *,
     aliases: Mapping[str, Iterable[str]] | None = None,
-    others: bool = False,
+    others: Others = False,
     name: str | None = None,
     empty: bool = False,
     most_cells: int | None = None,
@@ -102,7 +104,7 @@ def _opened(source: Source) -> Iterator[IO[bytes]]:
 
 
 def _frames(file: IO[bytes], wanted: Wanted) -> Iterator[tuple[pl.DataFrame, int]]:
-    start = file.read(5)
+    start = file.read(1000)
     file.seek(0)
     if start.startswith(b"PK\x03\x04"):
         from radquorum.tables import workbook
@@ -113,8 +115,10 @@ def _frames(file: IO[bytes], wanted: Wanted) -> Iterator[tuple[pl.DataFrame, int
             f"{wanted.name} is an old .xls workbook, or has a password. "
             "Save it as .xlsx with no password."
         )
-    if start.startswith(b"PAR1") and not start[4:].decode("latin-1").isprintable():
+    if start.startswith(b"PAR1") and not start[4:5].decode("latin-1").isprintable():
         return parquet.read(file, wanted)
+    if _JSON.match(start):
+        return records.read(file, wanted)
     return delimited.read(file, wanted)
 
 

@@ -1,12 +1,13 @@
 """Excel workbooks."""
 
 import io
-import re
+import string
 import zipfile
 import zlib
 from collections.abc import Iterator
 from typing import IO
 from xml.etree import ElementTree
+from xml.parsers import expat
 
 import fastexcel
 import polars as pl
@@ -23,11 +24,12 @@ _DAMAGED = (
     zipfile.BadZipFile,
     zlib.error,
     ElementTree.ParseError,
+    expat.ExpatError,
     KeyError,
     NotImplementedError,
     RuntimeError,
+    pl.exceptions.InvalidOperationError,
 )
-_ERROR_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*? t="e"[^>]*>.*?<v>([^<]*)</v>', re.DOTALL)
 
 
 def read(file: IO[bytes], wanted: Wanted) -> Iterator[tuple[pl.DataFrame, int]]:
@@ -70,16 +72,51 @@ def _visible_sheets(archive: zipfile.ZipFile) -> Iterator[tuple[str, str]]:
             yield sheet.attrib["name"], part[1:] if part.startswith("/") else f"xl/{part}"
 
 
+def _survey(xml: bytes) -> tuple[pl.Series, dict[str, str], pl.Series]:
+    """What fastexcel does not tell: where the values are (B7), failed formulas, exact numbers."""
+    places: list[str] = []
+    texts: list[str] = []
+    errors: dict[str, int] = {}
+    cell: dict[str, str] = {}
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal cell
+        if ":" in tag:
+            tag = tag.partition(":")[2]
+        if tag == "c":
+            cell = attributes
+        elif tag in ("v", "is") and "r" in cell:
+            places.append(cell["r"])
+            if cell.get("t") == "e":
+                errors[cell["r"]] = len(texts)
+
+    parser = expat.ParserCreate()
+    parser.buffer_text = True
+    parser.StartElementHandler, parser.CharacterDataHandler = start, texts.append
+    parser.Parse(xml, True)
+    numbers = pl.Series(texts, dtype=pl.String).cast(pl.Float64, strict=False)
+    failed = {place: "".join(texts[at : at + 1]) for place, at in errors.items()}
+    return pl.Series(places or ["A1"]), failed, numbers
+
+
 def _column_index(letters: str) -> int:
-    return sum((ord(letter) - 64) * 26**power for power, letter in enumerate(letters[::-1])) - 1
+    return sum((ord(each) % 32) * 26**power for power, each in enumerate(letters[::-1])) - 1
 
 
 def _load(book: fastexcel.ExcelReader, sheet: str, xml: bytes, name: str) -> pl.DataFrame:
     """Every cell as text, from the sheet's first row."""
-    _refuse_vast(xml, f"{name}, sheet '{sheet}'")
+    places, failed, stored = _survey(xml)
+    letters = max(places.str.strip_chars_end(string.digits).unique(), key=_column_index)
+    rows = places.str.strip_chars_start(string.ascii_letters).cast(pl.UInt32).sort()[-1]
+    # A sheet is loaded as one rectangle, so a stray value far away could take all memory.
+    if rows * (_column_index(letters) + 1) > MOST_CELLS:
+        raise TableError(
+            f"{name}, sheet '{sheet}' reaches to {letters}{rows}, which is over {MOST_CELLS:,} "
+            "cells. Clear any stray values, or save the table as CSV."
+        )
     loaded = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string")
     frame = loaded.to_polars()
-    if any(column.str.contains(r"^-?0$|^-?\d+\.\d+$").any() for column in frame):
+    if (stored != stored.round(9)).any():
         # As text, a number is rounded to nine places, which would tie a model's smallest scores.
         exact = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_polars()
         frame = pl.DataFrame(
@@ -89,27 +126,12 @@ def _load(book: fastexcel.ExcelReader, sheet: str, xml: bytes, name: str) -> pl.
             )
             for text, number in zip(frame, exact, strict=True)
         )
-    if b't="e"' in xml:
-        # A failed formula is kept as it shows (#DIV/0!), so that it never passes for a blank.
-        errors: dict[int, dict[int, str]] = {}
-        for letters, row, value in _ERROR_CELL.findall(xml):
-            errors.setdefault(_column_index(letters.decode()), {})[int(row) - 1] = value.decode()
-        for column in loaded.available_columns():
-            if cells := errors.get(column.absolute_index):
-                mended = frame[column.name].scatter(list(cells), list(cells.values()))
-                frame = frame.with_columns(mended)
+    # A failed formula is kept as it shows (#DIV/0!), so that it never passes for a blank.
+    errors: dict[int, dict[int, str]] = {}
+    for place, text in failed.items():
+        letters = place.rstrip(string.digits)
+        errors.setdefault(_column_index(letters), {})[int(place[len(letters) :]) - 1] = text
+    for column in loaded.available_columns():
+        if cells := errors.get(column.absolute_index):
+            frame = frame.with_columns(frame[column.name].scatter(list(cells), [*cells.values()]))
     return frame.select(pl.all().str.replace_all("_x000D_", "", literal=True))
-
-
-def _refuse_vast(xml: bytes, place: str) -> None:
-    """A sheet is loaded as one rectangle, so a stray value far away could take all memory."""
-    cells = pl.Series([xml.decode(errors="replace")]).str.extract_all(r'r="[A-Z]+\d+"[^>/]*>')[0]
-    if cells.is_empty():
-        return
-    letters = max(cells.str.extract("([A-Z]+)").unique(), key=_column_index)
-    rows = cells.str.extract(r"(\d+)").cast(pl.Float64).sort()[-1]
-    if rows * (_column_index(letters) + 1) > MOST_CELLS:
-        raise TableError(
-            f"{place} reaches to {letters}{rows:.0f}, which is over {MOST_CELLS:,} cells. "
-            "Clear any stray values, or save the table as CSV."
-        )

@@ -150,3 +150,28 @@ def test_blocks_of_any_size_give_what_the_csv_module_wrote(rows, separator, bloc
         table = read_table(text.getvalue().encode(), ["one", "two"], empty=True)
     tidy = [(n, tuple(cell.strip() or None for cell in row)) for n, row in enumerate(rows, 2)]
     assert list(zip(table.rows, table.frame.rows(), strict=True)) == [t for t in tidy if any(t[1])]
+
+
+@settings(max_examples=100, deadline=None, derandomize=True)
+@given(st.lists(st.text('a,"\n ', max_size=5), min_size=2, max_size=8), st.integers(1, 20))
+def test_typed_quotes_are_read_as_the_csv_module_reads_them(cells, block):
+    def typed(cell):
+        bare = not set(cell) & set(",\n") and not cell.lstrip().startswith('"')
+        return cell if bare else ' "' + cell.replace('"', '""') + '"'
+
+    pairs = zip(cells[::2], cells[1::2], strict=False)
+    text = '"Our" title\none,two\n' + "".join(f"{typed(a)},{typed(b)},\n" for a, b in pairs)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(delimited, "BLOCK_CHARACTERS", block)
+        patch.setattr(delimited, "HEAD_CHARACTERS", 15)
+        table = read_table(text.encode(), ["one", "two"], empty=True)
+    rows = list(csv.reader(io.StringIO(text), skipinitialspace=True))[2:]
+    tidy = [tuple(cell.strip() or None for cell in row[:2]) for row in rows]
+    assert table.frame.rows() == [row for row in tidy if any(row)]
+
+
+def test_every_table_knows_the_shared_names_and_an_alias_comes_before_them():
+    content = b"Accession No,Annotator,name\n7,a,Ann\n"
+    assert read_table(content, ["case", "reader"]).frame.rows() == [("7", "a")]
+    table = read_table(b"name,age\nAnn,4\n", [], ["case", "who"], aliases={"who": ["name"]})
+    assert table.columns == ["who"]
