@@ -1,5 +1,7 @@
 """Trees in files: YAML, or a table with a row for each finding."""
 
+import sys
+from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
 from os import PathLike
@@ -17,8 +19,16 @@ def parse_yaml(text: str | bytes) -> Ontology:
     return Ontology.from_dict(yaml_text.parse(text))
 
 
-def parse(content: bytes, name: str, like: Ontology | None = None) -> Ontology:
-    """A file's tree, by the ending of its `name`. A table with no title takes that of `like`."""
+def parse(
+    content: bytes,
+    name: str,
+    like: Ontology | None = None,
+    tell: Callable[[str], object] = lambda note: print(note, file=sys.stderr),
+) -> Ontology:
+    """A file's tree, by the ending of its `name`. A table with no title takes that of `like`.
+
+    `tell` is given a sentence that names any columns that were ignored.
+    """
     try:
         if len(content) > MOST_BYTES:
             raise OntologyError(f"An ontology file may be up to {MOST_BYTES // 10**6} MB.")
@@ -27,7 +37,7 @@ def parse(content: bytes, name: str, like: Ontology | None = None) -> Ontology:
         from ontology import sheet
 
         about = {"name": like.name, "description": like.description} if like else {}
-        return sheet.parse(content, name, {"name": Path(name).stem} | about)
+        return sheet.parse(content, name, {"name": Path(name).stem} | about, tell)
     except OntologyError as error:
         raise OntologyError(f"{name}: {error}") from error
 

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from radquorum.errors import InputError
+from radquorum.tables.names import called
 from radquorum.tables.reader import read_table
 from radquorum.tables.spelling import FALSE, TRUE, fold
 from radquorum.tables.table import Table
@@ -61,7 +62,7 @@ def open_scores(path: Path, name: str | None = None) -> Table:
         path,
         required=["case"],
         optional=["finding", "score", "truth", "side", *CASE_FACTS],
-        others=True,
+        others=lambda found: "finding" not in found and "score" not in found,
         name=name,
     )
 
@@ -106,9 +107,17 @@ def truth_values(table: Table, column: str, *, calls_only: bool = False) -> np.n
 
 
 def other_columns(table: Table) -> list[str]:
+    """A wide table's findings. Ids, dates and columns of text, such as notes, are none."""
     # pandas and R write their row numbers in a first column with no name.
-    known = ("column 1", "case", "truth", "side", *CASE_FACTS)
-    return [name for name in table.columns if name not in known]
+    known = {"column 1", "Unnamed: 0", "truth", "side", *CASE_FACTS}
+    known.update(*(called(fact, table.columns) for fact in ("case", "patient", "date", "note")))
+    return [each.name for each in table.frame if each.name not in known and not _is_text(each)]
+
+
+def _is_text(column: pl.Series) -> bool:
+    cells = column.drop_nulls().head(1000).str.to_lowercase()
+    values = cells.str.contains(r"^[-+−]?[\d.,]+(e[-+]?\d+)? ?%?$|^#|^(na|n/a|nan|null|inf)$")
+    return len(cells) > 0 and not (values | cells.is_in(_WORDS)).any()
 
 
 def _finding_columns(table: Table) -> list[str]:

@@ -57,3 +57,13 @@ def test_a_fault_in_yaml_is_named(text, message):
 
 def test_yaml_values_stay_text():
     assert parse_yaml("- {id: 007, name: No}")["007"].name == "No"
+
+
+def test_a_column_that_is_no_field_is_named_and_a_misspelt_one_is_refused():
+    notes = []
+    tree = sources.parse(b"name,Owner,blank\nA,Ann,\n,Bob,", "t.csv", tell=notes.append)
+    assert (tree.leaves, len(notes)) == (("a",), 1)
+    assert "were ignored: Owner." in notes[0]
+    for header in ("critcality", "Criticality (1 to 5)"):
+        with pytest.raises(OntologyError, match="Did you mean 'criticality'"):
+            sources.parse(f"name,{header}\nA,5".encode(), "t.csv")
