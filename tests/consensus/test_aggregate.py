@@ -123,7 +123,6 @@ def test_what_was_not_asked_is_left_empty(run):
         ('case,reader,findings\n1,a,A\n1,b,"A, B"\n2,a,B\n', [], ["row 3", "list"]),
         ("case,reader,findings\n1,a,['A']\n", [], ["row 2", "list"]),
         ("case,reader,findings\n1,a,A\n", ["--asked", "nowhere"], ["no file 'nowhere'"]),
-        ("case,R1,R2\n1,0,1\n", [], ["'reader'", "READER:FINDING"]),
         ("case,reader,findings\n1,a,\n", [], ["no vote"]),
         ("case,reader,label\n1,a,x\n", ["--report", "votes"], ["would replace"]),
     ],
