@@ -74,7 +74,7 @@ def test_resampling_keeps_a_ramp_where_it_is_in_the_patient(geometry):
     points = points_of(result.geometry)
     # A voxel is compared if both of the slices around it cover it.
     index = geometry.to_index(points)
-    inside = ((index[..., 1:] >= [4.1, 0]) & (index[..., 1:] <= [6.9, 9])).all(axis=-1)
+    inside = ((index >= [0, 4.1, 0]) & (index <= [5, 6.9, 9])).all(axis=-1)
     assert result.geometry.regular
     assert inside.any()
     assert result.values()[inside] == pytest.approx((points @ ramp)[inside], abs=0.4)
