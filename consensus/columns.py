@@ -51,6 +51,17 @@ def spelling_key(text: str) -> str:
     return plain_number(re.sub(r"(?<=\w)\.$", "", words))
 
 
+def is_yes_or_no(values: pl.Series) -> bool:
+    """Whether most values are. The rest are then slips, to be refused and not overlooked."""
+    counted = values.drop_nulls().alias("text").value_counts().rows()
+    balance = (
+        count if spelling_key(text) in TRUE or spelling_key(text) in FALSE else -count
+        for text, count in counted
+        if text not in _NO_VOTE
+    )
+    return sum(balance) > 0
+
+
 def commonest_spellings(values: pl.Series) -> Callable[[str], str]:
     """Gives, for any spelling among `values`, the one that is used most."""
     chosen: dict[str, str] = {}

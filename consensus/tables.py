@@ -1,16 +1,16 @@
-"""The three shapes of a table of votes.
+"""The shapes of a table of votes.
 
-    long    case, reader, label, and optionally finding
-    reads   case, reader, findings: the positives, joined by `;`
-    wide    case, and a column such as `R1:ICH` for each reader and finding
+    long     case, reader, label, and optionally finding
+    reads    case, reader, findings: the positives, joined by `;`
+    columns  case, reader, and a yes-or-no column for each finding
+    wide     case, and a column such as `R1:ICH` for each reader and finding
 
-In the long and wide shapes an empty cell, like a missing row, is not asked.
+Except in the reads shape an empty cell, like a missing row, is not asked.
 """
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -23,20 +23,24 @@ from consensus.columns import (
     encode,
     identify,
     identify_readers,
+    is_yes_or_no,
     read_labels,
     resolve_findings,
     spelling_key,
 )
+from consensus.layouts import is_pair
+from consensus.layouts import open_votes as open_votes
 from consensus.names import look_up, positions
 from consensus.reads import Reads, distinct_rows
 from consensus.votes import Votes
 from radquorum.errors import InputError
 from radquorum.tables.errors import TableError
 from radquorum.tables.header import shown
-from radquorum.tables.reader import Source, read_table
+from radquorum.tables.names import is_known
+from radquorum.tables.reader import read_table
 from radquorum.tables.table import Table
 
-Shape = Literal["question", "long", "reads", "wide"]
+Shape = Literal["question", "long", "reads", "columns", "wide"]
 #: What every read was asked, or what each value of a column `asked_set` stands for.
 Asked = Sequence[str] | Mapping[str, Sequence[str]]
 
@@ -44,31 +48,23 @@ MOST_FINDINGS = 5000
 MOST_SCORES = 500_000_000
 # What people and programs write in place of an empty list of positives.
 _NOTHING = r"^(?i:none|nil|null|na|n/a|nan|-|–|\[\])$"
-_COLUMNS = ("case", "reader", "label", "finding", "findings", "asked_set", "patient")
-
-
-def open_votes(source: Source, name: str | None = None) -> Table:
-    table = read_table(source, optional=_COLUMNS, others=True, name=name)
-    first = table.columns[0]
-    if "case" not in table and shape_of(table) == "wide" and ":" not in first:
-        return replace(table, frame=table.frame.rename({first: "case"}))
-    return table
 
 
 def shape_of(table: Table) -> Shape:
-    if "reader" not in table and any(":" in column for column in table.columns):
+    if "reader" not in table and any(map(is_pair, table.columns)):
         return "wide"
-    if not any(column in table for column in ("reader", "label", "findings")):
-        raise TableError(
-            f"{table.name} has no column called 'reader', and none such as R1:ICH. Its columns "
-            f"are: {shown(', '.join(table.columns))}. Give case, reader and label (or findings), "
-            "or name each reader's columns as READER:FINDING."
-        )
     table.require("case", "reader")
-    if "findings" in table and "label" not in table:
+    if "label" in table:
+        return "long" if "finding" in table or "findings" in table else "question"
+    if "findings" in table:
         return "reads"
-    table.require("label")
-    return "long" if "finding" in table or "findings" in table else "question"
+    if "finding" in table or not any(_finding_columns(table)):
+        table.require("label")
+    return "columns"
+
+
+def _finding_columns(table: Table) -> Iterator[str]:
+    return (each.name for each in table.frame if not is_known(each.name) and is_yes_or_no(each))
 
 
 def question_votes(table: Table, labels: Sequence[str] | None = None) -> Votes:
@@ -93,11 +89,8 @@ def findings_reads(
     shape = shape_of(table)
     if shape == "question":
         table.require("finding")
-    reads = (
-        _from_positives(table, resolve, asked)
-        if shape == "reads"
-        else (_from_wide if shape == "wide" else _from_long)(table, resolve)
-    )
+    of_votes = {"long": _from_long, "columns": _from_columns, "wide": _from_wide}.get(shape)
+    reads = of_votes(table, resolve) if of_votes else _from_positives(table, resolve, asked)
     if not reads.findings or not len(reads.case):
         raise TableError(f"{table.name} has no vote on any finding. Add some.")
     return reads
@@ -214,9 +207,44 @@ def _from_long(table: Table, resolve: Resolver | None) -> Reads:
     return _from_votes(table, (cases, readers, findings), case, reader, finding, vote)
 
 
+def _from_columns(table: Table, resolve: Resolver | None) -> Reads:
+    columns: dict[str, str] = {}
+    for header in _finding_columns(table):
+        try:
+            id_ = resolve(header) if resolve else header
+            if id_ and (twin := columns.setdefault(id_, header)) != header:
+                raise InputError(f"It holds the same votes as '{shown(twin)}'. Keep one.")
+        except InputError as error:
+            raise TableError(f"{table.name}, column '{shown(header)}': {error}") from error
+    if not columns:
+        raise TableError(f"{table.name} has no vote on any finding. Add some.")
+    _check_size(table, len(table), len(columns))
+    (cases, case), (readers, reader) = identify(table.text("case")), identify_readers(table)
+    vote = np.column_stack([_yes_or_no(table, header) for header in columns.values()])
+    if (vote < 0).any() and not (vote == 0).any():
+        raise TableError(
+            f"{table.name} has only ticks and empty cells, and an empty cell means not asked. "
+            "Write 0 or no where a finding is absent."
+        )
+    read = (vote >= 0).any(1)
+    tick_read, tick_finding = np.nonzero(vote[read] == 1)
+    asked_sets, asked = distinct_rows(vote[read] >= 0)
+    return Reads.from_arrays(
+        cases=cases,
+        readers=readers,
+        findings=list(columns),
+        case=case[read],
+        reader=reader[read],
+        tick_read=tick_read,
+        tick_finding=tick_finding,
+        asked=asked,
+        asked_sets=asked_sets,
+    )
+
+
 def _from_wide(table: Table, resolve: Resolver | None) -> Reads:
     cases, case = identify(table.text("case"))
-    headers = [column for column in table.columns if ":" in column]
+    headers = [column for column in table.columns if is_pair(column)]
     halves = (
         pl.Series(headers).str.splitn(":", 2).struct.unnest().select(pl.all().str.strip_chars())
     )
