@@ -9,6 +9,7 @@ import time
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import requests
@@ -18,8 +19,8 @@ USER, PASSWORD = "reader", "s3cret-pass"
 
 
 @contextmanager
-def orthanc(folder, paths):
-    """Yields the port of an Orthanc that holds the files."""
+def orthanc(folder, paths, **more):
+    """Yields the port of an Orthanc that holds the files. `more` are its settings."""
     program = shutil.which("Orthanc") or shutil.which("Orthanc", path="/usr/sbin")
     if not (program and PLUGIN.exists()):
         pytest.skip("Install Debian's orthanc and orthanc-dicomweb.")
@@ -37,7 +38,7 @@ def orthanc(folder, paths):
         "Plugins": [str(PLUGIN)],
         "DicomWeb": {"Enable": True, "Root": "/dicom-web/"},
     }
-    (folder / "orthanc.json").write_text(json.dumps(settings))
+    (folder / "orthanc.json").write_text(json.dumps(settings | more))
     process = subprocess.Popen([program, folder / "orthanc.json"], stderr=subprocess.DEVNULL)
     try:
         base = f"http://{USER}:{PASSWORD}@127.0.0.1:{port}"
@@ -56,20 +57,30 @@ def orthanc(folder, paths):
 
 @contextmanager
 def relay(port, fault):
-    """Yields a DICOMweb address. `fault(path)` gives None, an HTTP status or "cut"."""
+    """Yields a DICOMweb address.
+
+    `fault(path)` gives None, an HTTP status, "cut", or a function that changes Orthanc's answer.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             wrong = fault(self.path)
-            answer = requests.get(
+            got = requests.get(
                 f"http://127.0.0.1:{port}{self.path}", headers=dict(self.headers), timeout=60
             )
-            self.send_response(wrong if isinstance(wrong, int) else answer.status_code)
-            self.send_header("Content-Type", answer.headers.get("Content-Type", "text/plain"))
-            self.send_header("Content-Length", str(len(answer.content)))
-            self.send_header("Location", "/elsewhere")
+            answer = SimpleNamespace(
+                status=wrong if isinstance(wrong, int) else got.status_code,
+                headers={"Content-Type": got.headers.get("Content-Type", "text/plain")},
+                body=got.content,
+            )
+            if callable(wrong):
+                wrong(answer)
+            self.send_response(answer.status)
+            more = {"Content-Length": str(len(answer.body)), "Location": "/elsewhere"}
+            for name, value in (answer.headers | more).items():
+                self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(answer.content[: -300 if wrong == "cut" else None])
+            self.wfile.write(answer.body[: -300 if wrong == "cut" else None])
 
         def log_message(self, *_):
             pass

@@ -12,6 +12,7 @@ from werkzeug.datastructures import FileStorage
 from app.cases import report, uploads
 from app.core import jobs
 from app.core.models import Job
+from app.imaging.notices import Notice
 from app.projects.models import Project
 from radquorum.errors import InputError
 
@@ -87,9 +88,13 @@ def run_import(run: jobs.Run) -> dict[str, Any]:
         if given.get("pacs") is not None:
             pacs, searches = _pacs(), _searches(given["pacs"], table)
             found: dict[object, Any] = {}
+            notices: dict[Notice, None] = {}
             for done, filters in enumerate(searches):
                 run.progress(done, len(searches), "Searching the PACS")
-                found |= {files.key: files for files in pacs.search(filters)}
+                studies, said = pacs.search(filters)
+                found |= {files.key: files for files in studies}
+                notices |= dict.fromkeys(said)
+            work.report.add(notices)
             work.take(list(found.values()), pacs.fetch)
         if table:
             work.fill_in(table)

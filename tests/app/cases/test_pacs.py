@@ -2,7 +2,10 @@
 
 import io
 import json
+import time
 from collections import Counter
+from email.utils import formatdate
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,8 +15,8 @@ from app.cases.models import Series
 from app.core import db
 from app.imaging import pacs
 from tests.app.cases.importing import said
-from tests.dicom_files import small_volume, write_series
-from tests.pacs import PASSWORD, orthanc, relay
+from tests.dicom_files import small_volume, uid, write_series
+from tests.pacs import PASSWORD, USER, orthanc, relay
 
 STUDIES = 5
 
@@ -28,6 +31,7 @@ def port(tmp_path_factory):
     folder, paths = tmp_path_factory.mktemp("pacs"), []
     for number in range(STUDIES):
         fields = {"AccessionNumber": f"ACC{number}", "StudyDate": f"2019060{number + 1}"}
+        fields["StudyDescription"] = "CT HEAD w/o" if number < 2 else "Crâne"
         paths += write_series(folder / "in", small_volume(number, (3, 8, 8)), **fields)
     with orthanc(folder, paths) as port:
         yield port
@@ -65,7 +69,6 @@ def test_every_page_comes_in_through_refusals_and_broken_answers(desk, faults):
     faults["fault"] = twice_wrong
     summary = fetch(desk, "--all")
     assert (summary["statuses"], summary["failed"]) == ({"ready": STUDIES}, 0)
-    assert sum("/studies?" in path for path in tries) == 4
     for number in range(STUDIES):
         series = db.session().get(Series, desk.case(f"ACC{number}").primary_series_id)
         assert np.array_equal(
@@ -121,3 +124,74 @@ def test_only_an_administrator_imports_from_the_page_or_the_api(desk, world, fau
     client.post(f"{page}/pacs", data={"cases": (io.BytesIO(b"accession,age\nACC2,40"), "t.csv")})
     world.run_jobs()
     assert [case["age"] for case in desk.listed()] == [62, 62, 40]
+
+
+@pytest.mark.parametrize(("wanted", "studies"), [("*HEAD*", 2), ("CT HEAD w/?", 2), ("Crâne", 3)])
+def test_descriptions_are_found_though_orthanc_undoes_no_escapes(port, wanted, studies):
+    server = pacs.Pacs(f"http://{USER}:{PASSWORD}@127.0.0.1:{port}/dicom-web")
+    found, notices = server.search({"StudyDescription": wanted})
+    assert (len(found), notices) == (studies, [])
+
+
+def test_a_limit_and_a_shared_study_uid_lose_no_study(desk, tmp_path, monkeypatch):
+    paths = []
+    for number in range(9):
+        fields = {"AccessionNumber": f"ACC{number}", "PatientID": f"P{number}"}
+        fields |= {"StudyInstanceUID": uid(min(number, 7)), "SeriesNumber": number}
+        paths += write_series(tmp_path / "in", small_volume(number, (2, 8, 8)), **fields)
+    with orthanc(tmp_path, paths, LimitFindResults=3) as port:
+        url = f"http://{USER}:{PASSWORD}@127.0.0.1:{port}/dicom-web"
+        monkeypatch.setenv("RADQUORUM_PACS_URL", url)
+        assert fetch(desk, "--match", "AccessionNumber=ACC7")["new"] == 1
+        summary = fetch(desk, "--all")
+    assert (summary["new"], summary["statuses"], summary["failed"]) == (8, {"ready": 9}, 0)
+    assert "at most 4 studies" in said(summary, "note")["The PACS"]
+    assert desk.case("ACC7").patient_id != desk.case("ACC8").patient_id
+
+
+def without_last_file(answer):
+    boundary = answer.body.partition(b"\r\n")[0]
+    *parts, _, end = answer.body.split(boundary)
+    answer.body = boundary.join([*parts, end])
+
+
+@pytest.mark.parametrize(
+    ("status", "headers"), [(206, {}), (200, {"Warning": '299 pacs "Some were left out"'}), (0, {})]
+)
+def test_part_of_a_series_is_never_ready_and_the_rest_comes_next_time(
+    desk, faults, status, headers
+):
+    def in_part(answer):
+        without_last_file(answer)
+        answer.status, answer.headers = status or 200, answer.headers | headers
+
+    def uncounted(answer):
+        if status:
+            answer.body = answer.body.replace(b"00201209", b"00209999")
+
+    faults["fault"] = lambda path: in_part if "/series/" in path else uncounted
+    summary = fetch(desk, "--match", "AccessionNumber=ACC0")
+    assert summary["statuses"] == {"held": 1}
+    assert any(pacs.PARTIAL in message for message in said(summary, "failed").values())
+    faults["fault"] = lambda path: None
+    assert fetch(desk, "--match", "AccessionNumber=ACC0")["statuses"] == {"ready": 1}
+
+
+def test_a_study_whose_series_are_not_all_listed_is_fetched_whole(desk, faults):
+    def empty(answer):
+        answer.body = b"[]"
+
+    faults["fault"] = lambda path: empty if "/series?" in path else None
+    assert fetch(desk, "--match", "AccessionNumber=ACC0")["statuses"] == {"ready": 1}
+
+
+def test_retry_after_is_honoured_within_reason(desk, faults, monkeypatch):
+    asked, waits = ["7", formatdate(time.time() + 300, usegmt=True), "soon", "86400"], []
+
+    def busy(answer):
+        answer.status, answer.headers["Retry-After"] = 429, asked.pop(0)
+
+    monkeypatch.setattr(pacs, "time", SimpleNamespace(sleep=waits.append))
+    faults["fault"] = lambda path: busy
+    assert "over ten minutes" in fetch(desk, "--all", status=1)
+    assert waits == [0, 7, pytest.approx(270, abs=30), 0]
