@@ -22,7 +22,7 @@ from radquorum.tables.table import Table
 
 #: A table that has one of these columns is an export.
 SIGNS = ("annotation_id", "annotations")
-_ITS_OWN = {"annotator", "created_at", "updated_at", "lead_time", "agreement", "history", *SIGNS}
+_ITS_OWN = {"annotationid", "createdat", "updatedat", "leadtime", "agreement", "history"}
 _ADDRESSES = ("url", "imageurl", "dicom", "dicomurl", "scan", "ct", "img", "video")
 # What it puts before an uploaded or a local file's name, and a signed address's query.
 _AROUND_FILE_NAME = r"^.*/upload/\d+/[0-9a-f]{8}-|^.*/local-files/?\?d=|\?X-(Amz|Goog)-.*$"
@@ -31,7 +31,12 @@ _AROUND_FILE_NAME = r"^.*/upload/\d+/[0-9a-f]{8}-|^.*/local-files/?\?d=|\?X-(Amz
 def is_export(table: Table) -> bool:
     if "annotations" in table:
         return "data" in table and "reader" not in table
-    return all(column in table for column in ("annotation_id", "reader", "lead_time"))
+    ours = ("label" in table or "findings" in table) and not _column(table, "leadtime")
+    return "annotation_id" in table and "reader" in table and not ours
+
+
+def _column(table: Table, folded: str) -> str | None:
+    return next((column for column in table.columns if fold(column) == folded), None)
 
 
 def as_votes(table: Table, *, findings: bool) -> Table:
@@ -90,18 +95,24 @@ def _frame(records: list[dict[str, str | None]]) -> pl.DataFrame:
 def _from_rows(table: Table) -> tuple[pl.DataFrame, Table]:
     """The flat exports, which do not say which columns are a task's data and which are answers."""
     table = table.filter(table.frame["annotation_id"].is_not_null())
-    task = table.text("id" if "id" in table else "case")
-    reader = table.text("annotator" if "annotator" in table else "reader")
-    data = table.frame if "id" in table else table.frame.drop("case")
+    task = table.text(_column(table, "id") or "case")
+    reader = table.text(_column(table, "annotator") or "reader")
+    data = table.frame.drop(task.name)
     named = [column for column in ("findings", "finding", "label") if column in table]
     unknown = [
         column
         for column in table.columns
-        if not (is_known(column) or column in _ITS_OWN or fold(column) in _ADDRESSES)
+        if not (is_known(column) or fold(column) in (*_ITS_OWN, *_ADDRESSES))
     ]
     chosen = [each for each in named + unknown if _shows_answers(table.frame[each], task)]
-    chosen = chosen or named[:1] or unknown
-    if len(chosen) > 1 and not _shows_answers(table.frame[chosen[0]], task):
+    # With one annotator for each task, any column of a few words could be the answers.
+    alone = task.is_unique().all()
+    doubtful = [each for each in unknown if not chosen or (alone and _repeats(table.frame[each]))]
+    if named and (alone or not chosen):
+        chosen = list(dict.fromkeys([named[0], *chosen]))
+    elif len(chosen := list(dict.fromkeys(chosen + doubtful))) > 1 and not all(
+        _shows_answers(table.frame[each], task) for each in doubtful
+    ):
         raise TableError(
             f"{table.name} does not show which column has the answers: {shown(', '.join(chosen))}. "
             "Call it 'label' or 'findings', or export from Label Studio as JSON."
@@ -115,9 +126,12 @@ def _shows_answers(cells: pl.Series, task: pl.Series) -> bool:
         return any(map(choices_in_cell, cells.filter(packed).unique()))
     pairs = pl.DataFrame({"task": task, "cell": cells}).unique()
     differ = pairs["task"].is_duplicated().any()
+    return cells.name == "findings" or is_yes_or_no(cells) or (differ and _repeats(cells))
+
+
+def _repeats(cells: pl.Series) -> bool:
     words = cells.drop_nulls()
-    repeated = 2 * words.is_duplicated().sum() > len(words)
-    return cells.name == "findings" or is_yes_or_no(cells) or (differ and repeated)
+    return 2 * words.is_duplicated().sum() > len(words)
 
 
 def _facts(data: pl.DataFrame, task: pl.Series, reader: pl.Series) -> pl.DataFrame:

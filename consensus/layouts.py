@@ -31,10 +31,10 @@ def open_votes(source: Source, name: str | None = None, *, findings: bool = Fals
     if label_studio.is_export(table):
         return label_studio.as_votes(table, findings=findings)
     if "reader" not in table:
-        table = _with_case(table)
+        table, stated = _with_case(table), "case" in table
         if any(map(is_pair, table.columns)):
             return table
-        table = _stacked(table, _reader_columns(table), findings)
+        table = _stacked(table, _reader_columns(table, stated), findings)
     if "finding" in table and "findings" in table and "label" not in table:
         # Beside a column `finding`, one called `labels` or `answers` holds the votes.
         table = replace(table, frame=table.frame.rename({"findings": "label"}))
@@ -62,11 +62,16 @@ def _with_case(table: Table) -> Table:
     return replace(table, frame=table.frame.rename({first: "case"}))
 
 
-def _reader_columns(table: Table) -> list[str]:
+def _reader_columns(table: Table, case_is_stated: bool) -> list[str]:
     """Those named like `rater_1`; failing that, those that share their answers with another."""
+    keys = [column for column in ("case", "finding") if column in table]
+    # Where a case has several rows, the table is more likely to be of another layout.
+    once = "case" in table and not table.frame.select(keys).is_duplicated().any()
     others = [each for each in table.columns if not is_known(each) and fold(each) not in _SUMMARIES]
-    if len(named := [column for column in others if _READER.fullmatch(fold(column))]) > 1:
-        table.require("case")
+    named = [column for column in others if _READER.fullmatch(fold(column))]
+    if len(named) > 1:
+        if not (once or case_is_stated):
+            raise TableError(f"{table.name} has no column called 'case'. Add or rename one.")
         return named
     words = {
         column: {spelling_key(text) for text in table.frame[column].drop_nulls().unique()}
@@ -74,9 +79,7 @@ def _reader_columns(table: Table) -> list[str]:
     }
     uses = Counter(word for each in words.values() for word in each)
     sharing = [column for column in others if any(uses[word] > 1 for word in words[column])]
-    keys = [column for column in ("case", "finding") if column in table]
-    repeats = "case" not in table or table.frame.select(keys).is_duplicated().any()
-    if not sharing or repeats or "label" in table or "findings" in table:
+    if not (sharing and once) or "label" in table or "findings" in table:
         raise TableError(
             f"{table.name} has no column called 'reader'. Its columns are: "
             f"{shown(', '.join(table.columns), 200)}. Give case, reader and label (or findings), "

@@ -25,7 +25,7 @@ OTHER_NAMES: dict[str, tuple[str, ...]] = {
     ),
     "finding": ("finding id", "finding name"),
     "findings": ("positives", "labels", "answers", "answer"),
-    "label": ("vote", "answer", "rating", "response"),
+    "label": ("vote", "answer", "rating", "response", "choice"),
     "truth": (
         *("ground truth", "true label", "gold", "gold label", "gold standard"),
         *("reference standard", "y true", "label"),

@@ -8,6 +8,7 @@ import pytest
 from consensus import aggregate
 from consensus.layouts import open_votes
 from consensus.tables import findings_reads
+from ontology import head_ct
 from radquorum.errors import InputError
 
 
@@ -26,6 +27,7 @@ def scores(tmp_path):
         "task,performer,label,notes,notes\n1,a,x,,\n1,b,x,,\n2,a,y,,\n2,b,y,,",
         "item,rater_1,rater_2,rater_3,consensus,batch\n1,x,x,,y,y\n2,y,y,y,x,x",
         "scan,Ann,Bob,site,comment\n1,x,x,x,hard one\n2,y,y,x,",
+        "ID,Annotator,Annotation ID,Lead Time,dx\n1,a,1,2,x\n2,a,2,2,y",
         "R1,R2\nx,x\ny,y",
         "Unnamed: 0,case,Reader A,Reader B\n0,1,x,x\n1,2,y,y",
         'id,annotator,label\n1,a,"[""x""]"\n2,a,"{""choices"": [""y""]}"',
@@ -63,6 +65,12 @@ def test_findings(scores, votes):
         ("case,reader,A\n1,a,1\n2,a,0\n3,a,maybe", "row 4, column 'A': 'maybe'"),
         ("case,reader,diagnosis\n1,a,flu", "no column called 'label'"),
         ("case,reader,A,B\n1,a,x,\n1,b,,x", "only ticks"),
+        ("case,who,ICH,SDH\n1,a,1,1\n1,b,0,1", "no column called 'reader'"),
+        ("site,R1,R2\nA,1,1\nA,0,1", "no column called 'case'"),
+        (
+            "id,annotator,annotation_id,contrast,dx\n1,a,1,yes,flu\n2,a,2,no,flu",
+            "which column has the answers: contrast, dx",
+        ),
         ('[{"id": 1, "data": {}, "annotations": []}]', "no annotation with choices"),
         ('[{"id": 1, "data": {}, "annotations": [1]}]', "row 1.*not a list of annotations"),
         ('[{"id": 1,\n"data"', "not one whole JSON list.*line 2"),
@@ -152,3 +160,14 @@ def test_regions_and_taxonomies_tick_findings_but_a_region_s_own_choice_does_not
     result = [{"from_name": name, "value": value} for name, value in values.items()]
     task = {"id": 4, "data": {"x": 1}, "annotations": [{"completed_by": 7, "result": result}]}
     assert scores(json.dumps([task])).to_dicts() == [{"case": "4", "A": 1, "B": 1, "C": 1}]
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.parametrize("kind", ["json", "csv"])
+def test_an_export_is_imported_into_a_project(world, cli, tmp_path, kind, database):
+    first, second = head_ct().leaves[:2]
+    reads = [(1, 1, {"seen": [first, second]}), (1, 2, {"seen": [first]}), (2, 1, {})]
+    (tmp_path / "export").write_text(label_studio(kind, reads))
+    arguments = "import-reads", "head", tmp_path / "export", "--asked", "all"
+    assert "Added 3 reads" in cli(*arguments).output
+    assert "found 3 there already" in cli(*arguments).output
