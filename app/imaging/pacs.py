@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TypeVar
+from typing import TypeVar, cast
 from urllib.parse import quote, urlencode, urlsplit
 
 import requests
@@ -157,12 +157,13 @@ class Pacs:
                 with self._session() as session:
                     return call(session)
             except requests.HTTPError as error:
-                status = error.response.status_code
+                response = cast(requests.Response, error.response)
+                status = response.status_code
                 cause = f"answers with HTTP status {status}"
                 if status not in PASSING_STATUSES:
                     break
                 with suppress(KeyError, InvalidHeader):
-                    asked = Retry().parse_retry_after(error.response.headers["Retry-After"])
+                    asked = Retry().parse_retry_after(response.headers["Retry-After"])
                     wait = max(wait, asked)
                 if wait > LONGEST_WAIT_SECONDS:
                     raise PacsError(
