@@ -12,10 +12,11 @@ from app.core import db, jobs, schema, web
 from app.core.installation import Installation
 from app.core.keys import Keys
 from app.core.storage import Store
+from app.workflow import events
 from config import Config
 from radquorum.errors import InputError
 
-#: Each has `wiring.install(app)`, which adds its routes and listens to earlier steps' signals.
+#: Each has `wiring.install(app)`, which adds its routes, tabs and sweeps.
 STEPS = (
     "accounts",
     "projects",
@@ -24,12 +25,15 @@ STEPS = (
     "work",
     "reading",
     "scoring",
-    "qualification",
+    "gate",
+    "scheduling",
     "localisation",
+    "quality",
     "adjudication",
     "releases",
     "reader_studies",
     "analyses",
+    "workflow",
     "operations",
 )
 
@@ -46,7 +50,7 @@ def _open(config: Config) -> Installation:
     config.home.chmod(0o700)
     engine = db.connect(config.database_url)
     keys, store = Keys.in_folder(config.home), Store(config.storage_url)
-    return Installation(config, engine, keys, store, _queue(config, engine))
+    return Installation(config, engine, keys, store, _queue(config, engine), events.follow)
 
 
 def create_app(config: Config | None = None) -> APIFlask:

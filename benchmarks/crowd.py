@@ -17,7 +17,8 @@ from app.core.access import Role
 from app.imaging.phantom import make_phantom
 from app.projects import members, projects
 from app.projects.models import Gate, Member, Project
-from app.reading import panels, reads
+from app.reading import reads
+from app.workflow import reading
 from benchmarks.programme import LEAVES, Programme, give_images
 from benchmarks.workload import simulate
 from ontology import Finding, Ontology
@@ -103,7 +104,7 @@ def add_cases(project: Project, number: int) -> list[int]:
 
 def take_turn(member: Member, answer) -> bool:
     """`next`, then submit what `answer` ticks for the case's row id. False if nothing was given."""
-    given = panels.next_for(member)
+    given = reading.next_for(member)
     for assignment in given:
         reads.submit(assignment, names(answer(assignment.case_id)))
     return bool(given)

@@ -13,7 +13,7 @@ from app.accounts import credentials
 from app.accounts.models import Kind
 from app.core import db, jobs
 from app.projects import members, projects
-from app.qualification.dashboard import charts, store
+from app.quality.dashboard import charts, store
 from app.reading.models import Read
 from benchmarks.programme import PROJECT, Programme, build
 from benchmarks.timing import Row, print_table, time_call

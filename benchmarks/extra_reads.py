@@ -14,7 +14,7 @@ from itertools import count
 import numpy as np
 
 from app.core import db
-from app.qualification.settings import ExtraReadSettings
+from app.scheduling.settings import ExtraReadSettings
 from app.scoring import importing, runs, scores
 from benchmarks import crowd as crowds
 from benchmarks.timing import Row, print_table

@@ -12,9 +12,10 @@ import numpy as np
 
 from app.cases.models import Case
 from app.core import db
+from app.gate import keys, status
 from app.projects.models import Gate
-from app.qualification import evidence, keys, status
-from app.qualification.settings import GoldSettings
+from app.quality import evidence
+from app.quality.settings import GoldSettings
 from app.work.models import Purpose
 from benchmarks import crowd as crowds
 from benchmarks.timing import Row, print_table

@@ -25,7 +25,7 @@ from app.imaging.phantom import make_phantom
 from app.projects import members, projects
 from app.projects.models import Gate
 from app.reading.models import Read
-from app.work.models import Purpose, Task
+from app.work.models import Task
 from benchmarks.timing import RADQUORUM, ROOT, Cost, time_process
 from benchmarks.workload import FINDINGS, simulate
 from config import Config
@@ -112,10 +112,8 @@ def give_images(project, template: Case, unread: bool) -> None:
         insert(Series).from_select(["case_id", *fields], select(Case.id, *values).where(bare))
     )
     if unread:
-        new = select(
-            Case.project_id, Case.id, literal(Purpose.LIVE.value), literal(3), literal(True)
-        )
-        columns = ["project_id", "case_id", "purpose", "wanted", "is_open"]
+        new = select(Case.project_id, Case.id, literal("panel"), literal(3), literal(True))
+        columns = ["project_id", "case_id", "kind", "wanted", "is_open"]
         session.execute(insert(Task).from_select(columns, new.where(bare)))
     # Without the sum, PostgreSQL walks the primary key for each case.
     own = select(func.min(Series.id + 0)).where(Series.case_id == Case.id).scalar_subquery()

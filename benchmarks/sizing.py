@@ -19,7 +19,7 @@ from app.imaging.phantom import make_phantom
 from app.projects.ontologies import versions
 from app.reading import reads
 from app.work import leases, tasks
-from app.work.models import Purpose
+from app.work.models import Kind
 from benchmarks.programme import Programme
 from benchmarks.reading_site import head_series
 from benchmarks.timing import REFERENCE_DATA, Row, print_table
@@ -57,9 +57,11 @@ def per_read(programme: Programme) -> float:
         for at, case in enumerate(cases):
             for member in members:
                 with db.writing():
-                    tasks.set_wanted(panel := tasks.find(case, Purpose.LIVE), READERS)
                     audit.record("case.viewed", case.name, world.project.id)
-                    reads.submit(leases.claim(panel, member), leaves[at : at + 3])
+                    reads.submit(
+                        leases.claim(tasks.of(case, Kind.PANEL), member, by_manager=True),
+                        leaves[at : at + 3],
+                    )
         current().engine.dispose()
     return (database_bytes(programme) - before) / (SMALL * READERS)
 

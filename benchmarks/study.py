@@ -75,11 +75,8 @@ def _run_study() -> list[str]:
         cases = select(CaseSummary.case_id, CaseSummary.positives)
         cases = cases.join(StudyCase, StudyCase.case_id == CaseSummary.case_id)
         positives = dict(session.execute(cases).all())
-        shared = {"project_id": project.id, "purpose": Purpose.STUDY, "is_open": True}
-        made, tasks = insert(Task).returning(Task.case_id, Task.id), {}
-        for arm in Arm:
-            rows = [shared | {"case_id": id_, "topic": study.topic(arm)} for id_ in positives]
-            tasks[arm] = dict(session.execute(made, rows).all())
+        made = select(Task.case_id, Task.id).filter_by(study_id=study.id)
+        tasks = {arm: dict(session.execute(made.filter_by(kind=arm.kind)).all()) for arm in Arm}
         others = (users.add(f"study-reader-{number}") for number in range(1, READERS))
         for user in (users.named(Role.STUDY_READER), *others):
             enrolment = studies.enrol(study, members.add(project, user, Role.STUDY_READER))

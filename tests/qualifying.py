@@ -1,6 +1,6 @@
 """A small tree, keys for it, and a labeller who answers through the API."""
 
-from app.qualification import keys
+from app.gate import keys
 from app.work.models import Purpose
 
 TREE = """

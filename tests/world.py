@@ -15,7 +15,7 @@ from app.core.models import Job, JobState
 from app.projects import members, projects
 from app.reading import reads
 from app.work import leases, tasks
-from app.work.models import Purpose
+from app.work import models as work
 from tests.dicom_files import small_volume
 
 
@@ -75,9 +75,8 @@ class World:
     def read(self, member, case, findings=(), **details):
         """A live read of this very case, on a larger panel if need be."""
         with db.writing():
-            panel = tasks.find(case, Purpose.LIVE)
-            tasks.set_wanted(panel, max(panel.wanted, panel.taken + 1))
-            return reads.submit(leases.claim(panel, member), findings, **details)
+            given = leases.claim(tasks.of(case, work.Kind.PANEL), member, by_manager=True)
+            return reads.submit(given, findings, **details)
 
     def run_jobs(self):
         """Do every queued job, as a worker would, without waiting out its delay."""

@@ -4,13 +4,13 @@ from sqlalchemy import select
 
 from app.accounts.models import User
 from app.core import audit, db
-from app.core.columns import Base
+from app.core.columns import later_table
 from app.core.models import AuditEvent
 
 
 def record(action: str, user: User) -> None:
     """In the installation's trail, and in that of each project where the user has a role."""
-    members = Base.metadata.tables["members"].c  # By name, since projects are built on accounts.
+    members = later_table("members").c
     with db.writing() as session:
         audit.record(action, user.name)
         mine = select(members.project_id, members.roles).where(members.user_id == user.id)

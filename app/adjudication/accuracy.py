@@ -39,7 +39,7 @@ def measure(project: Project) -> dict[str, Any]:
     """
     session, tree = db.session(), versions.tree(project)
     columns = BlindAnswer.confirmed, BlindAnswer.missed, BlindAnswer.overcalled
-    query = select(*columns, BlindAnswer.true_negatives, BlindAnswer.bands)
+    query = select(*columns, BlindAnswer.true_negatives, BlindAnswer.bands, BlindAnswer.was_blind)
     rows: Sequence[Any] = session.execute(
         query.filter_by(project_id=project.id, counted=True)
     ).all()
@@ -51,6 +51,7 @@ def measure(project: Project) -> dict[str, Any]:
     drawn = drawn.filter_by(project_id=project.id, queue=Queue.AUDIT, reason=Reason.ROUTINE)
     return {
         "cases": len(rows),
+        "not_blind": sum(not row.was_blind for row in rows),
         "drawn": session.scalar(drawn),
         "sensitivity": rate(confirmed.tolist(), (confirmed + missed).tolist()),
         "precision": rate(confirmed.tolist(), (confirmed + overcalled).tolist()),

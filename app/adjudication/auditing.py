@@ -13,19 +13,18 @@ from app.cases.models import Case
 from app.core import audit, db
 from app.core.errors import ConflictError
 from app.core.installation import current
-from app.projects.models import Member, Project
+from app.projects.models import Project
 from app.projects.ontologies import versions
 from app.scoring import scores, summaries
 from app.scoring.models import CaseSummary
-from app.work import leases
-from app.work.models import Assignment, State, Task
+from app.work import disclosures, leases
+from app.work.models import Assignment, State
 from radquorum.errors import InputError
 
 #: The upper ends of the bands of score in which calibration is measured.
 BANDS = (0.01, 0.05, 0.2, 0.5, 0.8, 0.95, 1.0)
 
 _PRIME = 2**31 - 1
-_DRAWS_AT_ONCE = 25
 
 
 def _drawn(project: Project) -> Select[int]:
@@ -45,34 +44,30 @@ def still_to_draw(project: Project, read_cases: int | None = None) -> int:
 
 
 def next_in_the_draw(project: Project) -> list[int]:
+    number = still_to_draw(project)
+    return list(db.session().scalars(draw(project).limit(number))) if number else []
+
+
+def draw(project: Project) -> Select[int]:
     """Case ids, by a secret lot that each case keeps, so that its votes and age play no part."""
-    number = min(still_to_draw(project), _DRAWS_AT_ONCE)
-    if not number:
-        return []
     secret = int(current().keys.hash("audit", project.name), 16)
     factor, shift = 1 + secret % (_PRIME - 1), secret // _PRIME % _PRIME
     mixed = (cast(CaseSummary.case_id, BigInteger) * factor + shift) % _PRIME
-    query = (
+    return (
         select(CaseSummary.case_id)
         .where(summaries.all_of(project), CaseSummary.is_ready)
         .where(CaseSummary.case_id.not_in(_drawn(project)))
         # Squaring breaks up the even stride that a linear lot has from one id to the next.
         .order_by(mixed * mixed % _PRIME)
     )
-    return list(db.session().scalars(query.limit(number)))
 
 
-def start_next(member: Member, draw: list[int]) -> Task | None:
-    """Take cases from the draw until one suits this adjudicator. The others wait for a colleague:
-    passing them over would leave out the very cases that were contested."""
-    session = db.session()
-    while draw:
-        case = session.get_one(Case, draw.pop(0))
-        if session.scalar(_drawn(case.project).filter_by(case_id=case.id)) is None:
-            reviews.start(case, Queue.AUDIT, None)
-            if task := session.scalar(reviews.open_to(member, Queue.AUDIT).limit(1)):
-                return task
-    return None
+def start(case_id: int) -> None:
+    """Open the audit of a case from the draw. One that does not suit the adjudicator who asks waits
+    for a colleague: passing it over would leave out the very cases that were contested."""
+    case = db.session().get_one(Case, case_id)
+    if db.session().scalar(_drawn(case.project).filter_by(case_id=case.id)) is None:
+        reviews.task_of(reviews.start(case, Queue.AUDIT, None))
 
 
 def is_blind(assignment: Assignment) -> bool:
@@ -110,6 +105,7 @@ def answer(
             project_id=case.project_id,
             case_id=case.id,
             counted=assignment.state == State.OPEN and session.scalar(measured) is None,
+            was_blind=not disclosures.has_seen(assignment.member.user_id, case.id),
             present=present,
             indeterminate=unsure,
         )
@@ -120,8 +116,12 @@ def answer(
 
 
 def _compare(given: BlindAnswer, case: Case, leaves: list[str]) -> None:
-    """Hold the labels as they stand now against the answer, since the audit will correct them."""
-    row = scores.of_case(case).row()
+    """Hold the labels as they stand now against the answer, since the audit will correct them.
+
+    An auditor who has seen the case may have decided it, and would only agree with themselves, so
+    their answer is held against what the reads alone come to.
+    """
+    row = scores.of_case(case, decided=given.was_blind).row()
     bands = [[0, 0.0, 0] for _ in BANDS]
     labelled, positive, present = set(), set(), set(given.present)
     for leaf in leaves:

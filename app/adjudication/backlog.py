@@ -1,19 +1,21 @@
 """How much adjudication is left, how long it will take, and what errors it should find."""
 
+from collections.abc import Sequence
 from statistics import median
 from typing import Any
 
 from sqlalchemy import case as sql_case
-from sqlalchemy import func, select
+from sqlalchemy import false, func, select
 
-from app.adjudication import auditing, reviews
+from app.adjudication import auditing, contested, reviews
 from app.adjudication.models import FullCase, Opinion, Queue, Reason, Review
-from app.adjudication.settings import AdjudicationSettings
+from app.cases.models import Case, Status
 from app.core import db
-from app.projects.models import Project
+from app.projects.models import Member, Project
 from app.scoring import summaries
 from app.scoring.models import CaseSummary
-from app.work.models import Task
+from app.work import offers
+from app.work.models import Kind, Task
 
 #: Seconds for a case, until the project has timed enough of its own.
 _ASSUMED = {Queue.CONTESTED: 90.0, Queue.TEST: 300.0, Queue.AUDIT: 360.0}
@@ -28,61 +30,100 @@ def _pace(project: Project, queue: Queue) -> tuple[float, bool]:
     return (median(timed), True) if len(timed) >= _ENOUGH_TIMED else (_ASSUMED[queue], False)
 
 
-def of(project: Project) -> dict[str, Any]:
-    session, waiting = db.session(), CaseSummary.contest > 0
+def _total(column: Any, where: Any) -> Any:
+    return func.coalesce(func.sum(sql_case((where, column), else_=0)), 0)
 
-    def total(column: Any, where: Any) -> Any:
-        return func.coalesce(func.sum(sql_case((where, column), else_=0)), 0)
 
-    ready, errors, contested, findings, findable = session.execute(
+def _may_start(project: Project, member: Member | None, kind: Kind, case_id: Any) -> Any:
+    if member:
+        return offers.may_start(offers.Person.of(member), kind, case_id)
+    return offers.anyone_may_start(project.id, kind, case_id)
+
+
+def _held_up(project: Project, member: Member | None, team: Sequence[Member]) -> int:
+    """The contested cases of which no new review can be opened now."""
+    query = select(CaseSummary).where(CaseSummary.project_id == project.id, contested.IS_WAITING)
+    if not team or not all(each.has_several_roles for each in team):
+        # Only a review that is pending can keep a case from someone who has had one role.
+        pending = select(Review.case_id).filter_by(project_id=project.id, is_pending=True)
+        query = select(CaseSummary).where(
+            CaseSummary.case_id.in_(pending), CaseSummary.contest + 0 > 0
+        )
+    barred = ~_may_start(project, member, Kind.REVIEW, CaseSummary.case_id) if team else false()
+    return db.count(query.where(contested.IN_HAND | barred))
+
+
+def _to_draw(project: Project, member: Member | None, read_cases: int) -> int:
+    number = auditing.still_to_draw(project, read_cases)
+    if member is None or not number:
+        return number
+    drawn = auditing.draw(project).limit(number).subquery()
+    return db.count(select(drawn).where(_may_start(project, member, Kind.AUDIT, drawn.c.case_id)))
+
+
+def _reviews(project: Project, member: Member | None, team: Sequence[Member]) -> Sequence[Any]:
+    """For each queue and reason: how many can be handed out, and have one opinion of two."""
+    kinds = Kind.REVIEW, Kind.AUDIT
+    if member:
+        query = offers.waiting_for(member, *kinds)
+    else:
+        query = select(Task).where(
+            Task.project_id == project.id, Task.kind.in_(kinds), Task.is_open
+        )
+        for kind in kinds if team else ():
+            stuck = offers.beyond_everyone(project.id, kind).with_only_columns(Task.id)
+            query = query.where(Task.id.not_in(stuck.correlate(None)))
+    columns = Review.queue, Review.reason, func.count(), _total(1, Task.done > 0)
+    counts = query.join(Review, Review.id == Task.review_id).with_only_columns(*columns)
+    return db.session().execute(counts.group_by(Review.queue, Review.reason)).all()
+
+
+def of(project: Project, member: Member | None = None) -> dict[str, Any]:
+    """With an adjudicator as `member`, each queue's cases are those that it would give them, and
+    nothing tells them which have gone to two."""
+    session, waiting = db.session(), contested.IS_WAITING
+    ready, errors, in_doubt, findings, findable = session.execute(
         select(
-            total(1, CaseSummary.is_ready),
+            _total(1, CaseSummary.is_ready),
             func.coalesce(func.sum(CaseSummary.expected_errors), 0.0),
-            total(1, waiting),
-            total(CaseSummary.contested_count, waiting),
-            total(CaseSummary.contested_errors, waiting),
+            _total(1, waiting),
+            _total(CaseSummary.contested_count, waiting),
+            _total(CaseSummary.contested_errors, waiting),
         ).where(summaries.all_of(project))
     ).one()
-    pending = session.execute(
-        select(
-            Review.queue,
-            Review.reason,
-            total(1, Task.is_open),
-            total(1, ~Task.is_open),
-            total(1, Task.is_open & (Task.done > 0)),
-        )
-        .join(Review.task)
-        .where(Review.project_id == project.id, Review.is_pending)
-        .group_by(Review.queue, Review.reason)
-    ).all()
-    adjudicators = len(reviews.adjudicators(project))
-    doubled = AdjudicationSettings.of(project).double_share * (adjudicators > 1)
+    adjudicators = reviews.adjudicators(project)
+    team = [member] if member else [session.get_one(Member, each) for each in adjudicators]
+    unopened = {
+        Queue.CONTESTED: in_doubt - _held_up(project, member, team),
+        Queue.AUDIT: _to_draw(project, member, ready),
+    }
+    pending = select(Review).filter_by(project_id=project.id, is_pending=True)
+    unviewable = pending.join(Review.case).where(Case.status != Status.READY)
+    found, doubled = _reviews(project, member, team), 0 if member else reviews.double_share(project)
     queues = {}
     for queue in Queue:
-        rows = [row for row in pending if row[0] == queue]
-        referred = sum(row[2] for row in rows if row[1] != Reason.ROUTINE)
-        routine = contested if queue == Queue.CONTESTED else sum(r[2] for r in rows) - referred
-        routine += auditing.still_to_draw(project, ready) if queue == Queue.AUDIT else 0
-        half_done = sum(row[4] for row in rows)
+        rows = [row for row in found if row.queue == queue]
+        referred = sum(row[2] for row in rows if row.reason != Reason.ROUTINE)
+        routine = unopened.get(queue, 0) + sum(row[2] for row in rows) - referred
+        half_done = 0 if member else sum(row[3] for row in rows)
         seconds, is_measured = _pace(project, queue)
-        visits = max(routine - half_done, 0) * (1 + doubled) + half_done + referred
+        visits = (routine - half_done) * (1 + doubled) + half_done + referred
         queues[queue.value] = {
             "cases": routine + referred,
             "referred": referred,
             "awaiting_second": half_done,
-            "without_images": sum(row[3] for row in rows),
+            "without_images": db.count(unviewable.where(Review.queue == queue)),
             "seconds_per_case": seconds,
             "pace_is_measured": is_measured,
             "hours": visits * seconds / 3600,
         }
-    in_full = select(func.count()).where(FullCase.project_id == project.id)
     return {
         "queues": queues,
         "hours": sum(each["hours"] for each in queues.values()),
         "contested_findings": findings,
-        "test_cases": session.scalar(in_full),
-        "conflicts": sum(row[2] for row in pending if row[1] == Reason.CONFLICT),
-        "adjudicators": adjudicators,
+        "test_cases": db.count(select(FullCase).filter_by(project_id=project.id)),
+        "conflicts": db.count(pending.filter_by(reason=Reason.CONFLICT)),
+        "adjudicators": len(adjudicators),
         "expected_errors": float(errors),
         "expected_errors_after": max(float(errors - findable), 0.0),
     }

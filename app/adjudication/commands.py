@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import click
 
 from app.adjudication import api, reviews
-from app.adjudication.models import Reason
 from app.cases import cases
 from app.core import audit
 from app.core.terminal import json_option, on_platform, print_json, print_records
@@ -49,7 +48,7 @@ def status(project: str, as_json: bool) -> None:
 @on_platform
 def refer(project: str, case: str, findings: Sequence[str], note: str) -> None:
     """Send findings of a case to an adjudicator, whether or not they are contested or decided."""
-    reviews.refer(cases.find(projects.find(project), case), findings, Reason.REQUESTED, note)
+    reviews.refer(cases.find(projects.find(project), case), findings, note)
     click.echo(f"Case {case} is at the head of the contested queue.")
 
 

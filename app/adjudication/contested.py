@@ -13,7 +13,8 @@ from app.core import db
 from app.projects.models import Member, Project
 from app.scoring import scores, summaries
 from app.scoring.models import CaseSummary
-from app.work.models import State, Task
+from app.work import offers
+from app.work.models import Kind, Task
 
 #: A finding comes along if its expected error is at least this share of its case's worst.
 COMPANY = 0.7
@@ -21,6 +22,14 @@ COMPANY = 0.7
 HORIZON = 50
 
 IS_WAITING = CaseSummary.contest > 0
+#: A review of the case is under way. An audit that nobody has taken does not hold it up.
+IN_HAND = exists().where(
+    Review.case_id == CaseSummary.case_id,
+    Review.is_pending,
+    Task.case_id == Review.case_id,
+    Task.review_id == Review.id,
+    (Task.kind != Kind.AUDIT) | (Task.taken > 0),
+)
 
 
 def _horizon(project: Project) -> float:
@@ -42,23 +51,15 @@ def worth_deciding(case: Case) -> list[str]:
 
 def start_next(member: Member) -> Task | None:
     """Open a review of the worst case that nobody is working on."""
-    in_hand = exists().where(
-        Review.case_id == CaseSummary.case_id,
-        Review.is_pending,
-        Task.id == Review.task_id,
-        (Review.queue != Queue.AUDIT) | (Task.taken > 0),
-    )
+    may_start = offers.may_start(offers.Person.of(member), Kind.REVIEW, CaseSummary.case_id)
     query = (
         select(CaseSummary.case_id)
-        .where(CaseSummary.project_id == member.project_id, IS_WAITING, ~in_hand)
-        .where(~reviews.has_met(member, CaseSummary.case_id))
-        .where(~reviews.has_seen(member, CaseSummary.case_id, State.OPEN))
-        .where(~reviews.awaits_audit_by(member, CaseSummary.case_id))
+        .where(CaseSummary.project_id == member.project_id, IS_WAITING, ~IN_HAND, may_start)
         .order_by(CaseSummary.contest.desc())
     )
     while case_id := db.session().scalar(query.limit(1)):
         case = db.session().get_one(Case, case_id)
         if findings := worth_deciding(case):
-            return reviews.start(case, Queue.CONTESTED, findings).task
+            return reviews.task_of(reviews.start(case, Queue.CONTESTED, findings))
         summaries.update(case)  # A refit under way has not reached its summary yet.
     return None

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 from app.cases.models import Case
 from app.core.columns import Base, now
 from app.decisions.models import Basis
-from app.work.models import Assignment, Task
+from app.work.models import Assignment, Kind
 
 
 class Queue(StrEnum):
@@ -27,36 +27,42 @@ class Reason(StrEnum):
 
 
 class Review(Base):
-    """Why an adjudication task exists, and whether its opinions have been acted on."""
+    """A question about a case for an adjudicator, and whether its opinions have been acted on."""
 
     __tablename__ = "reviews"
     __table_args__ = (Index(None, "project_id", "is_pending", "queue"),)
 
-    task_id: Mapped[int] = mapped_column(ForeignKey("tasks.id"), primary_key=True)
+    id: Mapped[int] = mapped_column(primary_key=True)
     project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"))
     case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"), index=True)
     queue: Mapped[Queue]
     reason: Mapped[Reason] = mapped_column(default=Reason.ROUTINE)
-    #: For a conflict or a second opinion, the task of the review where the question began.
+    #: What it asks, or None for every leaf.
+    findings: Mapped[tuple[str, ...] | None]
+    #: For a conflict or a second opinion, the review where the question began.
     origin: Mapped[int | None]
     note: Mapped[str] = mapped_column(default="")
     is_pending: Mapped[bool] = mapped_column(default=True)
 
-    task: Mapped[Task] = relationship()
     case: Mapped[Case] = relationship()
 
     @property
     def thread(self) -> int:
         """Shared by a review and those that follow from it."""
-        return self.origin or self.task_id
+        return self.origin or self.id
 
     @property
     def is_in_full(self) -> bool:
-        return self.task.findings is None
+        return self.findings is None
 
     @property
     def starts_blind(self) -> bool:
         return self.queue == Queue.AUDIT and self.reason == Reason.ROUTINE
+
+    @property
+    def kind(self) -> Kind:
+        """Of its task."""
+        return Kind.AUDIT if self.starts_blind else Kind.REVIEW
 
 
 class Opinion(Base):
@@ -65,7 +71,6 @@ class Opinion(Base):
     __tablename__ = "opinions"
     __table_args__ = (
         UniqueConstraint("assignment_id", "revision"),
-        Index(None, "thread", "member_id"),
         Index(None, "member_id", "id"),
         Index(None, "project_id", "queue", "id"),
     )
@@ -75,7 +80,7 @@ class Opinion(Base):
     assignment_id: Mapped[int] = mapped_column(ForeignKey("assignments.id"))
     member_id: Mapped[int] = mapped_column(ForeignKey("members.id"))
     queue: Mapped[Queue]
-    thread: Mapped[int]
+    review_id: Mapped[int] = mapped_column(ForeignKey("reviews.id"), index=True)
     revision: Mapped[int]
     ontology_version: Mapped[int]
     verdicts: Mapped[dict[str, Any]]
@@ -89,6 +94,7 @@ class Opinion(Base):
     created_at: Mapped[datetime] = mapped_column(default=now)
 
     assignment: Mapped[Assignment] = relationship()
+    review: Mapped[Review] = relationship()
 
 
 class Pairing(Base):
@@ -96,20 +102,10 @@ class Pairing(Base):
 
     __tablename__ = "pairings"
 
-    task_id: Mapped[int] = mapped_column(ForeignKey("tasks.id"), primary_key=True)
+    review_id: Mapped[int] = mapped_column(ForeignKey("reviews.id"), primary_key=True)
     project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"), index=True)
     agreed: Mapped[int]
     disputed: Mapped[int]
-
-
-class Deferral(Base):
-    __tablename__ = "deferrals"
-
-    assignment_id: Mapped[int] = mapped_column(ForeignKey("assignments.id"), primary_key=True)
-    until: Mapped[datetime]
-    note: Mapped[str]
-
-    assignment: Mapped[Assignment] = relationship()
 
 
 class FullCase(Base):
@@ -131,6 +127,8 @@ class BlindAnswer(Base):
     case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"), index=True)
     #: Only a case's first answer that holds a place is measured.
     counted: Mapped[bool]
+    #: False if the auditor had seen the case's votes before, and no colleague was left to do it.
+    was_blind: Mapped[bool]
     present: Mapped[tuple[str, ...]]
     indeterminate: Mapped[tuple[str, ...]]
     #: Leaves that were labelled positive and present, negative but present, positive but absent.

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 from sqlalchemy import select
 
-from app.adjudication import auditing, reviews, settling
+from app.adjudication import auditing, concluding, reviews
 from app.adjudication.models import Opinion, Reason, Review
 from app.cases.identity import scrub
 from app.core import audit, db
@@ -14,8 +14,9 @@ from app.core.errors import ConflictError
 from app.decisions import decisions
 from app.decisions.models import Basis, Verdict
 from app.projects.ontologies import versions
-from app.work import leases
+from app.work import leases, offers
 from app.work.models import Assignment, State
+from app.work.routes import Submission
 from ontology import Ontology
 from radquorum.errors import InputError
 
@@ -23,8 +24,8 @@ from radquorum.errors import InputError
 Note = Annotated[str, Field(max_length=4000, pattern=r"^[^\x00]*$")]
 
 
-class Answer(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+class Verdicts(Submission):
+    """What an adjudicator sends."""
 
     verdicts: dict[str, Verdict] = Field(default={}, max_length=5000, description="By finding id.")
     rest_absent: bool = Field(default=False, description="Every other undecided leaf is absent.")
@@ -45,7 +46,7 @@ def current(assignment: Assignment) -> Opinion | None:
     return db.session().scalar(query.order_by(Opinion.revision.desc()).limit(1))
 
 
-def submit(assignment: Assignment, answer: Answer) -> Opinion:
+def submit(assignment: Assignment, answer: Verdicts) -> Opinion:
     """Store an opinion and act on it. A repeat changes nothing; a revision names the last one."""
     with db.writing() as session:
         review, case = reviews.of(assignment), assignment.case
@@ -53,17 +54,18 @@ def submit(assignment: Assignment, answer: Answer) -> Opinion:
         earlier = current(assignment) if assignment.state == State.SUBMITTED else None
         if earlier and answer.replaces != earlier.revision and _repeats(earlier, answer):
             return earlier
-        reviews.require_unmet(assignment)
+        offers.require_fit(assignment)
         if auditing.is_blind(assignment):
             raise ConflictError("An audit begins with your blind answer. Send that first.")
         version = answer.ontology_version or assignment.ontology_version
         tree = versions.tree(case.project, version)
         named, referred = _spell_out(answer, review, tree, assignment)
-        changed, passed_on = dict(named), set(referred)
+        changed, touched = named, {*decisions.implied(tree, named), *named, *referred}
         if earlier:
-            _require_revisable(earlier, review, answer)
-            kept = {id_: each for id_, each in earlier.verdicts.items() if id_ not in referred}
-            named, referred = kept | named, referred | (set(earlier.referred) - set(named))
+            _require_revisable(earlier, review, answer, tree, touched)
+            kept = {id_: Verdict(v) for id_, v in earlier.verdicts.items() if id_ not in referred}
+            named, referred = _over(tree, kept, named), referred | (set(earlier.referred) - touched)
+            decisions.implied(tree, named)  # Refuses one that contradicts itself.
         after = decisions.preview(case, tree, named if review.is_pending else changed)
         if earlier is None:
             _require_enough(review, tree, named, referred, after)
@@ -72,7 +74,7 @@ def submit(assignment: Assignment, answer: Answer) -> Opinion:
             assignment=assignment,
             member_id=assignment.member_id,
             queue=review.queue,
-            thread=review.thread,
+            review=review,
             revision=earlier.revision + 1 if earlier else 1,
             ontology_version=version,
             verdicts=named,
@@ -85,14 +87,12 @@ def submit(assignment: Assignment, answer: Answer) -> Opinion:
         session.add(opinion)
         audit.record("case.revised" if earlier else "case.adjudicated", case.name, case.project_id)
         session.flush()
-        if review.is_pending:
-            settling.settle_if_answered(review)
-        elif earlier:
-            settling.act(review, [opinion], changed, passed_on)
+        if earlier and not review.is_pending:
+            concluding.revise(review, touched)
     return opinion
 
 
-def _repeats(earlier: Opinion, answer: Answer) -> bool:
+def _repeats(earlier: Opinion, answer: Verdicts) -> bool:
     return (
         answer.verdicts.items() <= earlier.verdicts.items()
         and set(answer.second_opinion) <= set(earlier.referred)
@@ -101,10 +101,16 @@ def _repeats(earlier: Opinion, answer: Answer) -> bool:
 
 
 def _spell_out(
-    answer: Answer, review: Review, tree: Ontology, assignment: Assignment
+    answer: Verdicts, review: Review, tree: Ontology, assignment: Assignment
 ) -> tuple[dict[str, Verdict], set[str]]:
-    """The verdicts, with `rest_absent` spelt out, and the findings that are passed on."""
+    """The verdicts with all that they stand for spelt out, and the findings passed on."""
     named, referred = dict(answer.verdicts), set(answer.second_opinion)
+    # As on the screen, an absent parent makes absent whatever was decided below it before.
+    ruled_out = [id_ for id_, each in named.items() if each == Verdict.ABSENT and id_ in tree]
+    below = {id_ for parent in ruled_out for id_ in tree.descendants(parent, retired=True)}
+    for finding, verdict in decisions.of_case(review.case).items():
+        if finding in below and verdict != Verdict.ABSENT:
+            named.setdefault(finding, Verdict.ABSENT)
     for finding in referred:
         if finding not in tree or tree[finding].retired:
             raise InputError(f"{finding[:100]!r} is not a finding of {tree.name}. Use an id.")
@@ -112,7 +118,7 @@ def _spell_out(
         raise InputError(
             f"{tree[min(both)].name} is both decided and sent for a second opinion. Choose one."
         )
-    if referred and not settling.has_fresh_adjudicator(review, assignment.member):
+    if referred and not concluding.has_fresh_adjudicator(review, assignment.member):
         raise ConflictError(
             "No other adjudicator is left to ask. Decide it, answer indeterminate, or defer the "
             "case until a manager has added one."
@@ -131,6 +137,24 @@ def _spell_out(
     return named, referred
 
 
+def _over(
+    tree: Ontology, earlier: Mapping[str, Verdict], named: Mapping[str, Verdict]
+) -> dict[str, Verdict]:
+    """A revision's verdicts, with the earlier ones that they do not contradict."""
+    kept = dict(earlier)
+    for finding, verdict in named.items():
+        for above in tree.ancestors(finding):
+            if (
+                kept.get(above) in decisions.OVERTAKEN[verdict]
+                and kept.pop(above) == Verdict.ABSENT
+            ):
+                kept = dict.fromkeys(tree.leaves_under(above), Verdict.ABSENT) | kept
+        if verdict == Verdict.ABSENT:
+            below = kept.keys() & set(tree.descendants(finding, retired=True))
+            kept |= dict.fromkeys(below, Verdict.ABSENT)
+    return kept | dict(named)
+
+
 def _require_enough(
     review: Review,
     tree: Ontology,
@@ -141,17 +165,18 @@ def _require_enough(
     asked = reviews.asked(review, tree, decisions.of_case(review.case))
     if asked and not (named or referred):
         raise InputError("A decision names at least one finding.")
-    if review.reason == Reason.ROUTINE and not review.is_in_full:
-        return  # What is left out stays contested.
-    answered = after if review.is_in_full else decisions.implied(tree, named)
-    if left := [each for each in asked if each not in answered and each not in referred]:
+    answered = after if review.reason == Reason.ROUTINE else decisions.implied(tree, named)
+    passed_on = tree.present(referred)
+    if left := [each for each in asked if each not in answered and each not in passed_on]:
         listed = ", ".join(tree[each].name for each in left[:3])
         more = f" and {len(left) - 3} more" if left[3:] else ""
         remedy = " To call them all absent, send `rest_absent`." if review.is_in_full else ""
         raise InputError(f"This case still needs an answer on {listed}{more}.{remedy}")
 
 
-def _require_revisable(earlier: Opinion, review: Review, answer: Answer) -> None:
+def _require_revisable(
+    earlier: Opinion, review: Review, answer: Verdicts, tree: Ontology, touched: set[str]
+) -> None:
     if answer.replaces != earlier.revision:
         raise ConflictError(
             f"You have decided this case. To revise that, send `replaces`: {earlier.revision}."
@@ -160,15 +185,8 @@ def _require_revisable(earlier: Opinion, review: Review, answer: Answer) -> None
         raise ConflictError("Another adjudicator took this case over, and only they can revise it.")
     if not (answer.verdicts or answer.second_opinion or answer.rest_absent):
         raise InputError("A revision names at least one finding.")
-    named = {*answer.verdicts, *answer.second_opinion}
-    later = select(Review).filter_by(case_id=review.case_id).where(Review.task_id > review.task_id)
-    for other in db.session().scalars(later.where(Review.origin.is_not(None))):
-        if not (taken := named.intersection(other.task.findings or ())):
-            continue
-        if other.is_pending:
-            raise ConflictError(f"{min(taken)} is with another adjudicator. Wait for their answer.")
-        if other.reason == Reason.CONFLICT and other.origin == review.thread:
-            raise ConflictError(
-                f"A third adjudicator has settled {min(taken)}. They can revise it, or a manager "
-                "can send it back."
-            )
+    if closed := touched & concluding.closed_by_a_third(review):
+        raise ConflictError(
+            f"A third adjudicator has settled {tree[min(closed)].name}. They can revise it, or a "
+            "manager can send it back."
+        )

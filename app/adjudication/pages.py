@@ -8,13 +8,15 @@ from sqlalchemy import select
 from sqlalchemy.orm import joinedload
 
 from app.adjudication import api, backlog, queues, reviews
-from app.adjudication.models import Opinion, Queue, Reason
+from app.adjudication.models import Opinion, Queue, Reason, Review
 from app.cases import cases
-from app.core import audit
+from app.cases.models import Case
+from app.core import audit, db
 from app.core.access import May, allow
 from app.core.paging import paginate
 from app.core.web import back, page_blueprint
 from app.decisions.models import Decision
+from app.localisation import disputes
 from app.projects import guard
 from app.projects.models import Project
 from app.projects.ontologies import versions
@@ -22,6 +24,7 @@ from app.work.models import Assignment
 
 pages = page_blueprint("adjudication", __name__)
 
+_MOST_RULED_OUT = 200
 TITLES = {
     Queue.CONTESTED: "Contested findings",
     Queue.TEST: "Test cases",
@@ -30,7 +33,7 @@ TITLES = {
 
 
 def card(project: Project) -> dict[str, Any]:
-    return {"backlog": backlog.of(project)}
+    return {"backlog": backlog.of(project, api.adjudicator())}
 
 
 @pages.get("/projects/<project>/adjudication")
@@ -38,7 +41,10 @@ def card(project: Project) -> dict[str, Any]:
 def overview(project: Project) -> ResponseReturnValue:
     deferred = queues.deferred_by(g.member) if guard.may(May.ADJUDICATE) else []
     return render_template(
-        "adjudication/overview.html", **api.report(project), deferred=deferred, titles=TITLES
+        "adjudication/overview.html",
+        **api.report(project, api.adjudicator()),
+        deferred=deferred,
+        titles=TITLES,
     )
 
 
@@ -62,10 +68,21 @@ def mine(project: Project) -> ResponseReturnValue:
         .options(joinedload(Opinion.assignment).joinedload(Assignment.case))
         .order_by(Opinion.id.desc())
     )
+    ruled_out = disputes.ruled_out_by(g.member)
     if name := request.args.get("case", "").strip():
-        query = query.join(Opinion.assignment).where(Assignment.case == cases.find(project, name))
-    tree = versions.tree(project)
-    return render_template("adjudication/mine.html", page=paginate(query), tree=tree)
+        query = query.join(Opinion.assignment).where(Assignment.case.has(name=name))
+        ruled_out = ruled_out.where(Case.name == name)
+    page = paginate(query)
+    conflicts = select(Review.origin, Review.findings).filter_by(
+        project_id=project.id, is_pending=True, reason=Reason.CONFLICT
+    )
+    return render_template(
+        "adjudication/mine.html",
+        page=page,
+        tree=versions.tree(project),
+        conflicts=dict(db.session().execute(conflicts).all()),
+        ruled_out=db.session().execute(ruled_out.limit(_MOST_RULED_OUT)).all(),
+    )
 
 
 @pages.get("/projects/<project>/adjudication/decisions")
@@ -90,5 +107,5 @@ def refer(project: Project) -> ResponseReturnValue:
     case = cases.find(project, request.form["case"].strip())
     findings = [each.strip() for each in request.form["findings"].split(";") if each.strip()]
     note = request.form.get("note", "").replace("\0", "")[:4000]
-    reviews.refer(case, findings, Reason.REQUESTED, note)
+    reviews.refer(case, findings, note)
     return back(f"Case {case.name} is at the head of the contested queue.")

@@ -2,13 +2,16 @@
 
 from typing import Any
 
-from app.adjudication import auditing, opinions, reviews, settling
-from app.adjudication.models import BlindAnswer, Opinion, Review
+from flask import g
+
+from app.adjudication import auditing, concluding, opinions, reviews
+from app.adjudication.models import BlindAnswer, Opinion, Reason, Review
 from app.core import db
 from app.decisions import decisions
 from app.projects.ontologies import versions
 from app.reading import reads
 from app.scoring import scores
+from app.work import disclosures
 from app.work import routes as work
 from app.work.models import Assignment
 
@@ -17,9 +20,9 @@ GROUPS = ("asked", "contested", "positive", "decided", "other")
 
 
 def describe(assignment: Assignment) -> dict[str, Any]:
-    """It never says whether a second adjudicator has the same case, nor what they think of it."""
+    """It never says whether a second adjudicator has the same case, nor what they think of it,
+    until both have answered and they differ."""
     review = reviews.of(assignment)
-    reviews.require_unmet(assignment)
     sheet = work.describe(assignment) | {
         "ontology_version": review.case.project.ontology_version,
         "state": assignment.state,
@@ -31,8 +34,9 @@ def describe(assignment: Assignment) -> dict[str, Any]:
     }
     if sheet["blind"]:
         return sheet
+    disclosures.record(g.user.id, [assignment.case_id])
     own, blind = opinions.current(assignment), db.session().get(BlindAnswer, assignment.id)
-    earlier = settling.in_thread(review) if review.origin else []
+    earlier = concluding.in_thread(review) if review.origin or _differed(review) else []
     return (
         sheet
         | _grid(review)
@@ -44,6 +48,10 @@ def describe(assignment: Assignment) -> dict[str, Any]:
             and {"findings": blind.present, "indeterminate": blind.indeterminate},
         }
     )
+
+
+def _differed(review: Review) -> bool:
+    return any(each.reason == Reason.CONFLICT for each in concluding.following(review))
 
 
 def _opinion(opinion: Opinion) -> dict[str, Any]:

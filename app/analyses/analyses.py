@@ -112,7 +112,7 @@ def remove(analysis: Analysis) -> None:
         session.delete(analysis)
 
 
-def forget_cases(project: Project, case_ids: object) -> None:
+def forget_cases(project: Project) -> None:
     """On an erasure. Only the analyses of masks against a release describe single cases."""
     query = listed(project).filter_by(kind=kinds.ReleaseLesions.key)
     for analysis in db.session().scalars(query).all():

@@ -1,7 +1,6 @@
 from flask import Flask
 
-from app.analyses import analyses, kinds, routes
-from app.cases import cases
+from app.analyses import kinds, routes
 from app.core import navigation
 from app.core.access import May
 from app.core.navigation import Tab
@@ -11,5 +10,4 @@ def install(app: Flask) -> None:
     app.register_blueprint(routes.pages)
     app.register_blueprint(routes.api)
     app.add_template_global(kinds.find, "kind_of_analysis")
-    cases.erasing.connect(analyses.forget_cases)
     navigation.add(app, Tab(74, "Evaluation", "evaluation.index", May.EVALUATE_MODELS))

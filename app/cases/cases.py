@@ -1,31 +1,44 @@
 """Making and finding cases, and changing whether they are offered."""
 
 import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
-from blinker import Signal
 from sqlalchemy import select
 
 from app.cases.models import Case, Patient, Series, Status, Use
 from app.cases.primary import thickness_of
-from app.core import audit, db
+from app.core import audit, db, events
 from app.core.errors import NotFoundError
 from app.core.installation import current
 from app.imaging.stored import SeriesIndex, decode_series, encode_series, pixel_digest
 from app.imaging.volume import Volume
 from app.projects.models import Project
 
-#: Sent with a case that is new, or whose status or use has changed, inside that transaction.
-changed = Signal()
-#: Sent with the project and `case_ids`, before those cases' rows are deleted.
-erasing = Signal()
-
 _LETTERS = "23456789ABCDEFGHJKMNPQRSTVWXYZ"
 
 
+@dataclass(frozen=True)
+class Changed:
+    """Something that these cases' work depends on has changed."""
+
+    project_id: int
+    case_ids: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Erased:
+    project: Project
+
+
+def note_changes(project_id: int, case_ids: Iterable[int]) -> None:
+    """Have these cases' work brought into line, before the enclosing `writing` block commits."""
+    events.announce(Changed(project_id, tuple(case_ids)))
+
+
 def note_change(case: Case) -> None:
-    """Call this, inside its transaction, for a case that is new or has a new status or use."""
-    changed.send(case)
+    note_changes(case.project_id, [case.id])
 
 
 def pseudonym(prefix: str) -> str:

@@ -1,20 +1,23 @@
 from datetime import timedelta
 
 from flask import Flask
-from sqlalchemy import literal
+from sqlalchemy import select
 
-from app.cases import api, pages, rules, uploads
+from app.cases import api, pages, uploads
+from app.cases.models import Case
 from app.core import jobs, navigation
 from app.core.access import May
+from app.core.columns import later_table
 from app.core.navigation import Card, Tab
-from app.projects import settings
 
 
 def install(app: Flask) -> None:
     app.request_class = uploads.StagingRequest
     app.config["MAX_FORM_PARTS"] = uploads.MAX_REQUEST_FILES + 1
-    # How many reads the case in the enclosing query has. Reading replaces it.
-    app.extensions["count_reads"] = literal(0)
+    tasks = later_table("tasks").c
+    app.extensions["count_reads"] = (
+        select(tasks.done).where(tasks.case_id == Case.id, tasks.kind == "panel").scalar_subquery()
+    )
     app.register_blueprint(api.api)
     app.register_blueprint(pages.pages)
     navigation.add(
@@ -23,5 +26,4 @@ def install(app: Flask) -> None:
         Tab(22, "Import", "cases.imports", May.MANAGE),
         Card(20, "cases/card.html", May.VIEW_CASES, pages.card),
     )
-    settings.changed.connect(rules.follow_settings)
     jobs.every(app, timedelta(minutes=10), uploads.sweep)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from enum import Enum, StrEnum, auto
-from typing import TypeVar
+from typing import Any, TypeVar
 
 
 class Role(StrEnum):
@@ -77,14 +77,20 @@ def refusal(roles: Collection[str], permission: May) -> str | None:
 View = TypeVar("View", bound=Callable[..., object])
 
 
-def allow(permission: May, *, max_bytes: int | None = None) -> Callable[[View], View]:
+def allow(
+    permission: May,
+    *,
+    max_bytes: int | None = None,
+    admit: Callable[[dict[str, Any]], None] | None = None,
+) -> Callable[[View], View]:
     """Declare what a route needs. It goes directly below the route's decorator.
 
-    `max_bytes` lets those who have the permission send a larger body than usual.
+    `max_bytes` lets those who have the permission send a larger body than usual. `admit` is
+    given the route's arguments, and checks a permission that depends on them.
     """
 
     def declare(view: View) -> View:
-        vars(view).update(permission=permission, max_bytes=max_bytes)
+        vars(view).update(permission=permission, max_bytes=max_bytes, admit=admit)
         return view
 
     return declare

@@ -38,7 +38,8 @@ class Sealed(sa.TypeDecorator[Any]):
         return None if value is None else current().keys.encrypt(json.dumps(value).encode())
 
     def process_result_value(self, value: str | None, dialect: object) -> Any:
-        return None if value is None else json.loads(current().keys.decrypt(value))
+        # A migration has no key, so a job that it queues has empty arguments.
+        return json.loads(current().keys.decrypt(value)) if value else None
 
 
 class Names(sa.TypeDecorator[tuple[str, ...]]):
@@ -81,3 +82,8 @@ class Base(DeclarativeBase):
             values_callable=lambda members: [member.value for member in members],
         ),
     }
+
+
+def later_table(name: str) -> sa.Table:
+    """A later step's table, for an earlier step that only reads it."""
+    return Base.metadata.tables[name]

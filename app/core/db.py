@@ -6,15 +6,17 @@ Keep the block short: compute first, then write.
 """
 
 import fcntl
+import logging
 import sqlite3
-from collections.abc import Callable, Iterator
+import traceback
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any
 
 from flask import g
 from pydantic_core import from_json
-from sqlalchemy import Engine, Select, create_engine, event, inspect, make_url
+from sqlalchemy import Engine, Select, create_engine, event, func, inspect, make_url
 from sqlalchemy.exc import ArgumentError, OperationalError
 from sqlalchemy.orm import ORMExecuteState, Session
 
@@ -28,6 +30,8 @@ _DRIVERS = {
     "postgres": "postgresql+psycopg",
     "postgresql": "postgresql+psycopg",
 }
+
+log = logging.getLogger(__name__)
 
 
 def connect(address: str) -> Engine:
@@ -57,6 +61,16 @@ class _Session(Session):
     #: What to call after the commit, inside `writing`; None outside it.
     callbacks: list[Callable[[], object]] | None = None
 
+    def __init__(self, engine: Engine) -> None:
+        super().__init__(engine, expire_on_commit=False)
+        #: Those that wait to be followed, in order. See `app.core.events`.
+        self.events: dict[Hashable, None] = {}
+
+    def follow_events(self) -> None:
+        while waiting := list(self.events):
+            self.events.clear()
+            current().follow(waiting)
+
     def require_writing(self) -> None:
         if self.callbacks is None:
             raise RuntimeError("Change the database only inside `with db.writing():`.")
@@ -84,9 +98,7 @@ def session() -> _Session:
     """The session of this request, command or job."""
     found: _Session | None = g.get("session")
     if found is None:
-        found = g.session = _Session(
-            _without_implicit_begin(current().engine), expire_on_commit=False
-        )
+        found = g.session = _Session(_without_implicit_begin(current().engine))
     return found
 
 
@@ -134,14 +146,41 @@ def writing() -> Iterator[Session]:
                 else f"BEGIN; SELECT pg_advisory_xact_lock({_WRITER_LOCK})"
             )
             yield active
+            active.follow_events()
             active.commit()
         except BaseException:
             active.rollback()
             raise
         finally:
             active.callbacks = None
+            active.events.clear()
     for callback in callbacks:
         callback()
+
+
+def attempt(change: Callable[[], object]) -> bool:
+    """Make a change that may fail alone, inside a `writing` block: it is then undone and logged,
+    with what follows from it. For sweeps over many rows, which one bad row must not stop."""
+    active = session()
+    active.follow_events()
+    try:
+        with active.begin_nested():
+            change()
+            active.follow_events()
+    except OperationalError:
+        raise
+    except Exception as error:
+        active.events.clear()
+        # An error's own text could quote what a person typed.
+        frames = "".join(traceback.format_tb(error.__traceback__))
+        log.error("A row was passed over, after %s\n%s", type(error).__name__, frames)
+        return False
+    return True
+
+
+def count(query: Select[*tuple[Any, ...]]) -> int:
+    counting = query.with_only_columns(func.count(), maintain_column_froms=True)
+    return session().scalar(counting.order_by(None)) or 0
 
 
 def reload(row: Base, query: Select[Any]) -> None:

@@ -1,5 +1,6 @@
 """The parts that one data folder's processes share."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from flask import current_app
@@ -18,6 +19,8 @@ class Installation:
     keys: Keys
     store: Store
     queue: Huey
+    #: Does what follows from some events. See `app.core.events`.
+    follow: Callable[[Sequence[object]], None]
 
 
 def current() -> Installation:

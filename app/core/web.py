@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from apiflask import APIBlueprint, APIFlask, HTTPError
 from flask import Blueprint, Response, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from pydantic import BaseModel, ConfigDict
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from werkzeug.routing import IntegerConverter
 from werkzeug.utils import secure_filename
@@ -24,6 +25,12 @@ CONTENT_SECURITY_POLICY = (
     "default-src 'self'; img-src 'self' blob: data:; worker-src 'self' blob:; "
     "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 )
+
+
+class Body(BaseModel):
+    """What a call sends as JSON. Anything else in it is refused."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
 def page_blueprint(name: str, module: str) -> Blueprint:

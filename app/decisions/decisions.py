@@ -1,32 +1,36 @@
 """Recording decisions, and what follows from them up and down the tree."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from blinker import Signal
 from sqlalchemy import select
 
 from app.cases.models import Case
-from app.core import audit, db
+from app.core import audit, db, events
 from app.core.errors import ConflictError
-from app.decisions.models import Basis, Decision, Standing, Verdict
+from app.decisions.models import Basis, Decision, Ruling, Verdict
 from app.projects.models import Member, Project
 from app.projects.ontologies import versions
 from ontology import Ontology
 from radquorum.errors import InputError
 
-#: Sent with the case, inside the transaction that records a decision on it.
-decided = Signal()
 
-_OVERTAKEN = {
+@dataclass(frozen=True)
+class Decided:
+    case: Case
+
+
+#: A verdict on a child overtakes these earlier ones on its parent.
+OVERTAKEN = {
     Verdict.PRESENT: (Verdict.ABSENT, Verdict.INDETERMINATE),
     Verdict.INDETERMINATE: (Verdict.ABSENT,),
     Verdict.ABSENT: (),
 }
 
 
-def _named(standing: Standing | None) -> dict[str, Verdict]:
-    return {finding: kind for kind in Verdict for finding in getattr(standing, kind, ())}
+def _named(ruling: Ruling | None) -> dict[str, Verdict]:
+    return {finding: kind for kind in Verdict for finding in getattr(ruling, kind, ())}
 
 
 def _with_parents(tree: Ontology, named: Mapping[str, Verdict]) -> dict[str, Verdict]:
@@ -41,10 +45,10 @@ def _with_parents(tree: Ontology, named: Mapping[str, Verdict]) -> dict[str, Ver
     )
 
 
-def verdicts(tree: Ontology, standing: Standing | None) -> dict[str, Verdict]:
+def verdicts(tree: Ontology, ruling: Ruling | None) -> dict[str, Verdict]:
     """Every decided finding. A parent is present if any child is, absent if all are, and
     indeterminate if all are decided and neither holds."""
-    return _with_parents(tree, _named(standing)) if standing else {}
+    return _with_parents(tree, _named(ruling)) if ruling else {}
 
 
 def implied(tree: Ontology, named: Mapping[str, Verdict]) -> dict[str, Verdict]:
@@ -54,21 +58,21 @@ def implied(tree: Ontology, named: Mapping[str, Verdict]) -> dict[str, Verdict]:
 
 def preview(case: Case, tree: Ontology, named: Mapping[str, Verdict]) -> dict[str, Verdict]:
     """What `of_case` would give after this decision. Refuses what `record` would refuse."""
-    return _with_parents(tree, revised(tree, _named(db.session().get(Standing, case.id)), named))
+    return _with_parents(tree, revised(tree, _named(db.session().get(Ruling, case.id)), named))
 
 
-def is_complete(tree: Ontology, standing: Standing | None) -> bool:
+def is_complete(tree: Ontology, ruling: Ruling | None) -> bool:
     """Whether every leaf is present, absent or indeterminate."""
-    return not set(tree.leaves).difference(*(getattr(standing, kind, ()) for kind in Verdict))
+    return not set(tree.leaves).difference(*(getattr(ruling, kind, ()) for kind in Verdict))
 
 
 def of_case(case: Case) -> dict[str, Verdict]:
-    return verdicts(versions.tree(case.project), db.session().get(Standing, case.id))
+    return verdicts(versions.tree(case.project), db.session().get(Ruling, case.id))
 
 
 def of_project(project: Project) -> dict[int, dict[str, Verdict]]:
     """By the case's row id."""
-    tree, query = versions.tree(project), select(Standing).filter_by(project_id=project.id)
+    tree, query = versions.tree(project), select(Ruling).filter_by(project_id=project.id)
     return {each.case_id: verdicts(tree, each) for each in db.session().scalars(query)}
 
 
@@ -91,14 +95,13 @@ def as_record(decision: Decision) -> dict[str, Any]:
 def revised(
     tree: Ontology, before: Mapping[str, Verdict], named: Mapping[str, Verdict]
 ) -> dict[str, Verdict]:
-    """A standing's contents after a decision. Refuses one that would contradict itself."""
+    """A ruling's contents after a decision. Refuses one that would contradict itself."""
     after = dict(before)
     for finding, verdict in named.items():
         if finding not in tree:
             raise InputError(f"{finding[:100]!r} is not a finding of {tree.name}. Use an id.")
         for above in tree.ancestors(finding):
-            # A verdict on a child overtakes a weaker, earlier one on its parent.
-            if after.get(above) in _OVERTAKEN[verdict]:
+            if after.get(above) in OVERTAKEN[verdict]:
                 del after[above]
     after |= named
     for finding, verdict in named.items():
@@ -145,16 +148,16 @@ def record(
         raise InputError("A decision names at least one finding.")
     with db.writing() as session:
         version = ontology_version or case.project.ontology_version
-        standing = session.get(Standing, case.id)
-        after = revised(versions.tree(case.project, version), _named(standing), named)
-        standing = standing or Standing(case_id=case.id, project_id=case.project_id)
+        ruling = session.get(Ruling, case.id)
+        after = revised(versions.tree(case.project, version), _named(ruling), named)
+        ruling = ruling or Ruling(case_id=case.id, project_id=case.project_id)
         for kind in Verdict:
-            setattr(standing, kind, tuple(sorted(id_ for id_ in after if after[id_] == kind)))
+            setattr(ruling, kind, tuple(sorted(id_ for id_ in after if after[id_] == kind)))
         decision = Decision(project_id=case.project_id, case_id=case.id, member=adjudicator)
         decision.ontology_version, decision.verdicts = version, dict(named)
         decision.basis, decision.note = basis, note
-        session.add_all([standing, decision])
+        session.add_all([ruling, decision])
         audit.record("case.decided", case.name, case.project_id)
         session.flush()
-        decided.send(case)
+        events.announce(Decided(case))
     return decision

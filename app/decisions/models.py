@@ -42,10 +42,10 @@ class Decision(Base):
     member: Mapped[Member] = relationship()
 
 
-class Standing(Base):
+class Ruling(Base):
     """What a case's decisions come to today. `decisions.verdicts` adds what follows for parents."""
 
-    __tablename__ = "standings"
+    __tablename__ = "rulings"
 
     case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"), primary_key=True)
     project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"), index=True)

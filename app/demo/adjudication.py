@@ -32,9 +32,9 @@ def give_second_opinions(demo: Demo, case_ids: list[int]) -> None:
     )
     for review in db.session().scalars(query).all():
         with db.writing():
-            assignment = leases.claim(review.task, second)
+            assignment = leases.claim(reviews.task_of(review), second)
         asked = reviews.asked(review, versions.tree(demo.project), {})
-        opinions.submit(assignment, opinions.Answer(verdicts=_truth(demo, assignment, asked)))
+        opinions.submit(assignment, opinions.Verdicts(verdicts=_truth(demo, assignment, asked)))
 
 
 def populate(demo: Demo) -> None:
@@ -43,13 +43,13 @@ def populate(demo: Demo) -> None:
     for assignment in queues.next_for(colleague, Queue.AUDIT, AUDITED):
         seen = list(demo.phantoms[assignment.case_id].findings)
         auditing.answer(assignment, seen)
-        answer = opinions.Answer(verdicts=_truth(demo, assignment, seen), rest_absent=True)
+        answer = opinions.Verdicts(verdicts=_truth(demo, assignment, seen), rest_absent=True)
         answer.active_seconds = demo.rng.lognormal(5.3, 0.3)
         opinions.submit(assignment, answer)
     for number, assignment in enumerate(queues.next_for(colleague, Queue.CONTESTED, 2)):
         asked = reviews.asked(reviews.of(assignment), versions.tree(demo.project), {})
         if number:
-            answer = opinions.Answer(verdicts=_truth(demo, assignment, asked))
+            answer = opinions.Verdicts(verdicts=_truth(demo, assignment, asked))
         else:
-            answer = opinions.Answer(second_opinion=asked, note="I cannot make up my mind.")
+            answer = opinions.Verdicts(second_opinion=asked, note="I cannot make up my mind.")
         opinions.submit(assignment, answer)

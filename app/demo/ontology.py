@@ -2,8 +2,8 @@
 
 from app.cases.models import Use
 from app.demo.sample import Demo
+from app.gate import examples
 from app.projects.ontologies import drafts, versions
-from app.reading import examples
 
 SHOWN = ("acute_subdural_haematoma", "acute_epidural_haematoma", "acute_mca_infarct")
 

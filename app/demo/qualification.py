@@ -2,16 +2,16 @@
 
 from app.accounts import users
 from app.cases.models import Case, Use
-from app.core import db
+from app.core import db, events
 from app.core.access import Role
 from app.demo.sample import Demo, SimulatedReader
+from app.gate import assessment, keys, practice
+from app.gate.settings import GateSettings
 from app.imaging.phantom import FINDINGS
 from app.projects import members
-from app.qualification import assessment, keys, practice
-from app.qualification.settings import GateSettings
 from app.reading import reads
 from app.work import leases, tasks
-from app.work.models import Purpose
+from app.work.models import Kind, Purpose
 
 PRACTICE, ASSESSMENT, GOLD = 2, 5, 7
 _SMALL = (10, 96, 96)
@@ -26,7 +26,7 @@ def _keyed(demo: Demo, use: Purpose, number: int, findings: int) -> Case:
 
 
 def _answer_gold(demo: Demo, reader: SimulatedReader, case: Case) -> None:
-    assignment = leases.claim(tasks.ensure(case, Purpose.GOLD, wanted=None), reader.member)
+    assignment = leases.claim(tasks.of(case, Kind.GOLD), reader.member)
     seconds, viewed = 90 * reader.sensitivity + 4, max(reader.sensitivity, 0.1)
     reads.submit(assignment, demo.answer(reader, case), active_seconds=seconds, share_viewed=viewed)
 
@@ -53,6 +53,7 @@ def populate(demo: Demo) -> None:
         while given := assessment.next_for(member):
             reads.submit(given[0], demo.phantoms[given[0].case_id].findings)
         for case in gold[1:]:
+            events.follow_now()
             if member.is_qualified:
                 _answer_gold(demo, SimulatedReader(member, 0, 0), case)
     GateSettings.change(demo.project, {"practice_cases": None})

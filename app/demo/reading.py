@@ -6,7 +6,7 @@ from app.demo.sample import Demo
 from app.imaging.phantom import FINDINGS
 from app.reading import reads
 from app.work import leases, tasks
-from app.work.models import Purpose
+from app.work.models import Kind
 
 READ_IN_FULL, WAITING = 36, 4
 _SHARP = (28, 256, 256)
@@ -16,7 +16,7 @@ def read(demo: Demo, case: Case, readers: int) -> None:
     for number in demo.rng.permutation(len(demo.crowd))[:readers]:
         reader = demo.crowd[number]
         with db.writing():
-            assignment = leases.claim(tasks.ensure(case, Purpose.LIVE, wanted=3), reader.member)
+            assignment = leases.claim(tasks.of(case, Kind.PANEL), reader.member)
             reads.submit(
                 assignment,
                 demo.answer(reader, case),

@@ -1,25 +1,20 @@
 """Storing a reader's side and mask, and amending them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from blinker import Signal
 from sqlalchemy import select
 
-from app.cases import identity
+from app.cases import cases, identity
 from app.core import audit, db
 from app.core.errors import ConflictError
 from app.imaging.masks.mask import Mask
-from app.localisation import drafts, objects, sides, targets
-from app.localisation.models import Answer, Laterality, Stage, Target
+from app.localisation import drafts, objects, sides
+from app.localisation.models import Answer, Laterality, Target
 from app.projects import members
-from app.projects.models import Member
 from app.work import leases
-from app.work.models import Assignment, State
+from app.work.models import Assignment
 from radquorum.errors import InputError
-
-#: Sent with the case and `finding`, inside the transaction that stores a "not seen" that counts.
-not_seen = Signal()
 
 
 @dataclass(frozen=True)
@@ -112,7 +107,9 @@ def store(assignment: Assignment, target: Target, given: Given, replaces: int | 
             counts, earlier.counted = earlier.counted, False
         else:
             counts = leases.complete(assignment, by_manager=given.is_imported)
-            counts &= assignment.member.excluded_because is None
+            if counts and assignment.member.excluded_because is not None:
+                leases.vacate(assignment)
+                counts = False
         answer.revision, answer.counted = earlier.revision + 1 if earlier else 1, counts
         answer.target_id, answer.member_id = target.id, assignment.member_id
         answer.assignment_id = assignment.id
@@ -120,15 +117,8 @@ def store(assignment: Assignment, target: Target, given: Given, replaces: int | 
         drafts.discard(assignment)
         audit.record("case.localised", target.case.name, target.project_id)
         session.flush()
-        if counts:
-            _advance(target, assignment)
-            if answer.not_seen:
-                not_seen.send(target.case, finding=target.finding)
+        cases.note_change(target.case)
     return answer
-
-
-def _is_settled(target: Target) -> bool:
-    return target.stage == Stage.FINISHED and bool(target.outcome and target.outcome.member_id)
 
 
 def _require_amendable(target: Target, earlier: Answer, replaces: int | None) -> None:
@@ -136,33 +126,12 @@ def _require_amendable(target: Target, earlier: Answer, replaces: int | None) ->
         raise ConflictError(
             f"You have submitted this finding. To amend it, send `replaces`: {earlier.revision}."
         )
-    if _is_settled(target):
+    if target.outcome and target.outcome.is_settled:
         raise ConflictError("An adjudicator has settled this finding, so it can no longer change.")
 
 
-def _advance(target: Target, assignment: Assignment) -> None:
-    """The answers that count have changed: fuse them if they are all in. A decision stands."""
-    if not _is_settled(target):
-        enough = len(counted(target)) >= (assignment.task.wanted or 0)
-        target.stage = Stage.FUSING if enough else Stage.OPEN
-    targets.arrange(target)
-
-
-def follow_member(member: Member, **_: object) -> None:
-    """An excluded reader's places go to others. Their answers count again if they are let back."""
-    excluded = member.excluded_because is not None
-    with db.writing() as session:
-        query = select(Answer).filter_by(member_id=member.id).order_by(Answer.id)
-        for answer in {each.assignment_id: each for each in session.scalars(query)}.values():
-            if answer.counted != excluded or answer.assignment.note:
-                continue
-            assignment, task = answer.assignment, answer.assignment.task
-            answer.counted = not excluded
-            if excluded:
-                leases.vacate(assignment)
-            elif assignment.place is None and assignment.state == State.SUBMITTED:
-                task.wanted = max(task.wanted or 0, task.taken + 1)
-                task.is_withdrawn, assignment.state = False, State.LAPSED
-                leases.complete(assignment, by_manager=True)
-            session.flush()
-            _advance(answer.target, assignment)
+def recount(assignment_ids: Collection[int]) -> None:
+    """The latest revision counts while its assignment holds a place."""
+    query = select(Answer).where(Answer.assignment_id.in_(assignment_ids)).order_by(Answer.id)
+    for answer in {each.assignment_id: each for each in db.session().scalars(query)}.values():
+        answer.counted = answer.assignment.place is not None

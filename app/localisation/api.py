@@ -96,7 +96,7 @@ def overlaid(project: Project, case: str, finding: str) -> ResponseReturnValue:
     """One finding's masks as runs, and the series that they lie on."""
     target = find_target(project, case, finding)
     audit.record("masks.viewed", case, project.id)
-    return {"series": target.series_id} | results.overlaid(target, results.standing(target))
+    return {"series": target.series_id} | results.overlaid(target, results.current_outcome(target))
 
 
 @api.get("/projects/<project>/cases/<case>/masks/<finding>/<name>.nii.gz")

@@ -1,6 +1,6 @@
 """An assignment's unsubmitted mask, which is changed a stroke or a tool at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from sqlalchemy import delete, select
@@ -12,6 +12,7 @@ from app.imaging.masks.mask import Mask, Shape
 from app.localisation import objects, targets
 from app.localisation.models import MaskDraft, Target
 from app.work import leases
+from app.work.drafts import scrubbed
 from app.work.models import Assignment
 from radquorum.errors import InputError
 
@@ -43,6 +44,10 @@ def _require_mask(target: Target) -> None:
         raise InputError("This finding takes a side only, and no mask.")
 
 
+def _said(fields: Mapping[str, Any] | None) -> list[Any]:
+    return [(fields or {}).get(name) or None for name in ("side", "not_seen", "comment")]
+
+
 def save(
     assignment: Assignment,
     target: Target,
@@ -52,19 +57,24 @@ def save(
     erase: list[int],
     fields: dict[str, Any] | None,
 ) -> dict[str, Any]:
-    """Apply a stroke; a repeat does no harm. A caller whose `base` is stale gets the whole mask."""
+    """Apply a stroke; a repeat does no harm. A stale caller changes nothing, and gets the draft."""
     painted, erased = (Mask.from_runs(runs, shape_of(target)) for runs in (paint, erase))
+    fields = fields and scrubbed(assignment, fields)
     with db.writing():
         _renew(assignment)
-        if fields is not None:
-            assignment.draft = fields
         revision, before = current(assignment, target)
-        after, stale = (before - erased) | painted, base not in (None, revision)
+        after, stored = (before - erased) | painted, assignment.draft
+        is_change = after != before or (fields is not None and _said(fields) != _said(stored))
+        if base not in (None, revision):
+            refused = {"refused": True, "fields": stored} if is_change else {}
+            return {"revision": revision, "mask": before.runs.tolist()} | refused
         if after != before:
             _require_mask(target)
-            revision += 1
-            _store(assignment, revision, after)
-    return {"revision": revision} | ({"mask": after.runs.tolist()} if stale else {})
+        if fields is not None:
+            assignment.draft = fields
+        if is_change:
+            _store(assignment, revision + 1, after)
+    return {"revision": revision + is_change}
 
 
 def transform(

@@ -8,11 +8,12 @@ from typing import Any
 
 from sqlalchemy import select
 
+from app.cases import cases
 from app.core import db, jobs
 from app.core.errors import ConflictError
 from app.imaging.geometry import Geometry
 from app.imaging.masks.mask import Mask, ProbabilityMap, corner_of, grid_of, union
-from app.localisation import answers, objects, sides, targets
+from app.localisation import answers, objects, sides
 from app.localisation.models import Answer, Laterality, Outcome, Stage, Target
 from app.localisation.settings import LocalisationSettings
 from app.projects.models import Project
@@ -29,8 +30,14 @@ def fuse_waiting(project: Project) -> int:
     # Noted before the sides are fitted, so that an answer that comes meanwhile is noticed.
     given = {target.id: answers.counted(target) for target in waiting}
     agreed = sides.agree(project, {target.id for target in waiting if target.needs_side})
+    failures = []
     for target in waiting:
-        _fuse(target, given[target.id], *agreed.get(target.id, (None, None)))
+        try:
+            _fuse(target, given[target.id], *agreed.get(target.id, (None, None)))
+        except Exception as error:  # One damaged mask must not keep the others waiting.
+            failures.append(error)
+    if failures:
+        raise failures[0]
     return len(waiting)
 
 
@@ -87,7 +94,7 @@ def _fuse(
     if len(named) == 1:
         (side,) = named
     reasons = []
-    if doubted := any(answer.not_seen for answer in given):
+    if any(answer.not_seen for answer in given):
         reasons.append("not-seen")
     if (
         target.needs_side
@@ -121,11 +128,8 @@ def _fuse(
             for answer in drawn:
                 if fused:
                     fused.mark(answer)
-            target.outcome, target.stage = outcome, Stage.DISPUTED if reasons else Stage.FINISHED
-            if doubted and not targets.is_decided_present(target):
-                target.stage = Stage.DOUBTED
-            session.flush()
-            targets.arrange(target)
+            target.outcome = outcome
+            cases.note_change(target.case)
     except _OvertakenError:
         return
 

@@ -15,8 +15,8 @@ from app.localisation.models import Laterality, Target
 from app.projects import members
 from app.projects.models import Member, Project
 from app.projects.ontologies import versions
-from app.work import leases, tasks
-from app.work.models import Assignment, Purpose, State
+from app.work import leases, offers
+from app.work.models import Assignment
 from radquorum.errors import InputError
 
 MAX_FILE_BYTES = 512 << 20
@@ -117,7 +117,6 @@ def import_mask(
             given = answers.Given(side, mask, is_imported=True)
             answer = answers.store(assignment, target, given, answer.revision if answer else None)
             audit.record("masks.imported", case.name, project.id)
-        targets.arrange(target)
     return {
         "case": case.name,
         "finding": finding,
@@ -145,18 +144,14 @@ def _side(series: Series, mask: Mask, named: Laterality | None) -> Laterality | 
 
 
 def _assignment(target: Target, member: Member) -> Assignment:
-    """The reader's place on the task, which grows if it is full."""
+    """The reader's own, or a new one."""
     task = targets.task_of(target)
     held = db.session().scalar(select(Assignment).filter_by(task_id=task.id, member_id=member.id))
-    if held is None or held.state in (State.LAPSED, State.SKIPPED):
-        tasks.set_wanted(task, max(task.wanted or 0, task.taken + 1))
     if held is not None:
-        held.state = State.LAPSED if held.state == State.SKIPPED else held.state
         return held
-    if db.session().scalar(
-        select(tasks.met_in_another_role(member, Purpose.LOCALISATION, task.case_id))
-    ):
+    person = offers.Person.of(member)
+    if not db.session().scalar(select(offers.keeps_one_role(person, task.purpose, task.case_id))):
         raise ConflictError(
             f"{member.name} has met this patient in another role. Name another reader."
         )
-    return leases.claim(task, member)
+    return leases.claim(task, member, by_manager=True)

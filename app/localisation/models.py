@@ -53,8 +53,10 @@ class Target(Base):
     #: Off once the finding is no longer positive, or its case no longer live. Its work is kept.
     is_positive: Mapped[bool] = mapped_column(default=True)
     is_test: Mapped[bool] = mapped_column(default=False)
+    #: It follows from its answers and its outcome: see `targets.follow`.
     stage: Mapped[Stage] = mapped_column(default=Stage.WAITING)
-    #: These three are fixed when it starts, so that all its readers do the same work.
+    #: These four are fixed when it starts, so that all its readers do the same work.
+    readers: Mapped[int] = mapped_column(default=0)
     series_id: Mapped[int | None] = mapped_column(ForeignKey("series.id"), index=True)
     needs_side: Mapped[bool] = mapped_column(default=False)
     needs_mask: Mapped[bool] = mapped_column(default=False)
@@ -127,9 +129,9 @@ class Outcome(Base):
 
     id: Mapped[int] = mapped_column(primary_key=True)
     target_id: Mapped[int] = mapped_column(ForeignKey("localisation_targets.id"), index=True)
-    #: The adjudicator, or None for a fusion.
+    #: The adjudicator who settled it. None for a fusion, and for one that is sent back.
     member_id: Mapped[int | None] = mapped_column(ForeignKey("members.id"))
-    #: The fusion's method; or `accepted`, `picked` or `edited`.
+    #: The fusion's method; or `accepted`, `picked`, `edited` or `absent`.
     method: Mapped[str]
     side: Mapped[Laterality | None]
     side_score: Mapped[float | None]
@@ -146,3 +148,8 @@ class Outcome(Base):
     @property
     def source(self) -> str:
         return "consensus" if self.member_id is None else "decision"
+
+    @property
+    def is_settled(self) -> bool:
+        """An adjudicator has given the side and mask, so readers' answers no longer change it."""
+        return self.member_id is not None and self.method != "absent"

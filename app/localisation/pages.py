@@ -32,7 +32,7 @@ def localise(project: Project) -> ResponseReturnValue:
 
 @pages.get("/projects/<project>/settle")
 @allow(May.ADJUDICATE)
-def settle(project: Project) -> ResponseReturnValue:
+def settlements(project: Project) -> ResponseReturnValue:
     return _workbench("localisation_api.next_dispute", settling=True)
 
 
@@ -69,7 +69,7 @@ def listing(project: Project) -> ResponseReturnValue:
         tree=tree,
         findings=targets.localisable(tree),
         stages=plans.STARTED,
-        standing=results.standing,
+        current_outcome=results.current_outcome,
     )
 
 
@@ -79,7 +79,7 @@ def view(project: Project, case: str, finding: str) -> ResponseReturnValue:
     target = find_target(project, case, finding)
     name = versions.tree(project)[finding].name
     return render_template(
-        "localisation/view.html", target=target, name=name, outcome=results.standing(target)
+        "localisation/view.html", target=target, name=name, outcome=results.current_outcome(target)
     )
 
 
@@ -95,4 +95,4 @@ def localise_card(project: Project) -> dict[str, Any] | None:
 
 
 def settle_card(project: Project) -> dict[str, Any] | None:
-    return {"waiting": waiting} if (waiting := disputes.waiting(project)) else None
+    return {"waiting": waiting} if (waiting := disputes.waiting_for(g.member)) else None

@@ -12,7 +12,7 @@ from app.localisation.models import Answer, Plan, Stage, Target
 from app.localisation.settings import LocalisationSettings
 from app.projects.models import Project
 from app.projects.ontologies import versions
-from app.work.models import Purpose, Task
+from app.work.models import Kind, Task
 from radquorum.errors import InputError
 
 STARTED = [stage for stage in Stage if stage != Stage.WAITING]
@@ -80,9 +80,10 @@ def overview(project: Project) -> dict[str, Any]:
     for stage, finding, is_test, number in session.execute(counts.group_by(*keys)):
         stages[finding].update({stage: number, "positive": number, "test": number * is_test})
     unfilled = (
-        select(Task.topic, func.sum(Task.wanted - Task.done))
-        .filter_by(project_id=project.id, purpose=Purpose.LOCALISATION, is_open=True)
-        .group_by(Task.topic)
+        select(Target.finding, func.sum(Task.wanted - Task.done))
+        .join(Target, Target.id == Task.target_id)
+        .where(Task.project_id == project.id, Task.kind == Kind.LOCALISATION, Task.is_open)
+        .group_by(Target.finding)
     )
     places = dict(session.execute(unfilled).all())
     timings = (

@@ -1,7 +1,7 @@
 """What a reader localises next: test cases first, then by priority, finishing what is started."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from sqlalchemy import Select, bindparam, select
@@ -12,67 +12,58 @@ from app.localisation.models import Plan, Stage, Target
 from app.projects import members
 from app.projects.models import Member
 from app.projects.ontologies import versions
-from app.work import leases, tasks
-from app.work.models import Assignment, Purpose, Task
+from app.work import leases, offers
+from app.work.models import Assignment, Kind, Task
 
 _MOST_AT_ONCE = 20
 
 
 def with_siblings(
     member: Member,
-    purpose: Purpose,
-    pick: Callable[[], Task | None],
-    pick_on: Callable[[int], Task | None],
+    kind: Kind,
+    choose: leases.Choice | None = None,
+    choose_on: Callable[[int, Select[Task]], Task | None] | None = None,
 ) -> list[Assignment]:
     """The member's next assignment, and the others that its case has for them."""
-
-    def ours(assignment: Assignment) -> bool:
-        return targets.of_assignment(assignment) is not None
-
     with db.writing():
-        first = leases.hand_out(member, [purpose], pick, accepts=ours)
-        if not first:
+        if not (first := leases.hand_out(member, [kind], choose=choose)):
             return []
         case_id = first[0].case_id
         return leases.hand_out(
             member,
-            [purpose],
-            lambda: pick_on(case_id),
+            [kind],
             _MOST_AT_ONCE,
-            accepts=lambda each: each.case_id == case_id and ours(each),
+            where=[Task.case_id == case_id],
+            choose=choose_on and partial(choose_on, case_id),
         )
 
 
 def skip_siblings(assignment: Assignment) -> None:
     """Whoever gives up a case gives up all its findings."""
-    if targets.of_assignment(assignment):
-        for sibling in targets.siblings(assignment):
-            leases.skip(sibling, assignment.note or "")
+    for sibling in targets.siblings(assignment):
+        leases.skip(sibling, assignment.note or "")
 
 
 def next_for(member: Member) -> list[Assignment]:
     with db.writing() as session:
         members.require_qualified(member)
         known = plans.of_project(member.project)
-        started = tasks.open_to(member, Purpose.LOCALISATION).limit(1)
 
-        def pick() -> Task | None:
-            task, (rank, target) = session.scalar(started), _best_waiting(member, known)
+        def choose(started: Select[Task]) -> Task | None:
+            task, (rank, target) = session.scalar(started.limit(1)), _best_waiting(member, known)
             if target is not None and (task is None or rank > task.priority):
                 return targets.task_of(target)
             return task
 
-        def pick_on(case_id: int) -> Task | None:
-            if task := session.scalar(started.where(Task.case_id == case_id)):
+        def choose_on(case_id: int, started: Select[Task]) -> Task | None:
+            if task := session.scalar(started.limit(1)):
                 return task
-            full = plans.full(member.project, known)
-            for target in session.scalars(select(Target).filter_by(case_id=case_id)).all():
-                if (
-                    not target.is_positive
-                    or target.stage != Stage.WAITING
-                    or target.finding in full
-                ):
-                    continue
+            full, person = plans.full(member.project, known), offers.Person.of(member)
+            waiting = select(Target).filter_by(
+                case_id=case_id, is_positive=True, stage=Stage.WAITING
+            )
+            waiting = waiting.where(offers.may_start(person, Kind.LOCALISATION, Target.case_id))
+            for target in session.scalars(waiting.where(Target.finding.not_in(full))).all():
                 # A capped finding keeps its places for the cases that are first in its own line.
                 if (
                     target.is_test
@@ -82,7 +73,7 @@ def next_for(member: Member) -> list[Assignment]:
                     return targets.task_of(target)
             return None
 
-        return with_siblings(member, Purpose.LOCALISATION, pick, pick_on)
+        return with_siblings(member, Kind.LOCALISATION, choose, choose_on)
 
 
 def _best_waiting(member: Member, known: dict[str, Plan]) -> tuple[int, Target | None]:
@@ -93,8 +84,8 @@ def _best_waiting(member: Member, known: dict[str, Plan]) -> tuple[int, Target |
         heads: list[tuple[int, int]] = []
         for start in range(0, len(findings), 500):
             some = findings[start : start + 500]
-            query = _heads(some, member) if member.has_changed_sides else _shared_heads(some)
-            row = session.execute(query, {"project": project.id, "is_test": is_test}).one()
+            values = {"project": project.id, "member": member.id, "is_test": is_test}
+            row = session.execute(_heads(some, member.has_several_roles), values).one()
             heads += [
                 (known[finding].priority if finding in known else 0, -id_)
                 for finding, id_ in zip(some, row, strict=True)
@@ -106,7 +97,8 @@ def _best_waiting(member: Member, known: dict[str, Plan]) -> tuple[int, Target |
     return 0, None
 
 
-def _heads(findings: tuple[str, ...], member: Member | None = None) -> Select[Any]:
+@lru_cache(16)
+def _heads(findings: tuple[str, ...], has_several_roles: bool) -> Select[Any]:
     """The oldest waiting target of each finding: an index seek each, however many wait."""
     waiting = select(Target.id).filter_by(
         project_id=bindparam("project"),
@@ -114,12 +106,7 @@ def _heads(findings: tuple[str, ...], member: Member | None = None) -> Select[An
         stage=Stage.WAITING,
         is_test=bindparam("is_test"),
     )
-    if member is not None:
-        waiting = waiting.where(
-            ~tasks.met_in_another_role(member, Purpose.LOCALISATION, Target.case_id)
-        )
+    person = offers.Person(bindparam("member"), None, bindparam("project"), has_several_roles)
+    waiting = waiting.where(offers.may_start(person, Kind.LOCALISATION, Target.case_id))
     first = waiting.order_by(Target.id).limit(1)
     return select(*(first.where(Target.finding == id_).scalar_subquery() for id_ in findings))
-
-
-_shared_heads = lru_cache(maxsize=16)(_heads)

@@ -27,7 +27,7 @@ def started(
     )
 
 
-def standing(target: Target) -> Outcome | None:
+def current_outcome(target: Target) -> Outcome | None:
     """Its outcome, unless its answers have changed since."""
     return None if target.stage in (Stage.OPEN, Stage.FUSING) else target.outcome
 
@@ -53,7 +53,7 @@ def answer_record(answer: Answer) -> dict[str, Any]:
 
 
 def record(target: Target) -> dict[str, Any]:
-    outcome = standing(target)
+    outcome = current_outcome(target)
     return {
         "case": target.case.name,
         "finding": target.finding,
@@ -77,7 +77,7 @@ def overlaid(target: Target, outcome: Outcome | None) -> dict[str, Any]:
 
 def mask_named(target: Target, name: str) -> Mask | ProbabilityMap:
     """`fused`, `probability`, or a reader's pseudonym."""
-    outcome = standing(target)
+    outcome = current_outcome(target)
     if name == "probability" and outcome and outcome.probability_key:
         return objects.probability_at(outcome.probability_key)
     keys = {answer.member.pseudonym: answer.mask_key for answer in answers.counted(target)}

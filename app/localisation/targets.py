@@ -1,34 +1,32 @@
 """Which findings are to be localised: those that are positive, and whose ontology entry asks."""
 
+from collections import defaultdict
 from collections.abc import Collection
 
-from sqlalchemy import ColumnElement, bindparam, exists, insert, select, true, update
-from sqlalchemy.orm import InstrumentedAttribute
+from sqlalchemy import ColumnElement, exists, insert, select, update
+from sqlalchemy.orm import InstrumentedAttribute, joinedload
 
+from app.cases import cases
 from app.cases.models import Case, Patient, Split, Status, Use
 from app.core import db, jobs
 from app.core.turns import Turns
 from app.decisions import decisions
-from app.decisions.models import Standing, Verdict
-from app.localisation.models import Plan, Stage, Target
+from app.decisions.models import Ruling
+from app.localisation.models import Answer, Outcome, Stage, Target
 from app.localisation.settings import LocalisationSettings
 from app.projects.models import Project
 from app.projects.ontologies import versions
 from app.scoring import summaries
 from app.scoring.models import CaseSummary
-from app.scoring.scores import Scores
 from app.work import tasks
-from app.work.models import Assignment, Purpose, State, Task
+from app.work.models import Assignment, Kind, State, Task
 from ontology import Ontology
 
-FUSE, CATCH_UP = "localisation.fuse", "localisation.catch-up"
-DISPUTE_TOPIC = "mask:"
+FUSE = "localisation.fuse"
 MAX_PRIORITY = 100
 _BATCH = 100
+_UNDER_WAY = (Stage.OPEN, Stage.DISPUTED)
 _TEST_SPLITS = (Split.TEST, Split.EXTERNAL)
-
-
-_ANY = select(Target.id).filter_by(case_id=bindparam("case")).limit(1)
 
 
 def _takes_place(tree: Ontology, id_: str) -> bool:
@@ -45,32 +43,23 @@ def find(case_id: int, finding: str) -> Target | None:
 
 def of_assignment(assignment: Assignment) -> Target | None:
     """What a reader's or an adjudicator's assignment is about; None for other kinds of work."""
-    task = assignment.task
-    settling = task.purpose == Purpose.ADJUDICATION and task.topic.startswith(DISPUTE_TOPIC)
-    if task.findings and (settling or task.purpose == Purpose.LOCALISATION):
-        return find(task.case_id, task.findings[0])
-    return None
+    session, task = db.session(), assignment.task
+    if task.outcome_id:
+        return session.get_one(Target, session.get_one(Outcome, task.outcome_id).target_id)
+    return session.get_one(Target, task.target_id) if task.target_id else None
 
 
 def siblings(assignment: Assignment) -> list[Assignment]:
     """Its holder's open assignments on the case's other findings."""
     query = select(Assignment).filter_by(
-        member_id=assignment.member_id,
-        case_id=assignment.case_id,
-        purpose=assignment.purpose,
-        state=State.OPEN,
+        member_id=assignment.member_id, case_id=assignment.case_id, state=State.OPEN
     )
-    found = db.session().scalars(query).all()
-    return [each for each in found if each is not assignment and of_assignment(each)]
+    query = query.where(Assignment.id != assignment.id)
+    return list(db.session().scalars(query.join(Task).filter_by(kind=assignment.task.kind)))
 
 
 def rank(is_test: bool, priority: int) -> int:
     return priority + (10 * MAX_PRIORITY if is_test else 0)
-
-
-def rank_of(target: Target) -> int:
-    plan = db.session().get(Plan, (target.project_id, target.finding))
-    return rank(target.is_test, plan.priority if plan else 0)
 
 
 def task_of(target: Target) -> Task:
@@ -80,82 +69,66 @@ def task_of(target: Target) -> Task:
         if target.stage == Stage.WAITING:
             finding = versions.tree(case.project)[target.finding]
             target.needs_side, target.needs_mask = finding.side, finding.mask
+            target.readers = LocalisationSettings.of(case.project).readers
             target.series_id, target.stage = case.primary_series_id, Stage.OPEN
-        return tasks.ensure(
-            case,
-            Purpose.LOCALISATION,
-            target.finding,
-            wanted=LocalisationSettings.of(case.project).readers,
-            priority=rank_of(target),
-            findings=(target.finding,),
-        )
+            cases.note_change(case)
+        return tasks.of(case, Kind.LOCALISATION, target.id)
 
 
-def arrange(target: Target) -> None:
-    """Offer the tasks that a started target's stage calls for, and withdraw the others."""
-    case, dispute = target.case, f"{DISPUTE_TOPIC}{target.outcome_id}"
-    disputed = target.is_positive and target.stage == Stage.DISPUTED
-    for task in db.session().scalars(select(Task).filter_by(case_id=case.id)).all():
-        if task.findings != (target.finding,):
-            continue
-        if task.purpose == Purpose.LOCALISATION and not target.is_positive:
-            tasks.withdraw(task)
-        if task.topic.startswith(DISPUTE_TOPIC) and not (disputed and task.topic == dispute):
-            tasks.withdraw(task)
-    if target.is_positive:
-        task_of(target)
-    if disputed:
-        tasks.ensure(
-            case,
-            Purpose.ADJUDICATION,
-            dispute,
-            wanted=1,
-            priority=rank_of(target),
-            findings=(target.finding,),
-        )
-    if target.is_positive and target.stage == Stage.FUSING:
-        jobs.submit_once(FUSE, target.project_id)
+def _stage(target: Target, answer_ids: list[int]) -> Stage:
+    """What a started target's counted answers and its outcome come to."""
+    outcome = target.outcome
+    if outcome and outcome.is_settled:
+        return Stage.FINISHED
+    if not outcome or outcome.member_id or outcome.figures["answers"] != answer_ids:
+        return Stage.FUSING if len(answer_ids) >= target.readers else Stage.OPEN
+    reasons = outcome.figures["reasons"]
+    if "not-seen" in reasons and target.finding not in decisions.of_case(target.case):
+        return Stage.DOUBTED
+    return Stage.DISPUTED if reasons else Stage.FINISHED
 
 
-def is_decided_present(target: Target) -> bool:
-    return decisions.of_case(target.case).get(target.finding) == Verdict.PRESENT
-
-
-def follow_scores(case: Case, summary: CaseSummary, scores: Scores) -> None:
-    """This runs on every submit, most of which leave nothing to localise."""
-    tree = versions.tree(case.project)
-    settled = summary.is_complete or scores.decided.any()
-    takes = settled and any(_takes_place(tree, id_) for id_ in summary.positives)
-    if takes or db.session().scalar(_ANY, {"case": case.id}):
-        follow_case(case)
-
-
-def follow_case(case: Case) -> None:
-    if case.primary_series_id is not None:
-        follow(case.project, [case.id])
+def stages(case_ids: Collection[int]) -> list[tuple[Target, Stage]]:
+    """The cases' started targets, each with the stage that it should be at."""
+    session, answer_ids = db.session(), defaultdict[int, list[int]](list)
+    started = Target.case_id.in_(case_ids), Target.stage != Stage.WAITING
+    counted = (
+        select(Answer.target_id, Answer.id).join(Answer.target).where(*started, Answer.counted)
+    )
+    for target_id, answer_id in session.execute(counted.order_by(Answer.id)):
+        answer_ids[target_id].append(answer_id)
+    found = session.scalars(select(Target).where(*started).options(joinedload(Target.outcome)))
+    return [(target, _stage(target, answer_ids[target.id])) for target in found.all()]
 
 
 def follow(project: Project, case_ids: Collection[int]) -> None:
-    """Bring these cases' targets into line with their scores and decisions."""
+    """Bring these cases' targets into line with their scores, decisions and answers."""
     with db.writing() as session:
-        wanted = _positives(project, case_ids)
-        columns = Target.id, Target.case_id, Target.finding, Target.is_positive, Target.stage
-        known = session.execute(select(*columns).where(_among(Target.case_id, case_ids))).all()
-        for id_, case_id, finding, was_positive, stage in known:
-            positive = wanted.pop((case_id, finding), None) is not None
-            if positive != was_positive or (positive and stage == Stage.DOUBTED):
+        wanted, started, changed = _positives(project, case_ids), set(), set()
+        columns = Target.id, Target.case_id, Target.finding, Target.is_positive, Target.is_test
+        known = select(*columns, Target.stage).where(_among(Target.case_id, case_ids))
+        for id_, case_id, finding, was_positive, was_test, stage in session.execute(known).all():
+            is_test = wanted.pop((case_id, finding), None)
+            started |= set() if stage == Stage.WAITING else {case_id}
+            if (is_test is not None) != was_positive or is_test == (not was_test):
                 target = session.get_one(Target, id_)
-                target.is_positive = positive
-                if stage == Stage.DOUBTED and is_decided_present(target):
-                    target.stage = Stage.DISPUTED
-                if stage != Stage.WAITING:
-                    arrange(target)
+                target.is_positive = is_test is not None
+                target.is_test = was_test if is_test is None else is_test
+                changed.add(case_id)
         if wanted:
             rows = [
                 {"project_id": project.id, "case_id": case_id, "finding": finding, "is_test": test}
                 for (case_id, finding), test in wanted.items()
             ]
             session.connection().execute(insert(Target).inline(), rows)
+        for target, stage in stages(started) if started else ():
+            if stage != target.stage:
+                target.stage = stage
+                changed.add(target.case_id)
+            if target.is_positive and stage == Stage.FUSING:
+                jobs.submit_once(FUSE, project.id)
+        if changed & started:
+            cases.note_changes(project.id, changed & started)
 
 
 def _among(column: InstrumentedAttribute[int], ids: Collection[int]) -> ColumnElement[bool]:
@@ -173,75 +146,63 @@ def _positives(project: Project, case_ids: Collection[int]) -> dict[tuple[int, s
             select(Patient.split).where(Patient.id == Case.patient_id).scalar_subquery(),
             CaseSummary.positives,
             CaseSummary.is_complete,
-            Standing.present,
+            Ruling.present,
         )
         .join(CaseSummary, CaseSummary.case_id == Case.id)
-        .outerjoin(Standing, Standing.case_id == Case.id)
+        .outerjoin(Ruling, Ruling.case_id == Case.id)
         .where(Case.id.in_(case_ids), Case.primary_series_id.is_not(None))
     )
     tree, found = versions.tree(project), {}
     takes = set(localisable(tree))
-    for case_id, status, use, side, positives, complete, present in db.session().execute(query):
+    for case_id, status, use, split, positives, complete, present in db.session().execute(query):
         if status == Status.READY and use == Use.LIVE:
             decided = tree.present(id_ for id_ in present if id_ in tree) if present else ()
             for id_ in positives:
                 if id_ in takes and (complete or id_ in decided):
-                    found[case_id, id_] = side in _TEST_SPLITS
+                    found[case_id, id_] = split in _TEST_SPLITS
     return found
 
 
-def _out_of_line(project: Project) -> list[int]:
+def out_of_line(project: Project) -> list[int]:
     """The cases whose targets are not just their localisable positives. `follow` has the rule."""
     import polars as pl
 
     from app.core.frames import frame
 
     takes = localisable(versions.tree(project))
-    is_decided = exists().where(Standing.case_id == Case.id)
+    is_decided = exists().where(Ruling.case_id == Case.id)
     settled = select(CaseSummary.case_id, CaseSummary.positives.label("finding")).join(Case)
     settled = settled.where(summaries.all_of(project), CaseSummary.is_complete | is_decided)
     settled = settled.where(Case.status == Status.READY, Case.use == Use.LIVE)
     wanted = frame(settled).with_columns(pl.col("finding").str.split(";")).explode("finding")
     listed = select(Target.case_id, Target.finding).where(Target.project_id + 0 == project.id)
-    listed = listed.add_columns(Target.stage).where(Target.is_positive)
-    known = frame(listed)
-    pairs = pl.concat([wanted.filter(pl.col("finding").is_in(takes)), known.drop("stage")])
-    doubted = known.filter(stage=Stage.DOUBTED.value)
-    return sorted({*pairs.filter(pairs.is_unique())["case_id"], *doubted["case_id"]})
+    known = frame(listed.where(Target.is_positive))
+    pairs = pl.concat([wanted.filter(pl.col("finding").is_in(takes)), known])
+    return sorted(set(pairs.filter(pairs.is_unique())["case_id"]))
 
 
-def catch_up(project: Project, **_: object) -> None:
-    """Follow every case, after a refit or a change of ontology. Few of them need a write."""
+def catch_up(project: Project) -> None:
+    """Follow every case after a refit. Few of them need a write."""
     turns = Turns()
-    for case_ids in turns.batches(_out_of_line(project), _BATCH):
+    for case_ids in turns.batches(out_of_line(project), _BATCH):
         with turns.writing():
             follow(project, case_ids)
 
 
-@jobs.handler(CATCH_UP)
-def _catch_up(run: jobs.Run) -> None:
-    catch_up(db.session().get_one(Project, run.project_id))
-
-
-def follow_ontology(project: Project) -> None:
-    if project.ontology_version > 1:
-        jobs.submit_once(CATCH_UP, project.id)
-
-
 def follow_splits(project: Project) -> None:
-    """Put test patients' cases first. Call it when patients have changed sides."""
+    """Put test patients' cases first. Call it when patients have changed splits."""
     tested = (
         select(Case.id)
         .join(Case.patient)
         .where(Patient.project_id == project.id, Patient.split.in_(_TEST_SPLITS))
     )
     with db.writing() as session:
-        for is_test, cases in (
+        for is_test, theirs in (
             (True, Target.case_id.in_(tested)),
             (False, Target.case_id.not_in(tested)),
         ):
             change = (
-                update(Target).filter_by(project_id=project.id, is_test=not is_test).where(cases)
+                update(Target).filter_by(project_id=project.id, is_test=not is_test).where(theirs)
             )
             session.execute(
                 change.values(is_test=is_test), execution_options={"synchronize_session": False}
@@ -251,14 +212,7 @@ def follow_splits(project: Project) -> None:
 
 
 def rerank(project: Project, *conditions: ColumnElement[bool]) -> None:
-    """Give the tasks of started, unfinished targets their rank."""
-    query = (
-        select(Task, Target)
-        .join(Target, Target.case_id == Task.case_id)
-        .where(Target.project_id == project.id, Target.is_positive == true(), *conditions)
-        .where(Target.stage.in_([Stage.OPEN, Stage.DISPUTED]))
-        .where((Task.purpose == Purpose.LOCALISATION) | Task.topic.startswith(DISPUTE_TOPIC))
-    )
-    for task, target in db.session().execute(query).all():
-        if task.findings == (target.finding,):
-            task.priority = rank_of(target)
+    """Call this when what `rank` depends on has changed for these targets."""
+    query = select(Target.case_id).filter_by(project_id=project.id, is_positive=True)
+    under_way = db.session().scalars(query.where(Target.stage.in_(_UNDER_WAY), *conditions))
+    cases.note_changes(project.id, under_way)

@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 from flask import g
 from flask.typing import ResponseReturnValue
-from pydantic import BaseModel, ConfigDict, Field, StrictInt
+from pydantic import Field, StrictInt
 
 from app.core.access import May, allow
 from app.core.errors import NotFoundError
-from app.core.web import api_blueprint
+from app.core.web import Body, api_blueprint
 from app.imaging.masks import interpolation, regions
 from app.localisation import (
     answers,
@@ -26,7 +26,7 @@ from app.localisation.forms import uploaded, whole_number
 from app.localisation.models import Laterality, Target
 from app.projects.models import Project
 from app.projects.ontologies import versions
-from app.work import leases
+from app.work import disclosures
 from app.work import routes as work
 from app.work.models import Assignment, Purpose
 
@@ -39,40 +39,36 @@ Seconds = Annotated[float | None, Field(ge=0, le=1e6)]
 api = api_blueprint("localisation", __name__)
 
 
-class _Body(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
-
-class DraftFields(_Body):
+class DraftFields(Body):
     side: Laterality | None = None
     not_seen: bool = False
     comment: str = Field("", max_length=4000)
     active_seconds: Seconds = None
 
 
-class Stroke(_Body):
+class Stroke(Body):
     base: int | None = Field(None, description="The revision of the draft that the caller has.")
-    paint: Runs = []
-    erase: Runs = []
+    paint: Runs = Field([])
+    erase: Runs = Field([])
     fields: DraftFields | None = None
 
 
-class Growth(_Body):
+class Growth(Body):
     seed: list[int] = Field(min_length=3, max_length=3, description="Slice, row and column.")
     low: float
     high: float
     radius_mm: float = Field(60, gt=0, le=300)
 
 
-class Interpolation(_Body):
+class Interpolation(Body):
     axis: int = Field(0, ge=0, le=2, description="0 between slices, 1 rows and 2 columns.")
 
 
-class Islands(_Body):
+class Islands(Body):
     smaller_than_ml: float | None = Field(None, gt=0, description="Null keeps only the largest.")
 
 
-class _Result(_Body):
+class _Result(work.Submission):
     side: Laterality | None = None
     mask: Runs | None = Field(None, description="By default, the draft.")
     draft_revision: int | None = None
@@ -120,6 +116,7 @@ def _describe(assignment: Assignment) -> dict[str, Any]:
         "draft": {"revision": revision, "mask": mask.runs.tolist(), "fields": assignment.draft},
     }
     if assignment.purpose == Purpose.ADJUDICATION:
+        disclosures.record(g.user.id, [assignment.case_id])
         described |= results.overlaid(target, disputes.disputed_by(assignment))
     return described
 
@@ -146,22 +143,28 @@ def next_dispute(project: Project) -> ResponseReturnValue:
 
 
 @api.get("/assignments/<int:assignment>/localisation")
-@allow(May.WORK_ON_OWN_ASSIGNMENT)
+@work.own_assignment()
 def show(assignment: Assignment) -> ResponseReturnValue:
     """What to localise, and the draft."""
     return _describe(assignment)
 
 
 @api.patch("/assignments/<int:assignment>/mask")
-@allow(May.WORK_ON_OWN_ASSIGNMENT, max_bytes=MAX_BODY_BYTES)
+@work.own_assignment(MAX_BODY_BYTES)
 @api.input(Stroke)
 def stroke(assignment: Assignment, json_data: Stroke) -> ResponseReturnValue:
-    """Change the draft by what was painted and erased, and renew the lease."""
-    return drafts.save(assignment, _target(assignment), **json_data.model_dump(mode="json"))
+    """Change the draft by what was painted and erased, and renew the lease.
+
+    With a stale `base` nothing changes, and the answer has the stored `mask`. If the call would
+    have changed it, the answer also has the stored `fields`, and `refused` is true.
+    """
+    saved = drafts.save(assignment, _target(assignment), **json_data.model_dump(mode="json"))
+    lost = work.lease_of(assignment).get("lost")
+    return saved | ({"lost": lost} if lost else {})
 
 
 @api.post("/assignments/<int:assignment>/mask/grow")
-@allow(May.WORK_ON_OWN_ASSIGNMENT)
+@work.own_assignment()
 @api.input(Growth)
 def grow(assignment: Assignment, json_data: Growth) -> ResponseReturnValue:
     """Add to the draft what joins a voxel, within a range of HU and a radius."""
@@ -175,7 +178,7 @@ def grow(assignment: Assignment, json_data: Growth) -> ResponseReturnValue:
 
 
 @api.post("/assignments/<int:assignment>/mask/interpolate")
-@allow(May.WORK_ON_OWN_ASSIGNMENT)
+@work.own_assignment()
 @api.input(Interpolation)
 def interpolate(assignment: Assignment, json_data: Interpolation) -> ResponseReturnValue:
     """Fill the draft between its painted slices."""
@@ -185,7 +188,7 @@ def interpolate(assignment: Assignment, json_data: Interpolation) -> ResponseRet
 
 
 @api.post("/assignments/<int:assignment>/mask/islands")
-@allow(May.WORK_ON_OWN_ASSIGNMENT)
+@work.own_assignment()
 @api.input(Islands)
 def remove_islands(assignment: Assignment, json_data: Islands) -> ResponseReturnValue:
     """Remove the draft's small parts."""
@@ -195,7 +198,7 @@ def remove_islands(assignment: Assignment, json_data: Islands) -> ResponseReturn
 
 
 @api.post("/assignments/<int:assignment>/mask/file")
-@allow(May.WORK_ON_OWN_ASSIGNMENT, max_bytes=importing.MAX_FILE_BYTES)
+@work.own_assignment(importing.MAX_FILE_BYTES)
 def load_file(assignment: Assignment) -> ResponseReturnValue:
     """Replace the draft with the NIfTI or DICOM SEG `file` of a form, or with its `label`."""
     target = _target(assignment)
@@ -204,29 +207,31 @@ def load_file(assignment: Assignment) -> ResponseReturnValue:
 
 
 @api.put("/assignments/<int:assignment>/localisation")
-@allow(May.WORK_ON_OWN_ASSIGNMENT, max_bytes=MAX_BODY_BYTES)
+@work.own_assignment(MAX_BODY_BYTES)
 @api.input(Localisation)
 def submit(assignment: Assignment, json_data: Localisation) -> ResponseReturnValue:
     """Store a side and a mask, or "not seen". 428 queries a side that contradicts the mask."""
     answer = answers.submit(
-        assignment, _target(assignment, Purpose.LOCALISATION), **json_data.model_dump()
+        assignment, _target(assignment, Purpose.LOCALISATION), **json_data.checked(assignment)
     )
-    return {"revision": answer.revision, "volume_ml": answer.volume_ml}
+    return {"revision": answer.revision, "volume_ml": answer.volume_ml, "counted": answer.counted}
 
 
 @api.put("/assignments/<int:assignment>/settlement")
-@allow(May.WORK_ON_OWN_ASSIGNMENT, max_bytes=MAX_BODY_BYTES)
+@work.own_assignment(MAX_BODY_BYTES)
 @api.input(Settlement)
-def settle(assignment: Assignment, json_data: Settlement) -> ResponseReturnValue:
+def record_settlement(assignment: Assignment, json_data: Settlement) -> ResponseReturnValue:
     """Accept the fusion, pick a reader's mask, store an edit, or decide the finding absent."""
-    disputes.settle(assignment, _target(assignment, Purpose.ADJUDICATION), **json_data.model_dump())
+    disputes.settle(
+        assignment, _target(assignment, Purpose.ADJUDICATION), **json_data.checked(assignment)
+    )
     return {"state": assignment.state}
 
 
 @api.post("/assignments/<int:assignment>/settlement/skip")
-@allow(May.WORK_ON_OWN_ASSIGNMENT)
+@work.own_assignment()
 def skip(assignment: Assignment) -> ResponseReturnValue:
-    """Leave a case's disputes to another adjudicator."""
+    """Leave a case's disputes to another adjudicator. If none takes them, they come back."""
     _target(assignment, Purpose.ADJUDICATION)
-    leases.skip(assignment, "Left to another adjudicator.")
+    disputes.put_aside(assignment)
     return "", 204

@@ -1,4 +1,4 @@
-"""Verifies the database against the store."""
+"""Verifies the database against the store, and each case's work against its facts."""
 
 import hashlib
 import io
@@ -15,14 +15,20 @@ import zstandard
 from sqlalchemy import select
 
 from app.cases.models import Series
-from app.core import audit, db
+from app.core import audit, db, jobs
 from app.core.columns import now
 from app.core.installation import current
+from app.core.models import Job, JobState
 from app.core.storage import Store
 from app.imaging.masks.mask import Mask, ProbabilityMap
+from app.localisation import targets
 from app.operations import archive, references
 from app.operations.rows import Progress
+from app.projects.models import Project
+from app.reading import rereads
 from app.releases.models import Download, Release
+from app.scoring import runs
+from app.workflow import aligning
 from radquorum.errors import InputError
 
 #: An object is written before its row, so a young one may yet be named.
@@ -31,6 +37,7 @@ _MASKS = ("masks/", "model-masks/")
 #: Only these are ever pruned, in case the store's folder or bucket holds something else too.
 _OURS = (*_MASKS, "series/", "releases/", "downloads/", "uploads/", "analyses/")
 _SERIES_AT_ONCE = 500
+_ALIGNING = (aligning.JOB, rereads.JOB, runs.KIND)
 
 #: Whether an object's bytes are right. Raising a decoder's error is also a no.
 Test = Callable[[bytes], bool]
@@ -126,7 +133,26 @@ def _prune(unused: Collection[str]) -> list[str]:
     return pruned
 
 
-def check(*, quick: bool, prune: bool, progress: Progress) -> dict[str, Any]:
+def _misaligned(mend: bool, progress: Progress) -> list[dict[str, str]]:
+    """The cases whose work is not what their facts call for. One that only waits for a job, or
+    changes meanwhile, is no fault."""
+    found = []
+    for project in db.session().scalars(select(Project).order_by(Project.id)).all():
+        if mend:
+            aligning.align_all(project, progress)
+            jobs.submit_once(targets.FUSE, project.id)
+        names = set(aligning.out_of_line(project, progress))
+        unfinished = Job.state.in_((JobState.QUEUED, JobState.RUNNING))
+        busy = (
+            select(Job).filter_by(project_id=project.id).where(unfinished, Job.kind.in_(_ALIGNING))
+        )
+        if names and not db.count(busy):
+            lasting = sorted(names.intersection(aligning.out_of_line(project, progress)))
+            found += [{"project": project.name, "case": name} for name in lasting]
+    return found
+
+
+def check(*, quick: bool, prune: bool, mend: bool = False, progress: Progress) -> dict[str, Any]:
     """Work goes on meanwhile, so only what is named both before and after counts as a fault."""
     progress(0, None, "Checking the database")
     faults, before = _database_faults(), _named()
@@ -147,8 +173,10 @@ def check(*, quick: bool, prune: bool, progress: Progress) -> dict[str, Any]:
     # With objects missing, this may be the wrong store, or the wrong database.
     pruned = _prune(unused) if prune and is_sound and throughout else []
     unused = unused.difference(pruned)
+    misaligned = [] if faults else _misaligned(mend, progress)
     return {
-        "ok": is_sound,
+        "ok": is_sound and not misaligned,
+        "misaligned": misaligned,
         "objects": len(before),
         "database": faults,
         "problems": [

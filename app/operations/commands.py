@@ -98,16 +98,17 @@ def restore(
 @click.command()
 @click.option("--quick", is_flag=True, help="Compare names and sizes, and read no object.")
 @click.option("--prune", is_flag=True, help="Delete objects over a day old that nothing names.")
+@click.option("--mend", is_flag=True, help="Give each case the tasks that it should have.")
 @click.option("--backup", "folder", type=_FOLDER, help="Verify this backup instead.")
 @json_option
-def check(quick: bool, prune: bool, folder: Path | None, as_json: bool) -> None:
-    """Verify the database, and that every object it names is in the store and sound."""
+def check(quick: bool, prune: bool, mend: bool, folder: Path | None, as_json: bool) -> None:
+    """Verify the database, each case's tasks, and that every object is in the store and sound."""
     if folder is None:
         _require_installation()
-        on_platform(_check_installation)(quick, prune, as_json)
+        on_platform(_check_installation)(quick, prune, mend, as_json)
         return
-    if quick or prune:
-        raise click.UsageError("--quick and --prune do not apply to a backup.")
+    if quick or prune or mend:
+        raise click.UsageError("--quick, --prune and --mend do not apply to a backup.")
     with progress_bar() as progress:
         faults = Archive.verified(folder).faults(progress)
     text = "\n".join(faults[:_SHOWN]) or "The backup is sound."
@@ -118,9 +119,9 @@ def check(quick: bool, prune: bool, folder: Path | None, as_json: bool) -> None:
         )
 
 
-def _check_installation(quick: bool, prune: bool, as_json: bool) -> None:
+def _check_installation(quick: bool, prune: bool, mend: bool, as_json: bool) -> None:
     with progress_bar() as progress:
-        result = checking.check(quick=quick, prune=prune, progress=progress)
+        result = checking.check(quick=quick, prune=prune, mend=mend, progress=progress)
     lines = [*result["database"], f"Checked the database and {result['objects']:,} objects."]
     if result["pruned"]:
         lines.append(f"Deleted {result['pruned']:,} unused objects.")
@@ -132,6 +133,12 @@ def _check_installation(quick: bool, prune: bool, as_json: bool) -> None:
     _report(result, as_json, "\n".join(lines))
     if result["database"]:
         raise click.ClickException("The database is damaged. Restore a backup into a new folder.")
+    if result["misaligned"]:
+        named = ", ".join(each["case"] for each in result["misaligned"][:_SHOWN])
+        raise click.ClickException(
+            f"{len(result['misaligned']):,} cases do not have the tasks that they should: {named}. "
+            "`radquorum check --mend` puts that right."
+        )
     if not as_json:
         print_records(result["problems"][:_SHOWN], False, "Nothing is missing or damaged.")
     if result["problems"]:

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Callable
 from typing import Any
 
 from flask import Flask, current_app, g, request
@@ -48,7 +47,8 @@ def _check() -> None:
     sessions.identify()
     if request.endpoint is None:
         return  # No route matched, and Flask will say so.
-    permission = getattr(current_app.view_functions[request.endpoint], "permission", None)
+    view = current_app.view_functions[request.endpoint]
+    permission = getattr(view, "permission", None)
     arguments = request.view_args or {}
     if permission is None:
         raise ForbiddenError("This route declares no permission, so nobody may use it.")
@@ -56,14 +56,13 @@ def _check() -> None:
         raise NotSignedInError("Sign in, or send `Authorization: Bearer TOKEN` with a valid token.")
     if "\0" in request.path or any("\0" in value for value in request.args.values()):
         raise InputError("The address holds a NUL character.")
-    if permission is May.WORK_ON_OWN_ASSIGNMENT:
-        admit: Callable[[dict[str, Any]], None] = current_app.extensions["admit_to_assignment"]
+    if admit := getattr(view, "admit", None):
         admit(arguments)
     elif permission not in (May.ANYONE, May.SIGNED_IN):
         if "project" in arguments:
             arguments["project"] = _enter_named(arguments["project"])
         require(permission)
-    if limit := getattr(current_app.view_functions[request.endpoint], "max_bytes", None):
+    if limit := getattr(view, "max_bytes", None):
         request.max_content_length = limit
     sessions.check_forgery()
     if _has_unstorable_text():

@@ -2,14 +2,14 @@
 
 import secrets
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from blinker import Signal
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import joinedload
 
 from app.accounts import users
 from app.accounts.models import User
-from app.core import audit, db
+from app.core import audit, db, events
 from app.core.access import SEPARATE, Role
 from app.core.columns import now
 from app.core.errors import ConflictError, ForbiddenError, NotFoundError
@@ -17,11 +17,16 @@ from app.projects import links
 from app.projects.models import Gate, Member, Project
 from radquorum.errors import InputError
 
-#: Sent with the member and `role`, inside the transaction that takes the role away.
-role_removed = Signal()
-
 _OF = select(Member).filter_by(project_id=bindparam("project"), user_id=bindparam("user"))
 _WITH_PROJECT = select(Member).filter_by(id=bindparam("id")).options(joinedload(Member.project))
+
+
+@dataclass(frozen=True)
+class RoleChanged:
+    """Given or taken away."""
+
+    member: Member
+    role: Role
 
 
 def reload(member: Member) -> None:
@@ -110,6 +115,7 @@ def add(
             member.roles_held = tuple(sorted({*member.roles_held, role}))
             audit.record("role.added", user.name, project.id, role=role)
             links.follow_roles(user)
+            events.announce(RoleChanged(member, role))
         if waive_gate is not None:
             waive(member, waive_gate)
     return member
@@ -134,7 +140,7 @@ def remove_role(member: Member, role: Role) -> None:
         member.roles = tuple(kept for kept in member.roles if kept != role)
         audit.record("role.removed", member.name, member.project_id, role=role)
         links.follow_roles(member.user)
-        role_removed.send(member, role=role)
+        events.announce(RoleChanged(member, role))
 
 
 def remove(member: Member) -> None:

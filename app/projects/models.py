@@ -74,7 +74,7 @@ class Member(Base):
         return self.user.name if self.user else str(self.imported_name)
 
     @property
-    def has_changed_sides(self) -> bool:
+    def has_several_roles(self) -> bool:
         """Whether they have held more than one of the roles that are kept apart."""
         return len(SEPARATE.intersection(self.roles_held)) > 1
 

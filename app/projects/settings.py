@@ -1,17 +1,20 @@
 """A project's settings. Each step declares a section; pages, API and command follow from it."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, Self
 
-from blinker import Signal
-
-from app.core import audit, db
+from app.core import audit, db, events
 from app.core.errors import NotFoundError
 from app.core.forms import Form
 from app.projects.models import Project
 
-#: Sent with the project and `section` (the new values), inside the transaction that saves them.
-changed = Signal()
+
+@dataclass(frozen=True)
+class Changed:
+    project: Project
+    section: "Section"
+
 
 SECTIONS: dict[str, type["Section"]] = {}
 
@@ -27,6 +30,9 @@ class Section(Form):
     def of(cls, project: Project) -> Self:
         return cls.model_validate(project.settings.get(cls.key, {}))
 
+    def verify(self, project: Project) -> None:
+        """Refuse new values that do not fit what the project holds."""
+
     @classmethod
     def change(cls, project: Project, values: Mapping[str, Any]) -> Self:
         """Save some of the section's values. An empty text stands for None."""
@@ -36,9 +42,10 @@ class Section(Form):
             section = cls.parse(before | given)
             after = section.model_dump(mode="json")
             if news := {name: value for name, value in after.items() if value != before[name]}:
+                section.verify(project)
                 project.settings = {**project.settings, cls.key: after}
                 audit.record("settings.changed", cls.key, project.id, values=news)
-                changed.send(project, section=section)
+                events.announce(Changed(project, section))
         return section
 
 

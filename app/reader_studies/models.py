@@ -9,11 +9,17 @@ from app.core.columns import Base, now
 from app.predictions.models import Model
 from app.projects.models import Member, Project
 from app.releases.models import Release
+from app.work.models import Kind
 
 
 class Arm(StrEnum):
     AIDED = "aided"
     UNAIDED = "unaided"
+
+    @property
+    def kind(self) -> Kind:
+        """Of its tasks."""
+        return Kind.AIDED_RATING if self == Arm.AIDED else Kind.UNAIDED_RATING
 
 
 class Study(Base):
@@ -40,10 +46,6 @@ class Study(Base):
     project: Mapped[Project] = relationship()
     release: Mapped[Release] = relationship()
     model: Mapped[Model] = relationship()
-
-    def topic(self, arm: Arm) -> str:
-        """Of its tasks in an arm."""
-        return f"{self.id} {arm}"
 
 
 class StudyCase(Base):

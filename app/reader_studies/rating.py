@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 
-from app.cases.models import Case
 from app.core import audit, db
 from app.core.columns import now
 from app.core.errors import ConflictError, ForbiddenError, NotFoundError
@@ -15,7 +14,7 @@ from app.predictions.models import ModelCase, ModelMask
 from app.projects.models import Member
 from app.reader_studies import schedule, studies
 from app.reader_studies.models import Arm, Enrolment, Rating, Study
-from app.work import leases, tasks
+from app.work import leases, offers, tasks
 from app.work.models import Assignment, Purpose, Task
 from radquorum.errors import InputError
 
@@ -40,13 +39,10 @@ def enrolment_in(member: Member, study: str) -> Enrolment:
 
 
 def place_of(assignment: Assignment) -> tuple[Enrolment, Arm]:
+    task = assignment.task
     for enrolment in studies.enrolments_of(assignment.member):
-        for arm in Arm:
-            if (assignment.purpose, assignment.task.topic) == (
-                Purpose.STUDY,
-                enrolment.study.topic(arm),
-            ):
-                return enrolment, arm
+        if enrolment.study_id == task.study_id:
+            return enrolment, next(arm for arm in Arm if arm.kind == task.kind)
     raise NotFoundError(f"Assignment {assignment.id} is another kind of work.")
 
 
@@ -57,33 +53,29 @@ def finish_training(enrolment: Enrolment) -> None:
             audit.record("study.trained", enrolment.study.name, enrolment.study.project_id)
 
 
-def next_for(enrolment: Enrolment, number: int = 1) -> tuple[list[Assignment], schedule.Standing]:
+def next_for(enrolment: Enrolment, number: int = 1) -> tuple[list[Assignment], schedule.Position]:
     with db.writing() as session:
         studies.require_blind(enrolment.member)
-        standing = schedule.standing(enrolment)
-        if standing.stage == "finished":
-            return [], standing
-        if standing.stage != "rating" or standing.arm is None:
-            raise ForbiddenError(_refusal(standing))
-        topic = enrolment.study.topic(standing.arm)
-        waiting = schedule.untouched(enrolment, standing.arm)
+        position = schedule.position(enrolment)
+        if position.stage == "finished":
+            return [], position
+        if position.stage != "rating" or position.arm is None:
+            raise ForbiddenError(_refusal(position))
+        kind, order = position.arm.kind, schedule.untouched(enrolment, position.arm)
 
-        def pick() -> Task | None:
-            if (case_id := next(waiting, None)) is None:
-                return None
-            return tasks.ensure(session.get_one(Case, case_id), Purpose.STUDY, topic, wanted=None)
+        def choose(offered: Select[Task]) -> Task | None:
+            found = (session.scalar(offered.where(Task.case_id == case_id)) for case_id in order)
+            return next(filter(None, found), None)
 
-        def accepts(assignment: Assignment) -> bool:
-            return assignment.task.topic == topic
-
-        given = leases.hand_out(enrolment.member, [Purpose.STUDY], pick, number, accepts=accepts)
-    return given, standing
+        of_study = [Task.study_id == enrolment.study_id]
+        given = leases.hand_out(enrolment.member, [kind], number, where=of_study, choose=choose)
+    return given, position
 
 
-def _refusal(standing: schedule.Standing) -> str:
-    if standing.stage == "training":
+def _refusal(position: schedule.Position) -> str:
+    if position.stage == "training":
         return "Read the study's definitions first, and confirm that you have."
-    return "A manager has closed this study." if standing.stage == "closed" else f"{standing}."
+    return "A manager has closed this study." if position.stage == "closed" else f"{position}."
 
 
 def submit(assignment: Assignment, scores: Mapping[str, int], active_seconds: float | None) -> None:
@@ -103,6 +95,7 @@ def submit(assignment: Assignment, scores: Mapping[str, int], active_seconds: fl
                 raise ConflictError("You have rated this case already, and a rating is final.")
             return
         _require_present_arm(enrolment, arm)
+        offers.require_fit(assignment)
         seconds = _seconds(enrolment, assignment, active_seconds)
         leases.complete(assignment)
         session.add(
@@ -121,11 +114,9 @@ def submit(assignment: Assignment, scores: Mapping[str, int], active_seconds: fl
 def _require_present_arm(enrolment: Enrolment, arm: Arm) -> None:
     if enrolment.study.is_closed:
         raise ConflictError("A manager has closed this study. Your draft is kept.")
-    second = enrolment.study.topic(enrolment.arms[1])
+    second = tasks.is_about(enrolment.arms[1].kind, enrolment.study_id)
     begun = select(Assignment.id).filter_by(member_id=enrolment.member_id, purpose=Purpose.STUDY)
-    if arm == enrolment.first_arm and db.session().scalar(
-        begun.join(Task).filter_by(topic=second).limit(1)
-    ):
+    if arm == enrolment.first_arm and db.session().scalar(begun.join(Task).where(second).limit(1)):
         raise ConflictError(f"The {arm} arm is over, so this case can no longer be rated in it.")
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from flask import g, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
-from pydantic import BaseModel, ConfigDict, Field, StrictInt
+from pydantic import Field, StrictInt
 
 from app.core.access import May, allow
 from app.core.web import api_blueprint, page_blueprint
@@ -19,9 +19,7 @@ api = api_blueprint("rating", __name__)
 _RATE = "/projects/<project>/rate"
 
 
-class RatingsBody(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
+class RatingsBody(work.Submission):
     ratings: dict[str, StrictInt] = Field(
         max_length=5000, description="From 1 to 7 for each finding's id. Any other is at 1."
     )
@@ -30,7 +28,7 @@ class RatingsBody(BaseModel):
 
 def my_studies(project: Project) -> dict[str, Any]:
     mine = studies.enrolments_of(g.member)
-    return {"studies": [(one.study, schedule.standing(one)) for one in mine]}
+    return {"studies": [(one.study, schedule.position(one)) for one in mine]}
 
 
 @pages.get(_RATE)
@@ -78,11 +76,11 @@ def mine(project: Project) -> ResponseReturnValue:
             "name": study.name,
             "ontology_version": study.release.ontology_version,
             "findings": study.findings,
-            "stage": standing.stage,
-            "arm": standing.arm,
-            "opens_at": standing.opens_at and standing.opens_at.isoformat("T", "seconds"),
+            "stage": position.stage,
+            "arm": position.arm,
+            "opens_at": position.opens_at and position.opens_at.isoformat("T", "seconds"),
         }
-        for study, standing in my_studies(project)["studies"]
+        for study, position in my_studies(project)["studies"]
     ]
 
 
@@ -99,33 +97,34 @@ def finish_training(project: Project, name: str) -> ResponseReturnValue:
 def next_case(project: Project, name: str) -> ResponseReturnValue:
     """The caller's next case: 403 before training and in the wash-out, and 204 at the end."""
     enrolment = rating.enrolment_in(g.member, name)
-    given, standing = rating.next_for(enrolment, work.how_many())
+    given, position = rating.next_for(enrolment, work.how_many())
     study = enrolment.study
 
     def describe(assignment: Assignment) -> dict[str, Any]:
-        number = standing.done + given.index(assignment) + 1
+        number = position.done + given.index(assignment) + 1
         return work.describe(assignment) | {
             "ontology_version": study.release.ontology_version,
             "findings": study.findings,
-            "arm": standing.arm,
-            "progress": f"{number:,} of {standing.total:,}",
-            "model": rating.aid(study, assignment.case_id) if standing.arm == Arm.AIDED else None,
+            "arm": position.arm,
+            "progress": f"{number:,} of {position.total:,}",
+            "model": rating.aid(study, assignment.case_id) if position.arm == Arm.AIDED else None,
         }
 
-    return work.answer(given, describe)
+    return work.handed_out(given, describe)
 
 
 @api.put("/assignments/<int:assignment>/rating")
-@allow(May.WORK_ON_OWN_ASSIGNMENT)
+@work.own_assignment()
 @api.input(RatingsBody)
 def submit(assignment: Assignment, json_data: RatingsBody) -> ResponseReturnValue:
     """Store a study case's ratings, for good. Answers once durable, and is safe to repeat."""
+    json_data.require_current(assignment)
     rating.submit(assignment, json_data.ratings, json_data.active_seconds)
     return {"state": assignment.state}
 
 
 @api.get("/assignments/<int:assignment>/overlays/<finding>")
-@allow(May.WORK_ON_OWN_ASSIGNMENT)
+@work.own_assignment()
 def overlay(assignment: Assignment, finding: str) -> ResponseReturnValue:
     """In the aided arm, the model's mask of one of its findings, as runs of voxels."""
     from app.predictions.mask_files import load

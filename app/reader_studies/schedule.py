@@ -13,14 +13,14 @@ from app.cases.models import Case, Status
 from app.core import db
 from app.core.columns import now
 from app.reader_studies.models import Arm, Enrolment, Rating, Study, StudyCase
-from app.work import tasks
+from app.work import offers, tasks
 from app.work.models import Assignment, Purpose, State, Task
 
 _UNRATED = (State.OPEN, State.LAPSED, State.SKIPPED)
 
 
 @dataclass(frozen=True)
-class Standing:
+class Position:
     stage: Literal["training", "rating", "wash-out", "finished", "closed"]
     arm: Arm | None = None
     done: int = 0
@@ -49,12 +49,12 @@ class Pool:
         return cls(size or 0, set(held))
 
 
-def standing(enrolment: Enrolment, pool: Pool | None = None) -> Standing:
+def position(enrolment: Enrolment, pool: Pool | None = None) -> Position:
     """From counts, since a study's page asks it of every reader."""
     if enrolment.study.is_closed:
-        return Standing("closed")
+        return Position("closed")
     if enrolment.trained_at is None:
-        return Standing("training")
+        return Position("training")
     session, study = db.session(), enrolment.study
     pool = pool or Pool.of(study)
     withheld = pool.held | _met_elsewhere(enrolment)
@@ -62,29 +62,29 @@ def standing(enrolment: Enrolment, pool: Pool | None = None) -> Standing:
     rated = Counter(dict(session.execute(counts.group_by(Rating.arm)).all()))
     aside = counts.where(Rating.case_id.in_(withheld)).group_by(Rating.arm)
     rated_aside = Counter(dict(session.execute(aside).all()) if withheld else {})
-    query = _assignments(enrolment, Task.topic, Assignment.state, Assignment.case_id)
+    query = _assignments(enrolment, Task.kind, Assignment.state, Assignment.case_id)
+    query = query.where(Task.study_id == study.id)
     unrated = session.execute(query.where(Assignment.state.in_(_UNRATED))).all()
     second = enrolment.arms[1]
     # A case that comes back from hold does not reopen the first arm once the second has begun.
-    has_begun = rated[second] > 0 or any(row.topic == study.topic(second) for row in unrated)
+    has_begun = rated[second] > 0 or any(row.kind == second.kind for row in unrated)
     for arm in enrolment.arms[has_begun:]:
-        skipped = {row.case_id for row in unrated if row[:2] == (study.topic(arm), State.SKIPPED)}
+        skipped = {row.case_id for row in unrated if row[:2] == (arm.kind, State.SKIPPED)}
         left = pool.size - len(withheld | skipped) - rated[arm] + rated_aside[arm]
         if left:
             opens_at = _opens_at(enrolment, arm)
             if opens_at and opens_at > now():
-                return Standing("wash-out", arm, opens_at=opens_at)
+                return Position("wash-out", arm, opens_at=opens_at)
             done = rated[arm] + len(skipped)
-            return Standing("rating", arm, done, done + left)
-    return Standing("finished")
+            return Position("rating", arm, done, done + left)
+    return Position("finished")
 
 
 def untouched(enrolment: Enrolment, arm: Arm) -> Iterator[int]:
     """The arm's cases that the reader has not been given, in the reader's own random order."""
     connection, study = db.session().connection(), enrolment.study
-    ready = set(connection.scalars(_cases(study).where(Case.status == Status.READY)))
-    cases = sorted(ready - _met_elsewhere(enrolment))
-    query = _assignments(enrolment, Assignment.case_id).where(Task.topic == study.topic(arm))
+    cases = sorted(connection.scalars(select(StudyCase.case_id).filter_by(study_id=study.id)))
+    query = _assignments(enrolment, Assignment.case_id).where(tasks.is_about(arm.kind, study.id))
     given = set(connection.scalars(query))
     rng = np.random.default_rng([study.seed, enrolment.id, arm == Arm.AIDED])
     yield from (case for case in rng.permutation(cases).tolist() if case not in given)
@@ -95,9 +95,9 @@ def _cases(study: Study) -> Select[int]:
 
 
 def _met_elsewhere(enrolment: Enrolment) -> set[int]:
-    if not enrolment.member.has_changed_sides:
+    if not enrolment.member.has_several_roles:
         return set()
-    met = tasks.met_in_another_role(enrolment.member, Purpose.STUDY, Case.id)
+    met = ~offers.may_start(offers.Person.of(enrolment.member), Arm.AIDED.kind, Case.id)
     return set(db.session().scalars(_cases(enrolment.study).where(met)))
 
 
@@ -115,7 +115,7 @@ def _opens_at(enrolment: Enrolment, arm: Arm) -> datetime | None:
     washout = timedelta(days=study.washout_days)
     last = db.session().scalar(
         _assignments(enrolment, func.max(seen))
-        .where(seen > now() - washout, Task.topic != study.topic(arm))
+        .where(seen > now() - washout, ~tasks.is_about(arm.kind, study.id))
         .where(Assignment.case_id.in_(select(StudyCase.case_id).filter_by(study_id=study.id)))
     )
     return None if last is None else last + washout

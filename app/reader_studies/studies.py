@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import func, insert, select
 
+from app.cases import cases
 from app.core import access, audit, db
 from app.core.access import May, Role
 from app.core.errors import ConflictError, ForbiddenError, NotFoundError
@@ -18,8 +19,6 @@ from app.projects.ontologies import versions
 from app.reader_studies import schedule
 from app.reader_studies.models import Arm, Enrolment, Rating, Study, StudyCase
 from app.releases import releases, truth
-from app.work import leases
-from app.work.models import Assignment, Purpose, Task
 from ontology import Ontology
 from radquorum.errors import InputError
 
@@ -98,6 +97,7 @@ def create(project: Project, design: Design) -> Study:
         session.add(study)
         session.flush()
         session.execute(insert(StudyCase), [{"study_id": study.id, "case_id": c} for c in case_ids])
+        cases.note_changes(project.id, case_ids)
         audit.record("study.created", name, project.id, washout_days=design.washout_days)
         for reader in design.readers:
             enrol(study, members.find(project, reader))
@@ -142,9 +142,8 @@ def set_closed(study: Study, closed: bool) -> None:
     with db.writing():
         study.is_closed = closed
         audit.record("study.closed" if closed else "study.reopened", study.name, study.project_id)
-        if closed:
-            topics = Task.topic.in_([study.topic(arm) for arm in Arm])
-            leases.lapse(Assignment.purpose == Purpose.STUDY, Assignment.task.has(topics))
+        theirs = select(StudyCase.case_id).filter_by(study_id=study.id)
+        cases.note_changes(study.project_id, db.session().scalars(theirs))
 
 
 def as_record(study: Study) -> dict[str, Any]:
@@ -175,7 +174,7 @@ def progress(study: Study) -> list[dict[str, Any]]:
             "first_arm": str(one.first_arm),
             "unaided": rated.get((one.id, Arm.UNAIDED), 0),
             "aided": rated.get((one.id, Arm.AIDED), 0),
-            "state": str(schedule.standing(one, pool)),
+            "state": str(schedule.position(one, pool)),
         }
         for one in enrolments(study)
     ]

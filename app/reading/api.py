@@ -1,21 +1,23 @@
-"""Taking a case and answering it, in the JSON API."""
+"""Amending a read and giving a case up, in the JSON API."""
 
 from typing import Annotated
 
-from flask import current_app, g
+from flask import g
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from app.cases import cases
 from app.core import audit
 from app.core.access import May, allow
+from app.core.errors import ConflictError
 from app.core.paging import paginate
 from app.core.web import api_blueprint
 from app.projects.models import Project
-from app.reading import flags, panels, reads
+from app.reading import flags, reads
 from app.reading.models import Concern
+from app.work import drafts
 from app.work import routes as work
-from app.work.models import Assignment, Purpose
+from app.work.models import Assignment, Purpose, State
 
 READING = (Purpose.LIVE, Purpose.GOLD, Purpose.PRACTICE, Purpose.ASSESSMENT)
 LABELLING = (*READING, Purpose.LOCALISATION)
@@ -24,16 +26,6 @@ LABELLING = (*READING, Purpose.LOCALISATION)
 Text = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00]*$")]
 
 api = api_blueprint("reading", __name__)
-
-
-class Answer(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
-    findings: list[str] = Field(max_length=5000, description="Empty for no findings.")
-    replaces: int | None = Field(None, description="The revision that an amendment replaces.")
-    comment: Text = Field("", max_length=4000)
-    active_seconds: float | None = Field(None, ge=0, le=1e6)
-    share_viewed: float | None = Field(None, ge=0, le=1)
 
 
 class Skip(BaseModel):
@@ -56,25 +48,6 @@ class FlagAnswer(BaseModel):
     returned: bool = Field(description="True returns the case to its readers; false keeps it held.")
 
 
-@api.post("/projects/<project>/next")
-@allow(May.LABEL)
-def next_case(project: Project) -> ResponseReturnValue:
-    """The caller's open assignment, or a new one. `?prefetch=true` reserves `upcoming` too."""
-    return work.answer(panels.next_for(g.member, work.how_many()))
-
-
-@api.put("/assignments/<int:assignment>/read")
-@allow(May.WORK_ON_OWN_ASSIGNMENT)
-@api.input(Answer)
-def submit(assignment: Assignment, json_data: Answer) -> ResponseReturnValue:
-    """Store a read. Answers once it is durable, and is safe to repeat."""
-    work.require_purpose(assignment, *READING)
-    read = reads.submit(assignment, **json_data.model_dump())
-    given = (teacher(read) for teacher in current_app.extensions["reading_feedback"])
-    feedback = next(filter(None, given), None)
-    return {"revision": read.revision} | ({"feedback": feedback} if feedback else {})
-
-
 @api.get("/projects/<project>/last-read")
 @allow(May.LABEL)
 def last_read(project: Project) -> ResponseReturnValue:
@@ -85,16 +58,17 @@ def last_read(project: Project) -> ResponseReturnValue:
 
 
 @api.put("/assignments/<int:assignment>/amendment")
-@allow(May.WORK_ON_OWN_ASSIGNMENT, max_bytes=work.MAX_DRAFT_BYTES)
+@work.own_assignment(drafts.MAX_BYTES)
 def save_amendment(assignment: Assignment) -> ResponseReturnValue:
-    """Store the draft of an amendment, as any JSON object. The read stays as it is."""
+    """Store the draft of an amendment, as any other draft. The read stays as it is."""
     work.require_purpose(assignment, *READING)
-    reads.save_amendment_draft(assignment, work.sent_draft())
-    return {"state": assignment.state}
+    if assignment.state != State.SUBMITTED:
+        raise ConflictError("This read is not submitted, so there is nothing to amend.")
+    return work.store_draft(assignment)
 
 
 @api.post("/assignments/<int:assignment>/skip")
-@allow(May.WORK_ON_OWN_ASSIGNMENT)
+@work.own_assignment()
 @api.input(Skip)
 def skip(assignment: Assignment, json_data: Skip) -> ResponseReturnValue:
     """Give a case up, so that it goes to someone else. Safe to repeat."""
@@ -104,7 +78,7 @@ def skip(assignment: Assignment, json_data: Skip) -> ResponseReturnValue:
 
 
 @api.post("/assignments/<int:assignment>/flag")
-@allow(May.WORK_ON_OWN_ASSIGNMENT)
+@work.own_assignment()
 @api.input(NewFlag)
 def flag(assignment: Assignment, json_data: NewFlag) -> ResponseReturnValue:
     """Hold a case for a manager, as unreadable or as showing identity. Safe to repeat."""

@@ -1,8 +1,10 @@
 """Cases that a reader gives up: skipped for someone else, or flagged and held for a manager."""
 
-from sqlalchemy import Select, select
+from collections.abc import Collection
 
-from app.cases import cases, identity
+from sqlalchemy import Select, select, update
+
+from app.cases import cases, identity, review
 from app.cases.models import Case, Status
 from app.core import audit, db
 from app.core.errors import ConflictError, NotFoundError
@@ -24,18 +26,21 @@ def skip(assignment: Assignment, reason: str) -> None:
 
 
 def raise_flag(assignment: Assignment, kind: Concern, note: str, study: Case) -> None:
-    """Hold the case, and with it `study`, if the concern lies in one shown beside it."""
+    """Hold the case, and with it `study`, if the concern lies in one shown beside it.
+
+    Whoever flags it gets it back if it is returned, unless it was part of their assessment.
+    """
     with db.writing() as session:
         raised = session.scalars(select(Flag).filter_by(assignment_id=assignment.id)).all()
         if any(flag.case is study and flag.returned for flag in raised):
             raise ConflictError("A manager has answered your flag on this case. Speak to them.")
         if assignment.state == State.SKIPPED and not raised:
             raise ConflictError("You have skipped this case. Tell a manager what you saw.")
-        if assignment.state != State.SUBMITTED:
+        if assignment.purpose == Purpose.ASSESSMENT:
+            if assignment.state == State.SUBMITTED:
+                # Holding it now would take it, unmarked, out of their next attempt.
+                raise ConflictError("You have answered this case. Tell a manager what you saw.")
             leases.skip(assignment, REASONS[kind])
-        elif assignment.purpose == Purpose.ASSESSMENT:
-            # Holding it now would take it, unmarked, out of their next attempt.
-            raise ConflictError("You have answered this case. Tell a manager what you saw.")
         note = identity.scrub(study, note)
         for case in {assignment.case, study} - {flag.case for flag in raised}:
             _hold(case, Flag(assignment=assignment, kind=kind, note=note))
@@ -48,9 +53,11 @@ def _unreturned(case: Case) -> list[Flag]:
 
 def _hold(case: Case, flag: Flag) -> None:
     # A second flag finds the case held already, and takes what it was from the first.
-    first = next(iter(_unreturned(case)), None) if case.status == Status.HELD else None
-    flag.status_before = first.status_before if first else case.status
-    flag.status_note_before = first.status_note_before if first else case.status_note
+    if first := next(iter(_unreturned(case)), None):
+        flag.status_before, flag.status_note_before = first.status_before, first.status_note_before
+    else:
+        flag.status_before = case.status if case.status_chosen else None
+        flag.status_note_before = case.status_note
     flag.project_id, flag.case = case.project_id, case
     db.session().add(flag)
     audit.record("case.flagged", case.name, case.project_id, kind=flag.kind)
@@ -71,9 +78,19 @@ def answer(project: Project, flag_id: int, *, returned: bool) -> Case:
         flag.returned = returned
         audit.record("flag.returned" if returned else "flag.upheld", case.name, project.id)
         session.flush()
-        if case.status == Status.HELD and not _unreturned(case):
-            cases.set_status(case, flag.status_before, flag.status_note_before)
+        # A manager who has held it for a reason of their own since releases it themselves.
+        if case.status_note in REASONS.values() and not _unreturned(case):
+            if flag.status_before:
+                cases.set_status(case, flag.status_before, flag.status_note_before)
+            else:
+                review.release(case)
     return case
+
+
+def end(case_ids: Collection[int]) -> None:
+    """These cases are no longer held, so their flags have had their answer."""
+    ended = update(Flag).where(Flag.case_id.in_(case_ids), Flag.returned.is_not(True))
+    db.session().execute(ended.values(returned=True))
 
 
 def holding(project: Project) -> Select[Flag]:

@@ -75,8 +75,8 @@ class Flag(Base):
     assignment_id: Mapped[int] = mapped_column(ForeignKey("assignments.id"))
     kind: Mapped[Concern]
     note: Mapped[str]
-    #: What the case goes back to if it is returned.
-    status_before: Mapped[Status]
+    #: The status that a manager had chosen, if any, which the case goes back to when returned.
+    status_before: Mapped[Status | None]
     status_note_before: Mapped[str]
     created_at: Mapped[datetime] = mapped_column(default=now)
     #: None until a manager answers; then whether the case was returned to its readers.
@@ -84,23 +84,6 @@ class Flag(Base):
 
     case: Mapped[Case] = relationship()
     assignment: Mapped[Assignment] = relationship()
-
-
-class Example(Base):
-    """A case that shows every member what a finding looks like."""
-
-    __tablename__ = "examples"
-    __table_args__ = (UniqueConstraint("case_id", "finding"),)
-
-    id: Mapped[int] = mapped_column(primary_key=True)
-    project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"), index=True)
-    case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"))
-    finding: Mapped[str]
-    note: Mapped[str]
-    #: It is no longer shown. The row stays, since its answer has been seen.
-    is_removed: Mapped[bool] = mapped_column(default=False)
-
-    case: Mapped[Case] = relationship()
 
 
 class Reread(Base):
@@ -119,6 +102,28 @@ class Reread(Base):
     job_id: Mapped[int | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
 
-    @property
-    def topic(self) -> str:
-        return f"reread-{self.id}"
+
+class AnswerKey(Base):
+    """A case's right answer, for practice, assessment or gold."""
+
+    __tablename__ = "answer_keys"
+    __table_args__ = (Index(None, "project_id", "purpose", "case_id"),)
+
+    case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"), primary_key=True)
+    project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"))
+    purpose: Mapped[Purpose]
+    present: Mapped[tuple[str, ...]] = mapped_column(default=())
+    #: The leaves that it answers. None for a key that was begun and never saved.
+    asked_id: Mapped[int | None] = mapped_column(ForeignKey("asked_sets.id"))
+    note: Mapped[str] = mapped_column(default="")
+    #: Findings on which strong readers fail it. While there are any, it is flagged.
+    disputed: Mapped[tuple[str, ...]] = mapped_column(default=())
+    #: Findings that a curator has upheld or corrected, which are not disputed again.
+    upheld: Mapped[tuple[str, ...]] = mapped_column(default=())
+    #: It is no longer served, and its marks do not count.
+    is_retired: Mapped[bool] = mapped_column(default=False)
+    changed_by: Mapped[str]
+    changed_at: Mapped[datetime] = mapped_column(default=now)
+
+    case: Mapped[Case] = relationship()
+    asked: Mapped[AskedSet | None] = relationship()

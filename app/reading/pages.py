@@ -42,7 +42,7 @@ def reading_page(
 @pages.get("/projects/<project>/read")
 @allow(May.LABEL)
 def read(project: Project) -> ResponseReturnValue:
-    return reading_page(url_for("reading_api.next_case"), may_amend=True)
+    return reading_page(url_for("workflow_api.next_case"), may_amend=True)
 
 
 @pages.get("/projects/<project>/flags")

@@ -2,26 +2,31 @@
 
 import hashlib
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from blinker import Signal
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, exists, select, update
 
 from app.cases import identity
 from app.cases.models import Case
-from app.core import audit, db
+from app.core import audit, db, events
 from app.core.errors import ConflictError, NotFoundError
-from app.decisions.models import Standing
+from app.decisions.models import Ruling
 from app.projects import members
 from app.projects.models import Member
 from app.projects.ontologies import versions
 from app.reading.models import AskedSet, Read
-from app.work import leases
+from app.work import disclosures, leases
 from app.work.models import Assignment, Purpose, State
 from radquorum.errors import InputError
 
-#: Sent with the read, inside the transaction that stores it, for every purpose and revision.
-submitted = Signal()
+
+@dataclass(frozen=True)
+class Submitted:
+    """For every purpose and revision."""
+
+    read: Read
+
 
 _ASKED = select(AskedSet.id).filter_by(digest=bindparam("digest"))
 _CURRENT = select(Read).filter_by(assignment_id=bindparam("assignment")).where(Read.is_current)
@@ -41,9 +46,9 @@ def asked_set_id(findings: Iterable[str]) -> int:
 
 def asked_of(assignment: Assignment) -> tuple[str, ...]:
     tree = versions.tree(assignment.member.project, assignment.ontology_version)
-    if not assignment.task.findings:
+    if assignment.findings is None:
         return tree.leaves
-    return tuple(id_ for id_ in tree.leaves if id_ in assignment.task.findings)
+    return tuple(id_ for id_ in tree.leaves if id_ in assignment.findings)
 
 
 def current(assignment: Assignment) -> Read | None:
@@ -102,7 +107,7 @@ def submit(
         session.add(read)
         audit.record("case.amended" if earlier else "case.labelled", case.name, case.project_id)
         session.flush()
-        submitted.send(read)
+        events.announce(Submitted(read))
     return read
 
 
@@ -130,13 +135,6 @@ def last_amendable(member: Member) -> Read:
     return read
 
 
-def save_amendment_draft(assignment: Assignment, draft: dict[str, Any]) -> None:
-    with db.writing():
-        if assignment.state != State.SUBMITTED:
-            raise ConflictError("This read is not submitted, so there is nothing to amend.")
-        assignment.draft = draft
-
-
 def _require_amendable(earlier: Read, replaces: int | None) -> None:
     if earlier.purpose in (Purpose.PRACTICE, Purpose.ASSESSMENT):
         raise ConflictError("A practice or assessment answer cannot be amended.")
@@ -147,6 +145,15 @@ def _require_amendable(earlier: Read, replaces: int | None) -> None:
         )
     if earlier.assignment_id != _last_assignment_id(earlier.member):
         raise ConflictError("Only your last read can be amended, and you have read a case since.")
-    standing = db.session().get(Standing, earlier.case_id)
-    if earlier.purpose == Purpose.LIVE and standing is not None:
+    ruling = db.session().get(Ruling, earlier.case_id)
+    if earlier.purpose == Purpose.LIVE and ruling is not None:
         raise ConflictError("This case has been adjudicated, so its reads can no longer change.")
+    if disclosures.has_seen(earlier.member.user_id, earlier.case_id):
+        raise ConflictError("You have seen feedback on this case, so your read cannot change.")
+
+
+def recount(assignment_ids: Collection[int]) -> None:
+    """A live read is a vote while its assignment holds a place."""
+    seated = exists().where(Assignment.id == Read.assignment_id, Assignment.place.is_not(None))
+    change = update(Read).where(Read.assignment_id.in_(assignment_ids), Read.is_current)
+    db.session().execute(change.filter_by(purpose=Purpose.LIVE).values(counted=seated))

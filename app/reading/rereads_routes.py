@@ -1,10 +1,9 @@
 """Pages and API of re-reads."""
 
-from flask import Flask, render_template, request
+from flask import render_template, request
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.cases import cases
 from app.core import db
 from app.core.access import May, allow
 from app.core.models import Job
@@ -89,11 +88,3 @@ def cancel(project: Project, reread_id: int) -> ResponseReturnValue:
     """Offer no more of an order's re-reads."""
     rereads.stop(rereads.find(project, reread_id))
     return "", 204
-
-
-def install(app: Flask) -> None:
-    app.extensions["answered_groups"].append(rereads.answered_groups)
-    app.register_blueprint(pages)
-    app.register_blueprint(api)
-    versions.published.connect(rereads.follow_version)
-    cases.changed.connect(rereads.follow_case)

@@ -1,7 +1,5 @@
 """A project's cases as one frame: who is one patient, their split, and who is left out."""
 
-import hashlib
-
 import numpy as np
 import polars as pl
 from scipy import sparse
@@ -15,7 +13,7 @@ from app.reading.models import Read
 from app.reading.panels import PanelSettings
 from app.releases.models import ChosenCase
 from app.releases.settings import SplitSettings
-from app.work.models import Assignment, Purpose, Task
+from app.work.models import Assignment, Kind, Task
 from radquorum.errors import InputError
 
 SPLITS = TRAIN, TEST, EXTERNAL = "train", "test", "external"
@@ -47,7 +45,7 @@ def _load(project: Project) -> pl.DataFrame:
         .join(Read.assignment)
         .join(Task)
         .join(Member, Member.id == Read.member_id)
-        .where(Read.project_id == project.id, Read.counted, Task.topic == "")
+        .where(Read.project_id == project.id, Read.counted, Task.kind == Kind.PANEL)
         .where(Member.excluded_because.is_(None))
         .group_by(Task.case_id)
     )
@@ -58,7 +56,7 @@ def _load(project: Project) -> pl.DataFrame:
     )
     gold = frame(
         select(Task.case_id)
-        .filter_by(project_id=project.id, purpose=Purpose.GOLD)
+        .filter_by(project_id=project.id, kind=Kind.GOLD)
         .where(exists().where(Assignment.task_id == Task.id))
     )
     return (
@@ -89,14 +87,9 @@ def _groups(cases: pl.DataFrame) -> pl.Series:
 
 
 def _drawn(patients: pl.Series, settings: SplitSettings) -> pl.Series:
-    """Whom the reserve takes. It depends on nobody else, so later imports do not change it."""
     if not settings.reserved_share:
         return pl.repeat(False, len(patients), eager=True)
-    draws = (
-        hashlib.blake2b(f"{settings.seed}:{name}".encode(), digest_size=6) for name in patients
-    )
-    limit = settings.reserved_share * 2**48
-    return pl.Series([int.from_bytes(draw.digest()) < limit for draw in draws], dtype=pl.Boolean)
+    return pl.Series([settings.reserves(name) for name in patients], dtype=pl.Boolean)
 
 
 def _anyone(condition: pl.Expr) -> pl.Expr:

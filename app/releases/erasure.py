@@ -9,7 +9,7 @@ from sqlalchemy import Column, ColumnElement, Select, Table, delete, or_, select
 from app.cases import cases, patients
 from app.cases.matching import candidates
 from app.cases.models import Case, Origin, Patient, Status
-from app.core import audit, db, jobs
+from app.core import audit, db, events, jobs
 from app.core.columns import Base, now
 from app.core.errors import ConflictError, NotFoundError
 from app.core.installation import current
@@ -64,7 +64,7 @@ def _hanging_from(case_ids: list[int]) -> dict[Table, ColumnElement[bool]]:
 
 def _erase_rows(project: Project, case_ids: list[int]) -> None:
     with db.writing() as session:
-        cases.erasing.send(project, case_ids=case_ids)
+        events.announce(cases.Erased(project))
         for table, rows in reversed(_hanging_from(case_ids).items()):
             # Objects go first: a row that outlives a crash lets the job find the rest again.
             for column in table.columns:

@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from app.projects.models import Project
+from app.projects.ontologies import versions
 from app.reading.panels import PanelSettings
 from app.scoring import scores
 from app.scoring.models import ConsensusRun
@@ -47,6 +48,14 @@ def _stated(project: Project, found: scores.Scores) -> Labels:
     # A finding that too few of a case's readers were asked about has no label.
     thin = (found.votes < PanelSettings.of(project).reads) & ~found.decided
     found.score[thin] = np.nan
+    # A parent whose kinds were asked of different readers follows from those kinds' labels.
+    tree, column = versions.tree(project), {id_: at for at, id_ in enumerate(found.findings)}
+    for parent in reversed(tree.parents):
+        if (rows := np.flatnonzero(thin[:, column[parent]])).size:
+            kinds = found.score[rows[:, None], [column[id_] for id_ in tree.children(parent)]]
+            highest = np.fmax.reduce(kinds, axis=1)
+            known = (highest > THRESHOLD) | ~np.isnan(kinds).any(axis=1)
+            found.score[rows[known], column[parent]] = highest[known]
     contested, case_ids = found.contested & ~thin, np.array(found.case_ids, np.int64)
     return Labels(case_ids, found.findings, found.score, found.votes, found.decided, contested)
 

@@ -6,13 +6,24 @@ from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
-from app.core import db, jobs
+from app.core import db, jobs, table_downloads
 from app.core.access import May, allow
 from app.core.paging import paginate
 from app.core.web import back, page_blueprint
 from app.projects.models import Project
 from app.projects.ontologies import versions
-from app.releases import api, cohort, compare, downloads, erasure, files, releases, testset
+from app.releases import (
+    api,
+    cohort,
+    compare,
+    downloads,
+    erasure,
+    files,
+    releases,
+    splits,
+    testset,
+    truth,
+)
 from app.releases.models import Download
 from app.releases.settings import SplitSettings
 from radquorum.errors import InputError
@@ -57,6 +68,7 @@ def show(project: Project, name: str) -> ResponseReturnValue:
     return render_template(
         "releases/release.html",
         release=release,
+        warning=truth.warning(release),
         files=files.exported(release),
         downloads=db.session().scalars(packed).all(),
         job=next(mine, None),
@@ -92,6 +104,16 @@ def test_set(project: Project) -> ResponseReturnValue:
         settings=SplitSettings.of(project),
         tree=versions.tree(project),
     )
+
+
+@pages.get("/projects/<project>/releases/reserve")
+@allow(May.VIEW_CASES)
+def reserve(project: Project) -> ResponseReturnValue:
+    """With `?format=csv`, all of it as a file."""
+    if "format" in request.args:
+        rows = [row._asdict() for row in db.session().execute(splits.reserved(project))]
+        return table_downloads.answer("reserve", rows, ["case", "patient", "site"])
+    return render_template("releases/reserve.html", page=paginate(splits.reserved(project)))
 
 
 @pages.post("/projects/<project>/releases/test-set")

@@ -1,6 +1,13 @@
-from pydantic import Field
+import hashlib
 
+from pydantic import Field
+from sqlalchemy import select
+
+from app.cases.models import Case
+from app.core import db
+from app.projects.models import Project
 from app.projects.settings import Section
+from radquorum.errors import InputError
 
 
 class SplitSettings(Section):
@@ -32,3 +39,15 @@ class SplitSettings(Section):
     def held_out(self) -> list[str]:
         names = (name.strip().lower() for name in (self.external_sites or "").split(";"))
         return [name for name in names if name]
+
+    def reserves(self, patient: str) -> bool:
+        """By their pseudonym. It depends on nobody else, so later imports do not change it."""
+        draw = hashlib.blake2b(f"{self.seed}:{patient}".encode(), digest_size=6).digest()
+        return int.from_bytes(draw) < self.reserved_share * 2**48
+
+    def verify(self, project: Project) -> None:
+        query = select(Case.site).filter_by(project_id=project.id).where(Case.site.is_not(None))
+        sites = sorted(map(str, db.session().scalars(query.distinct()))) if self.held_out else []
+        if unknown := set(self.held_out).difference(site.lower() for site in sites):
+            known = f"Its sites are: {'; '.join(sites[:50])}." if sites else "No case has a site."
+            raise InputError(f"No case of {project} comes from {min(unknown)[:100]!r}. {known}")

@@ -11,9 +11,9 @@ from app.core import db
 from app.core.access import Role
 from app.core.frames import frame
 from app.decisions.models import Decision
+from app.gate.models import Attempt, Outcome
 from app.projects import members
 from app.projects.models import Member, Project
-from app.qualification.models import Attempt, Outcome
 from app.reading.models import AskedSet, Read
 from app.releases import cohort
 from app.releases.labels import THRESHOLD, Labels

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import func, insert, select
+from sqlalchemy import Select, func, insert, select
 
 from app.adjudication import testing
-from app.cases.models import Case, Split
+from app.cases.models import Case, Patient, Split
 from app.core import audit, db, jobs
 from app.core.columns import now
 from app.core.errors import ConflictError
@@ -21,6 +21,9 @@ from app.releases import cohort, labels, splits
 from app.releases.cover import smallest_cover
 from app.releases.models import ChosenCase, TestSet
 from app.releases.settings import SplitSettings
+
+#: Its patient has since been joined to one who is in training, so it is no test case any more.
+_IS_TRAINED_ON = Patient.split.is_not_distinct_from(Split.TRAINING)
 
 
 class Wanted(BaseModel):
@@ -33,24 +36,32 @@ class Wanted(BaseModel):
 
 def _pick(
     positive: NDArray[np.bool_],
+    is_reserved: NDArray[np.bool_],
     names: list[str],
     have: NDArray[np.int64],
     chosen: pl.DataFrame,
     wanted: Wanted,
     rng: np.random.Generator,
 ) -> dict[int, tuple[bool, str]]:
-    """For each row of `positive` (candidate, finding) to add: whether it is random, and why."""
+    """For each row of `positive` (candidate, finding) to add: whether it is random, and why.
+
+    Reserved patients are drawn on first, since the others could be trained on.
+    """
     order = rng.permutation(len(positive))
+    order = order[np.argsort(~is_reserved[order], kind="stable")]
     drawn = order[: max(wanted.random_cases - int(chosen["is_random"].sum()), 0)]
     picks = dict.fromkeys(drawn.tolist(), (True, "Drawn at random"))
     rest = order[len(drawn) :]
     have = have + positive[drawn].sum(axis=0)
-    supply = positive[rest].sum(axis=0)
-    short = np.clip(wanted.positives - have, 0, supply)
-    rarest_first = np.argsort(supply, kind="stable")
-    for row in rest[smallest_cover(positive[rest], short, rng)].tolist():
-        needed = rarest_first[(positive[row] & (short > 0))[rarest_first]]
-        picks[row] = (False, "Positive for " + "; ".join(names[each] for each in needed))
+    for among in filter(len, (rest[is_reserved[rest]], rest[~is_reserved[rest]])):
+        supply = positive[among].sum(axis=0)
+        short = np.clip(wanted.positives - have, 0, supply)
+        rarest_first = np.argsort(supply, kind="stable")
+        cover = among[smallest_cover(positive[among], short, rng)]
+        for row in cover.tolist():
+            needed = rarest_first[(positive[row] & (short > 0))[rarest_first]]
+            picks[row] = (False, "Positive for " + "; ".join(names[each] for each in needed))
+        have = have + positive[cover].sum(axis=0)
     room = max(wanted.minimum_size - len(chosen) - len(picks), 0)
     for row in rest[~np.isin(rest, list(picks))][:room].tolist():
         picks[row] = (False, "Drawn to reach the minimum size")
@@ -80,7 +91,11 @@ def choose(project: Project, wanted: Wanted) -> dict[str, Any]:
             "in full, and its patient has never been released for training or used to teach "
             "labellers. Ask for fewer, or read more cases."
         )
-    picks = _pick(positive, [tree[each].name for each in found.findings], have, chosen, wanted, rng)
+    names, is_reserved = (
+        [tree[each].name for each in found.findings],
+        candidates["due"].is_not_null(),
+    )
+    picks = _pick(positive, is_reserved.to_numpy(), names, have, chosen, wanted, rng)
     added = candidates[list(picks)]
     total = have + positive[list(picks)].sum(axis=0)
     with db.writing() as session:
@@ -109,8 +124,13 @@ def _chosen_count(project: Project) -> int:
     return db.session().scalars(query).one()
 
 
+def _chosen(project: Project, *columns: Any) -> Select[Any]:
+    query = select(*columns).select_from(ChosenCase).join(Case).join(Case.patient)
+    return query.where(ChosenCase.project_id == project.id)
+
+
 def _chosen_ids(project: Project) -> list[int]:
-    return list(db.session().scalars(select(ChosenCase.case_id).filter_by(project_id=project.id)))
+    return list(db.session().scalars(_chosen(project, Case.id).where(~_IS_TRAINED_ON)))
 
 
 def status(project: Project) -> dict[str, Any]:
@@ -120,16 +140,14 @@ def status(project: Project) -> dict[str, Any]:
         "adjudicated": len(testing.decided_in_full(project).intersection(chosen)) if chosen else 0,
         "wanted": dict(Wanted.model_validate(test_set)) if test_set else None,
         "too_rare": test_set.too_rare if test_set else {},
+        "spoilt": list(db.session().scalars(_chosen(project, Case.name).where(_IS_TRAINED_ON))),
+        "reserved": db.count(splits.reserved(project)),
     }
 
 
 def chosen_cases(project: Project) -> Any:
-    return (
-        select(Case.name.label("case"), ChosenCase.reason, ChosenCase.chosen_at)
-        .join(Case)
-        .where(ChosenCase.project_id == project.id)
-        .order_by(ChosenCase.chosen_at.desc(), Case.id)
-    )
+    query = _chosen(project, Case.name.label("case"), ChosenCase.reason, ChosenCase.chosen_at)
+    return query.where(~_IS_TRAINED_ON).order_by(ChosenCase.chosen_at.desc(), Case.id)
 
 
 @jobs.handler("choose-test-set")

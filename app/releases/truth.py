@@ -6,7 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
+from sqlalchemy import select
 
+from app.cases.models import Case, Patient, Split
+from app.core import db
+from app.core.chunks import in_chunks
 from app.predictions import outputs
 from app.predictions.models import Model
 from app.projects.ontologies import versions
@@ -31,7 +35,27 @@ def headed(output: "Output", subject: str, release: Release) -> "Output":
     """With what was judged and on which truth, for a report that is passed on."""
     synthetic = " Its images and readers are synthetic." if release.project.synthetic else ""
     about = f"{subject}, on the release {release.name} of {release.project.name}.{synthetic}"
-    return replace(output, subject=about)
+    notes = [*filter(None, [warning(release)]), *output.notes]
+    return replace(output, subject=about, notes=notes)
+
+
+def warning(release: Release) -> str | None:
+    """Of test cases whose patients have been joined, since the freeze, to patients in training."""
+    cases = files.table(release, "cases", ["case", "split"]).filter(pl.col("split") != "train")
+    trained = select(Case.name).filter_by(project_id=release.project_id).join(Case.patient)
+    trained = trained.where(Patient.split == Split.TRAINING)
+    names = sorted(
+        name
+        for some in in_chunks(cases["case"].to_list(), 5000)
+        for name in db.session().scalars(trained.where(Case.name.in_(some)))
+    )
+    if not names:
+        return None
+    return (
+        f"Since {release.name} was frozen, the patients of {len(names):,} of its test or external "
+        f"cases have turned out to be in training too: {', '.join(names[:20])}. A model may have "
+        "learnt from them, which flatters its figures. Freeze a new release, which leaves them out."
+    )
 
 
 def scores_of(model: Model) -> ScoreTable:

@@ -5,9 +5,7 @@ from flask import Flask
 from app.core import jobs, navigation
 from app.core.access import May
 from app.core.navigation import Card, Tab
-from app.decisions import decisions
-from app.projects import settings
-from app.releases import api, downloads, freeze, pages, splits, testset
+from app.releases import api, downloads, freeze, pages
 
 
 def install(app: Flask) -> None:
@@ -20,5 +18,3 @@ def install(app: Flask) -> None:
     )
     jobs.handler("freeze")(freeze.run_job)
     jobs.every(app, timedelta(hours=1), downloads.discard_old)
-    settings.changed.connect(splits.follow_settings)
-    decisions.decided.connect(testset.follow_decision)

@@ -1,24 +1,24 @@
 """Storing imported reads in bulk. Each holds a place on its case's panel, as a live read does."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
-from itertools import count
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, insert, select, update
+from sqlalchemy import insert, select
 
 from app.cases.models import Case, Status, Use
 from app.core import db
 from app.core.chunks import in_chunks
 from app.core.columns import now
 from app.core.errors import ConflictError
-from app.decisions.models import Standing
+from app.decisions.models import Ruling
 from app.projects.models import Member, Project
 from app.reading import reads
 from app.reading.models import Read
 from app.reading.panels import PanelSettings
-from app.work.models import Assignment, Purpose, State, Task
+from app.work import imported
+from app.work.models import Purpose
 
 _CHECKED_AT_ONCE = 2000
 
@@ -65,7 +65,7 @@ def check_amendments(project: Project, answers: Answers) -> None:
                 f"Case {name} is for training, related imaging or erased, so it takes no reads. "
                 "Remove its rows from the table."
             )
-        decided = session.scalars(select(Standing.case_id).where(Standing.case_id.in_(batch))).all()
+        decided = session.scalars(select(Ruling.case_id).where(Ruling.case_id.in_(batch))).all()
         for (case_id, reader), (read, before) in _earlier(decided).items():
             if any(new.reader == reader and new.differences(before) for new in answers[case_id]):
                 raise ConflictError(
@@ -99,67 +99,8 @@ def store_answers(project: Project, answers: Answers, readers: Mapping[str, int]
                 rows.append(row | {"findings": answer.ticked, "asked_id": asked_id(answer.asked)})
         session.flush()
         if new := [row for row in rows if "assignment_id" not in row]:
-            _assign(project, new)
+            imported.assign(project, new, PanelSettings.of(project).reads)
         if rows:
             shared = {"project_id": project.id, "purpose": Purpose.LIVE, "created_at": now()}
             session.connection().execute(insert(Read).values(is_imported=True, **shared), rows)
     return counts
-
-
-def _make_panels(project: Project, case_ids: Collection[int]) -> None:
-    """For the cases that the table made. They are not offered until they have images."""
-    connection = db.session().connection()
-    query = select(Task.case_id).where(Task.case_id.in_(case_ids))
-    had = connection.scalars(query.filter_by(purpose=Purpose.LIVE, topic=""))
-    if rows := [{"case_id": case_id} for case_id in sorted(set(case_ids).difference(had))]:
-        wanted = PanelSettings.of(project).reads
-        panel = insert(Task).values(
-            project_id=project.id, purpose=Purpose.LIVE, wanted=wanted, is_open=False
-        )
-        connection.execute(panel, rows)
-
-
-def _assign(project: Project, rows: list[dict[str, Any]]) -> None:
-    """Give each row a submitted assignment, widening the panels that have too few places."""
-    connection, case_ids = db.session().connection(), {row["case_id"] for row in rows}
-    _make_panels(project, case_ids)
-    query = select(Task.case_id, Task.id, Task.wanted, Task.taken, Task.done)
-    query = query.where(Task.case_id.in_(case_ids)).filter_by(purpose=Purpose.LIVE, topic="")
-    panels = {panel.case_id: panel for panel in connection.execute(query)}
-    in_panels = Assignment.task_id.in_([panel.id for panel in panels.values()])
-    held: dict[int, set[int | None]] = defaultdict(set)
-    for case_id, place in connection.execute(
-        select(Assignment.case_id, Assignment.place).where(in_panels)
-    ):
-        held[case_id].add(place)
-    assignments, added = [], Counter[int]()
-    for row in rows:
-        case_id, place = row["case_id"], None
-        if row["counted"]:
-            place = next(free for free in count(1) if free not in held[case_id])
-            held[case_id].add(place)
-            added[case_id] += 1
-        ids = {"task_id": panels[case_id].id, "case_id": case_id, "member_id": row["member_id"]}
-        assignments.append(ids | {"place": place})
-    submitted = insert(Assignment).values(
-        purpose=Purpose.LIVE,
-        state=State.SUBMITTED,
-        ontology_version=project.ontology_version,
-        created_at=now(),
-        closed_at=now(),
-    )
-    connection.execute(submitted, assignments)
-    made = select(Assignment.case_id, Assignment.member_id, Assignment.id).where(in_panels)
-    assignment = {(case_id, member): id_ for case_id, member, id_ in connection.execute(made)}
-    for row in rows:
-        row["assignment_id"] = assignment[row["case_id"], row["member_id"]]
-    changes = [
-        {
-            "task": panel.id,
-            "wanted": max(panel.wanted, panel.taken + added[case_id]),
-            "taken": panel.taken + added[case_id],
-            "done": panel.done + added[case_id],
-        }
-        for case_id, panel in panels.items()
-    ]
-    connection.execute(update(Task).where(Task.id == bindparam("task")), changes)

@@ -3,14 +3,14 @@
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from blinker import Signal
 from flask import current_app
 from sqlalchemy import func, select, update
 
-from app.core import audit, db, jobs
+from app.core import audit, db, events, jobs
 from app.core.columns import now
 from app.core.errors import ConflictError
 from app.core.models import Job, JobState
@@ -24,9 +24,6 @@ from app.scoring.parameters import ConsensusSettings
 from app.scoring.votes import Layout
 from consensus import fit_findings
 
-#: Sent with the project and `run`, outside any transaction, once every summary is rewritten.
-refitted = Signal()
-
 KIND = "consensus"
 #: Two in one process would take twice the memory, and each slow the other's writes.
 _ONE_AT_A_TIME = threading.Lock()
@@ -34,6 +31,13 @@ _RUNS_WITH_PARAMETERS = 5
 #: Automatic refits rest this many times as long as they take, and so use little of a machine.
 _REST_FACTOR, _LEAST_REST = 20, timedelta(seconds=10)
 _REST_AFTER_FAILURE = timedelta(minutes=10)
+
+
+@dataclass(frozen=True)
+class Refitted:
+    """Every summary has been rewritten."""
+
+    project: Project
 
 
 def latest(project: Project) -> ConsensusRun | None:
@@ -86,7 +90,8 @@ def refit(
     found = scores.compute(project, run, reads, decided, indeterminate, layout)
     if rewriting.rewrite(project, found, seen, progress):
         del found
-        refitted.send(project, run=run)
+        with db.writing():
+            events.announce(Refitted(project))
     with db.writing():
         run.seconds = time.perf_counter() - began
     return run
@@ -125,6 +130,11 @@ def _refit_job(job: jobs.Run) -> dict[str, Any]:
 
 def refit_soon(project: Project) -> Job:
     return jobs.submit_once(KIND, project.id)
+
+
+def refit_if_begun(project: Project) -> None:
+    if latest(project) or is_behind(project, None):
+        refit_soon(project)
 
 
 def ask_for_refit(project: Project) -> Job:

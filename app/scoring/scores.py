@@ -9,7 +9,7 @@ from sqlalchemy import bindparam, select
 
 from app.cases.models import Case
 from app.core import db
-from app.decisions.models import Standing
+from app.decisions.models import Ruling
 from app.projects.models import Project
 from app.reading.models import Read
 from app.scoring import parameters, votes
@@ -86,16 +86,16 @@ class Scores:
 def of_case(case: Case, *, decided: bool = True) -> Scores:
     """One row. With `decided` off, what the reads alone come to."""
     layout = Layout.of(case.project)
-    standing = db.session().get(Standing, case.id) if decided else None
+    ruling = db.session().get(Ruling, case.id) if decided else None
     reads = layout.reads(_OF_CASE, [case.id], case=case.id)
-    return compute(case.project, None, reads, *layout.decided([standing] if standing else []))
+    return compute(case.project, None, reads, *layout.decided([ruling] if ruling else []))
 
 
 def of_cases(project: Project, case_ids: Collection[int]) -> Scores:
     """For up to a few thousand cases."""
     layout = Layout.of(project)
-    standings = db.session().scalars(select(Standing).where(Standing.case_id.in_(case_ids)))
-    decided = layout.decided(standings)
+    rulings = db.session().scalars(select(Ruling).where(Ruling.case_id.in_(case_ids)))
+    decided = layout.decided(rulings)
     reads = layout.reads(votes.VOTES.where(Read.case_id.in_(case_ids)), case_ids)
     return compute(project, None, reads, *decided)
 
@@ -108,8 +108,8 @@ def of_project(project: Project, run: ConsensusRun | None = None) -> Scores:
 def gather(project: Project, also: Collection[int] = ()) -> tuple[Reads, Answers, Answers]:
     """The project's votes, what is decided, and what is indeterminate."""
     layout = Layout.of(project)
-    standings = db.session().scalars(select(Standing).filter_by(project_id=project.id))
-    known, open_ = layout.decided(standings)
+    rulings = db.session().scalars(select(Ruling).filter_by(project_id=project.id))
+    known, open_ = layout.decided(rulings)
     reads = layout.reads(votes.VOTES.where(Read.project_id == project.id), [*also, *known])
     return reads, known, open_
 

@@ -6,8 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from blinker import Signal
-from sqlalchemy import ColumnElement, Insert, Integer, bindparam, exists, func, select
+from sqlalchemy import ColumnElement, Insert, Integer, Update, bindparam, exists, func, select
 from sqlalchemy import case as sql_case
 from sqlalchemy import update as sql_update
 from sqlalchemy.dialects import postgresql, sqlite
@@ -15,17 +14,11 @@ from sqlalchemy.dialects import postgresql, sqlite
 from app.cases.models import Case, Status, Use
 from app.core import db
 from app.projects.models import Project
-from app.reading.models import Read
 from app.reading.panels import PanelSettings
 from app.scoring import scores
 from app.scoring.models import CaseSummary
 from app.scoring.scores import Scores
-from app.work.models import Purpose, Task
-
-#: Both are sent with the case, `summary` and `scores`, inside the transaction of each vote and
-#: decision. A listener to `weighed` returns True if it has asked for more reads; `scored` follows.
-weighed = Signal()
-scored = Signal()
+from app.work.models import Kind, Task
 
 IS_COMPLETE = func.coalesce(Task.done >= Task.wanted, False)
 
@@ -36,7 +29,7 @@ def all_of(project: Project) -> ColumnElement[bool]:
 
 
 def is_panel(case_id: Any) -> ColumnElement[bool]:
-    return (Task.case_id == case_id) & (Task.purpose == Purpose.LIVE) & (Task.topic == "")
+    return (Task.case_id == case_id) & (Task.kind == Kind.PANEL)
 
 
 def is_ready_with(reads: Any, least: Any) -> ColumnElement[bool]:
@@ -114,35 +107,29 @@ def write(rows: Sequence[dict[str, Any]], *, is_refit: bool = False) -> None:
 
 
 def update(case: Case) -> CaseSummary:
-    """Score a case afresh, and tell the later steps."""
+    """Score a case afresh."""
     with db.writing() as session:
         found = scores.of_case(case)
         write(rows_of(case.project, found, columns_of(found, slice(1))))
-        summary = session.get_one(CaseSummary, case.id, populate_existing=True)
-        if any(wants_more for _, wants_more in weighed.send(case, summary=summary, scores=found)):
-            follow_panels([case.id])
-            session.refresh(summary, ["is_complete"])
-        scored.send(case, summary=summary, scores=found)
-    return summary
+        return session.get_one(CaseSummary, case.id, populate_existing=True)
 
 
-def follow_read(read: Read) -> None:
-    if read.counted:
-        update(read.case)
+@cache
+def _restate() -> Update:
+    stored, least = CaseSummary.__table__.c, bindparam("least_reads", type_=Integer)
+    is_complete = exists().where(is_panel(stored.case_id), Task.done >= Task.wanted)
+    is_ready = exists().where(Case.id == stored.case_id, is_ready_with(stored.reads, least))
+    is_ready = is_ready.where(is_panel(Case.id), Task.done >= least)
+    contest = sql_case((is_ready, stored.worst_error), else_=0.0)
+    return (
+        sql_update(CaseSummary)
+        .where(stored.case_id.in_(bindparam("cases", expanding=True)))
+        .where((stored.is_complete != is_complete) | (stored.is_ready != is_ready))
+        .values(is_complete=is_complete, is_ready=is_ready, contest=contest)
+    )
 
 
-def follow_case(case: Case) -> None:
-    """A case that is held, or made ready, leaves or joins the adjudicators' queue."""
-    if summary := db.session().get(CaseSummary, case.id, populate_existing=True):
-        is_live = case.status == Status.READY and case.use == Use.LIVE
-        summary.is_ready = is_live and summary.reads >= PanelSettings.of(case.project).reads
-        summary.contest = summary.worst_error * summary.is_ready
-
-
-def follow_panels(case_ids: Collection[int]) -> None:
-    """Refresh `is_complete`, after a change to how many reads these cases want."""
-    with db.writing() as session:
-        is_full = exists().where(is_panel(CaseSummary.case_id), Task.done >= Task.wanted)
-        change = sql_update(CaseSummary).where(CaseSummary.case_id.in_(case_ids))
-        change = change.values(is_complete=is_full)
-        session.execute(change, execution_options={"synchronize_session": False})
+def follow_cases(project: Project, case_ids: Collection[int]) -> None:
+    """Bring what depends on these cases' status and panels up to date."""
+    values = {"cases": list(case_ids), "least_reads": PanelSettings.of(project).reads}
+    db.session().connection().execute(_restate(), values)

@@ -1,20 +1,21 @@
 """From the database to the consensus library's arrays: reads, decisions and answer keys."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from itertools import compress
 from typing import Any
 
 import numpy as np
 from flask import current_app
-from sqlalchemy import ColumnElement, Select, Text, select, type_coerce
+from sqlalchemy import ColumnElement, Select, Text, exists, select, type_coerce
 
 from app.core import db
 from app.decisions import decisions
-from app.decisions.models import Standing, Verdict
+from app.decisions.models import Ruling, Verdict
 from app.projects.models import Member, Project
 from app.projects.ontologies import versions
-from app.reading.models import AskedSet, Read
+from app.reading.models import AnswerKey, AskedSet, Read
+from app.work.models import Purpose
 from consensus import Hierarchy, History, Reads, Truth
 from consensus.names import distinct, look_up, positions
 
@@ -26,18 +27,6 @@ VOTES = _ROWS.join(Member, Member.id == Read.member_id).where(
 )
 
 Answers = Mapping[int, Mapping[str, bool]]
-
-
-@dataclass(frozen=True)
-class Keys:
-    """What a later step knows. It adds a function of the project to `extensions["answer_keys"]`.
-
-    `answers` are fixed in the fit, by case row id and finding. The reads that meet `marked` are
-    marked against them to form readers' history, and must not be votes.
-    """
-
-    answers: Answers
-    marked: ColumnElement[bool] | None = None
 
 
 class Layout:
@@ -85,7 +74,7 @@ class Layout:
         cases = distinct(np.concatenate([case, np.fromiter(also, np.int64)]))
         readers, sets = distinct(reader), distinct(asked)
         asked_sets = np.array([self.asked(each) for each in sets.tolist()], bool)
-        return Reads.from_arrays(
+        found = Reads.from_arrays(
             cases=cases.tolist(),
             readers=readers.tolist(),
             findings=self.hierarchy.findings,
@@ -96,22 +85,50 @@ class Layout:
             tick_read=np.repeat(np.arange(len(case), dtype=np.int32), ticked_count),
             tick_finding=np.concatenate(ticks),
         )
+        return _one_for_each_reader(found)
 
-    def decided(self, standings: Iterable[Standing]) -> tuple[Answers, Answers]:
+    def decided(self, rulings: Iterable[Ruling]) -> tuple[Answers, Answers]:
         """By case: what is decided present or absent, and what is indeterminate (all False)."""
         known: dict[int, dict[str, bool]] = {}
         open_: dict[int, dict[str, bool]] = {}
-        for standing in standings:
-            known[standing.case_id] = {}
-            for finding, verdict in decisions.verdicts(self.tree, standing).items():
+        for ruling in rulings:
+            known[ruling.case_id] = {}
+            for finding, verdict in decisions.verdicts(self.tree, ruling).items():
                 among = open_ if verdict == Verdict.INDETERMINATE else known
-                among.setdefault(standing.case_id, {})[finding] = verdict == Verdict.PRESENT
+                among.setdefault(ruling.case_id, {})[finding] = verdict == Verdict.PRESENT
         return known, open_
 
     def keyed(self, answers: Mapping[str, bool]) -> dict[str, bool]:
         """An answer key, which may be older than the tree, with what follows for parents."""
         present = self.tree.present(id_ for id_ in compress(answers, answers.values()))
         return dict.fromkeys(self.tree.answered(answers), False) | dict.fromkeys(present, True)
+
+
+def _one_for_each_reader(reads: Reads) -> Reads:
+    """Join a reader's re-reads of a case to their read of it, to give one vote on a parent."""
+    is_first = (np.diff(reads.case, prepend=-1) != 0) | (np.diff(reads.reader, prepend=-1) != 0)
+    if is_first.all():
+        return reads
+    joined = np.cumsum(is_first) - 1
+    turn = np.arange(len(joined)) - np.flatnonzero(is_first)[joined]
+    asked, sets = reads.asked[is_first].astype(np.int64), reads.asked_sets
+    for later in (np.flatnonzero(turn == number) for number in range(1, turn.max() + 1)):
+        both = asked[joined[later]] * len(sets) + reads.asked[later]
+        pairs, which = np.unique(both, return_inverse=True)
+        asked[joined[later]] = len(sets) + which
+        sets = np.vstack([sets, sets[pairs // len(sets)] | sets[pairs % len(sets)]])
+    used, asked = np.unique(asked, return_inverse=True)
+    return Reads.from_arrays(
+        cases=reads.cases,
+        readers=reads.readers,
+        findings=reads.findings,
+        case=reads.case[is_first],
+        reader=reads.reader[is_first],
+        asked=asked,
+        asked_sets=sets[used],
+        tick_read=joined[reads.tick_read],
+        tick_finding=reads.tick_finding,
+    )
 
 
 def load(project: Project, *conditions: ColumnElement[bool]) -> Reads:
@@ -131,15 +148,20 @@ def truth_of(answers: Answers, reads: Reads) -> Truth:
 def prior_knowledge(
     project: Project, reads: Reads, decided: Answers
 ) -> tuple[Truth, History | None]:
-    """What a fit takes as known: decisions and answer keys, and readers' marked reads."""
-    layout = Layout.of(project)
-    given: Sequence[Keys] = [source(project) for source in current_app.extensions["answer_keys"]]
-    keys = {case: layout.keyed(key) for each in given for case, key in each.answers.items()}
+    """What a fit takes as known: decisions and answer keys, and readers' hidden tests on those."""
+    layout, hidden = Layout.of(project), Read.purpose.in_((Purpose.GOLD, Purpose.ASSESSMENT))
+    sound = select(AnswerKey.case_id).filter_by(
+        project_id=project.id, is_retired=False, disputed=()
+    )
+    met = exists().where(Read.case_id == AnswerKey.case_id, Read.purpose != Purpose.LIVE)
+    query = sound.add_columns(AnswerKey.present, AskedSet.findings).join(AnswerKey.asked).where(met)
+    keys = {
+        case: layout.keyed(dict.fromkeys(asked, False) | dict.fromkeys(present, True))
+        for case, present, asked in db.session().execute(query)
+    }
     history = None
-    for each in given:
-        if each.marked is not None:
-            marked = layout.hierarchy.add_parent_votes(load(project, each.marked, ~Read.counted))
-            found = History.from_reads(marked, truth_of(keys, marked))
-            counts = found.counts_for(reads) + (history.counts if history else 0)
-            history = replace(found, readers=reads.readers, counts=counts)
+    if keys:
+        marked = layout.hierarchy.add_parent_votes(load(project, hidden, Read.case_id.in_(sound)))
+        found = History.from_reads(marked, truth_of(keys, marked))
+        history = replace(found, readers=reads.readers, counts=found.counts_for(reads))
     return truth_of(keys | dict(decided), reads), history

@@ -1,40 +1,43 @@
 """An assignment's life: taking a place, keeping it, and giving it up or filling it."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
+from functools import cache, partial
 from itertools import count
-from typing import Any
 
-from blinker import Signal
 from pydantic import Field
-from sqlalchemy import ColumnElement, bindparam, select
-from sqlalchemy.orm import joinedload
+from sqlalchemy import ColumnElement, Select, bindparam, select
+from sqlalchemy.orm import contains_eager, joinedload, undefer
 
-from app.cases import material
-from app.core import audit, db
+from app.cases import cases, identity, material
+from app.cases.models import Status
+from app.core import audit, db, events
 from app.core.columns import now
 from app.core.errors import ConflictError
 from app.projects.models import Member
+from app.projects.ontologies import versions
 from app.projects.settings import Section
-from app.work.models import Assignment, Purpose, State, Task
+from app.work import offers
+from app.work.models import HAS_ROOM, Assignment, Kind, Purpose, State, Task
 from app.work.purposes import GATED, ROLE
 
-#: Sent with the assignment, inside the transaction that skips it.
-skipped = Signal()
+#: Given the tasks that someone may take, it picks one.
+Choice = Callable[[Select[Task]], Task | None]
 
 _PLACES = select(Assignment.place).filter_by(task_id=bindparam("task"))
 _EXPIRED = select(Assignment).where(Assignment.expires_at < bindparam("now"))
-_UNFINISHED = (
-    select(Assignment)
-    .filter_by(member_id=bindparam("member"))
-    .where((Assignment.state == State.OPEN) | (Assignment.state == State.LAPSED))
-)
 _HELD = (
     select(Assignment)
     .filter_by(id=bindparam("id"))
     .options(joinedload(Assignment.member).joinedload(Member.project))
 )
 _WHOLE = _HELD.options(joinedload(Assignment.task), joinedload(Assignment.case))
+
+
+@dataclass(frozen=True)
+class Skipped:
+    assignment: Assignment
 
 
 class LeaseSettings(Section):
@@ -62,23 +65,18 @@ def reload(assignment: Assignment) -> None:
 def _renew(assignment: Assignment) -> None:
     minutes = LeaseSettings.of(assignment.member.project).minutes
     assignment.state, assignment.expires_at = State.OPEN, now() + timedelta(minutes=minutes)
+    assignment.deferred_until = assignment.note = None
 
 
-def _take_place(assignment: Assignment) -> bool:
-    task = assignment.task
-    if task.is_withdrawn or (task.wanted is not None and task.taken >= task.wanted):
-        return False
-    seat(assignment)
-    return True
-
-
-def seat(assignment: Assignment) -> None:
-    """Give it the first free place on its task, which must have room."""
+def _seat(assignment: Assignment) -> None:
+    """Give it the first free place on its task, which grows if it is full."""
     task = assignment.task
     with db.session().no_autoflush:
         held = set(db.session().scalars(_PLACES, {"task": task.id})) if task.taken else set()
     assignment.place = next(place for place in count(1) if place not in held)
+    task.wanted = task.wanted if task.has_free_place else task.taken + 1
     task.taken += 1
+    task.done += assignment.state == State.SUBMITTED
 
 
 def vacate(assignment: Assignment) -> None:
@@ -88,9 +86,18 @@ def vacate(assignment: Assignment) -> None:
             assignment.place = None
             assignment.task.taken -= 1
             assignment.task.done -= assignment.state == State.SUBMITTED
+            cases.note_changes(assignment.task.project_id, [assignment.case_id])
         if assignment.state == State.OPEN:
             assignment.state, assignment.expires_at = State.LAPSED, None
         session.flush()
+
+
+def count_again(assignment: Assignment) -> None:
+    """Give submitted work its place back, on a larger task if others have filled it meanwhile."""
+    with db.writing() as session:
+        _seat(assignment)
+        session.flush()
+        cases.note_changes(assignment.task.project_id, [assignment.case_id])
 
 
 def lapse(*conditions: ColumnElement[bool]) -> None:
@@ -104,19 +111,41 @@ def lapse(*conditions: ColumnElement[bool]) -> None:
 def lapse_expired() -> None:
     with db.writing() as session:
         for assignment in session.scalars(_EXPIRED, {"now": now()}).all():
-            vacate(assignment)
+            db.attempt(partial(vacate, assignment))
 
 
-def claim(task: Task, member: Member) -> Assignment:
-    """Lease a place on a task that `tasks.open_to` gave, in the same `writing` block."""
+def lapse_unfit(member: Member) -> None:
+    """End the leases that need a role or a pass which the member no longer has."""
+    lost = [purpose for purpose in Purpose if ROLE[purpose] not in member.roles]
+    lost += () if member.is_qualified else GATED
+    lapse(Assignment.member_id == member.id, Assignment.purpose.in_(lost))
+
+
+def _findings_for(task: Task, member: Member) -> tuple[str, ...] | None:
+    """Someone who joins a panel after a re-read of its case is asked only the rest."""
+    if task.kind != Kind.PANEL or member.project.ontology_version == 1:
+        return task.findings if task.kind == Kind.REREAD else None
+    had = select(Assignment.findings).filter_by(member_id=member.id, case_id=task.case_id)
+    asked = {id_ for findings in db.session().scalars(had) for id_ in findings or ()}
+    leaves = versions.tree(member.project).leaves
+    return tuple(id_ for id_ in leaves if id_ not in asked) if asked else None
+
+
+def claim(task: Task, member: Member, *, by_manager: bool = False) -> Assignment:
+    """Lease a place on a task that `offers` gave, in the same `writing` block.
+
+    A manager who puts in someone's work can do so on a full task, which grows.
+    """
     with db.writing() as session:
-        project, case = member.project, task.case
+        if not (by_manager or (task.is_open and task.has_free_place)):
+            raise ConflictError("This case has all the readers that it needs. Take the next one.")
+        project, case, findings = member.project, task.case, _findings_for(task, member)
         material.freeze(case)
         assignment = Assignment(task=task, member=member, case=case, purpose=task.purpose)
-        assignment.ontology_version = project.ontology_version
-        if not (task.is_open and _take_place(assignment)):
-            raise ConflictError("This case has all the readers that it needs. Take the next one.")
+        assignment.ontology_version, assignment.findings = project.ontology_version, findings
+        assignment.draft = None
         _renew(assignment)
+        _seat(assignment)
         session.add(assignment)
         # The role, not the purpose: the trail must not tell gold cases from live ones.
         audit.record("case.viewed", case.name, project.id, role=ROLE[task.purpose])
@@ -124,84 +153,129 @@ def claim(task: Task, member: Member) -> Assignment:
     return assignment
 
 
+@cache
+def _resumable(kinds: tuple[Kind, ...]) -> Select[Assignment]:
+    is_due = Assignment.deferred_until.is_(None) | (Assignment.deferred_until <= bindparam("now"))
+    return (
+        select(Assignment)
+        .join(Assignment.task)
+        .where(Assignment.member_id == bindparam("member"), Assignment.state.in_(offers.UNFINISHED))
+        .where(Task.kind.in_(kinds), (Assignment.state == State.OPEN) | (is_due & HAS_ROOM))
+        .options(contains_eager(Assignment.task), undefer(Assignment.draft))
+        .order_by(Assignment.state != State.OPEN, Assignment.id)
+    )
+
+
 def hand_out(
     member: Member,
-    purposes: Collection[Purpose],
-    pick: Callable[[], Task | None],
+    kinds: Sequence[Kind],
     number: int = 1,
     *,
-    accepts: Callable[[Assignment], bool] = lambda _: True,
+    where: Sequence[ColumnElement[bool]] = (),
+    choose: Choice | None = None,
 ) -> list[Assignment]:
     """Up to `number` assignments: the member's open ones, lapsed ones with room, then new ones.
 
-    `pick` chooses a new task, and `accepts` narrows the unfinished assignments to one queue's.
+    `where` narrows the tasks to one queue's. Without `choose`, the first of them is taken.
     """
     with db.writing() as session:
         lapse_expired()
-        unfinished = sorted(
-            session.scalars(_UNFINISHED, {"member": member.id}),
-            key=lambda each: (each.state != State.OPEN, each.id),
-        )
+        held, new = _resumable(tuple(kinds)), offers.new_to(member, *kinds)
+        if where:
+            held, new = held.where(*where), new.where(*where)
         given: list[Assignment] = []
-        for assignment in unfinished:
-            if len(given) == number or assignment.purpose not in purposes:
-                continue
-            if accepts(assignment) and _keep(assignment):
+        for assignment in session.scalars(held, {"member": member.id, "now": now()}).all():
+            if len(given) < number and _keep(assignment):
                 given.append(assignment)
-        while len(given) < number and (task := pick()):
+        while len(given) < number:
+            events.follow_now()
+            task = choose(new) if choose else session.scalar(new.limit(1))
+            if task is None:
+                break
             given.append(claim(task, member))
     return given
 
 
-def _is_barred(assignment: Assignment) -> bool:
-    """Whether its holder has been paused or excluded since they were given this case to label."""
+def _is_paused(assignment: Assignment) -> bool:
     return assignment.purpose in GATED and not assignment.member.is_qualified
+
+
+def _is_fit(assignment: Assignment) -> bool:
+    return not _is_paused(assignment) and offers.is_still_fit(assignment)
 
 
 def _keep(assignment: Assignment) -> bool:
     """Renew an open lease, or resume a lapsed one if its task has room."""
-    if _is_barred(assignment):
+    task = assignment.task
+    if not _is_fit(assignment):
         vacate(assignment)
-    elif assignment.state == State.OPEN or (assignment.task.is_open and _take_place(assignment)):
+    elif assignment.state == State.OPEN or (task.is_open and task.has_free_place):
+        if assignment.place is None:
+            _seat(assignment)
         _renew(assignment)
         db.session().flush()
     return assignment.state == State.OPEN
 
 
-def _require_unfinished(assignment: Assignment) -> None:
-    if assignment.state not in (State.OPEN, State.LAPSED):
+def why_lost(assignment: Assignment) -> str | None:
+    """Why unfinished work would not count if it were submitted now, in its holder's words."""
+    task = assignment.task
+    if _is_paused(assignment):
+        return "Your live cases have been paused."
+    if assignment.case.status != Status.READY:
+        return "This case has been taken out of the queues for now."
+    if not offers.is_still_fit(assignment):
+        return "You have since met this case or its patient in other work."
+    if assignment.place is not None or (task.is_open and task.has_free_place):
+        return None
+    if task.is_open:
+        return "This case was idle for too long, and has gone to someone else."
+    return "This work is no longer needed."
+
+
+def require_unfinished(assignment: Assignment) -> None:
+    if assignment.state not in offers.UNFINISHED:
         raise ConflictError(f"This assignment is {assignment.state} already. Take the next one.")
 
 
 def renew(assignment: Assignment) -> None:
     """Note that its holder is still at work."""
     with db.writing():
-        _require_unfinished(assignment)
+        require_unfinished(assignment)
         _keep(assignment)
-
-
-def save_draft(assignment: Assignment, draft: dict[str, Any]) -> None:
-    with db.writing():
-        renew(assignment)
-        assignment.draft = draft
 
 
 def complete(assignment: Assignment, *, by_manager: bool = False) -> bool:
     """Mark it submitted, in the `writing` block that stores the work. Says whether that counts:
     work that comes after its place has gone, or after a pause, is kept but does not.
 
-    The gate does not apply to work that a manager puts in for its reader.
+    Work that a manager puts in for its reader always has a place.
     """
     with db.writing():
-        _require_unfinished(assignment)
-        if is_barred := not by_manager and _is_barred(assignment):
+        is_fit = by_manager or _is_fit(assignment)
+        if not by_manager:
+            require_unfinished(assignment)
+        if not is_fit:
             vacate(assignment)
-        counts = not is_barred and (assignment.place is not None or _take_place(assignment))
+        elif assignment.place is None and (by_manager or assignment.task.has_free_place):
+            _seat(assignment)
+        counts = assignment.place is not None
         assignment.task.done += counts
         assignment.state, assignment.closed_at = State.SUBMITTED, now()
-        assignment.expires_at = assignment.draft = None
-        assignment.note = None if counts else "paused" if is_barred else "late"
+        assignment.expires_at = assignment.deferred_until = assignment.draft = None
+        assignment.note = None if counts else "late" if is_fit else "paused"
+        cases.note_changes(assignment.task.project_id, [assignment.case_id])
     return counts
+
+
+def defer(assignment: Assignment, wait: timedelta, note: str = "") -> None:
+    """Put it aside with its draft. It returns later, unless someone else has taken it by then."""
+    with db.writing():
+        require_unfinished(assignment)
+        vacate(assignment)
+        assignment.deferred_until = now() + wait
+        assignment.note = note and identity.scrub(assignment.case, note)
+        audit.record("case.deferred", assignment.case.name, assignment.case.project_id)
 
 
 def skip(assignment: Assignment, reason: str) -> None:
@@ -209,8 +283,20 @@ def skip(assignment: Assignment, reason: str) -> None:
     with db.writing():
         if assignment.state == State.SKIPPED:
             return
-        _require_unfinished(assignment)
+        require_unfinished(assignment)
         vacate(assignment)
         assignment.state, assignment.closed_at, assignment.note = State.SKIPPED, now(), reason
         audit.record("case.skipped", assignment.case.name, assignment.case.project_id)
-        skipped.send(assignment)
+        events.announce(Skipped(assignment))
+
+
+def take_back_skips(*conditions: ColumnElement[bool]) -> int:
+    """Offer skipped work to those who skipped it again. Returns how many."""
+    with db.writing() as session:
+        found = session.scalars(
+            select(Assignment).filter_by(state=State.SKIPPED).where(*conditions)
+        )
+        assignments = found.all()
+        for assignment in assignments:
+            assignment.state, assignment.closed_at, assignment.note = State.LAPSED, None, None
+    return len(assignments)

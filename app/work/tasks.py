@@ -1,110 +1,121 @@
-"""Making tasks, withdrawing them, and finding those that someone may take."""
+"""Finding tasks, and bringing a case's tasks into line with what it needs."""
 
-from functools import lru_cache
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, bindparam, exists, select
-from sqlalchemy.orm import aliased, joinedload
+from sqlalchemy import ColumnElement, bindparam, insert, select
+from sqlalchemy.orm import joinedload
 
-from app.cases.models import Case, Status
-from app.core import db
-from app.projects.models import Member
+from app.cases.models import Case
+from app.core import db, events
 from app.work import leases
-from app.work.models import HAS_ROOM, Assignment, Purpose, Task
-from app.work.purposes import ROLE
+from app.work.models import KINDS, SUBJECTS, Assignment, Kind, Task
+
+
+class Need(NamedTuple):
+    """A task as it should be. The fields are `Task`'s."""
+
+    kind: Kind
+    subject: int = 0
+    #: Places that are held stay, so a task may have more.
+    wanted: int | None = 1
+    is_open: bool = True
+    priority: int = 0
+    findings: tuple[str, ...] | None = None
+    since_version: int | None = None
+    follows_review_id: int | None = None
+
+
+class Stored(NamedTuple):
+    """A task as it is."""
+
+    id: int
+    taken: int
+    done: int
+    meets: Need
+
+
+#: A case's tasks, by kind and subject.
+OfCase = Mapping[tuple[Kind, int], Stored]
 
 _WITH_CASE = select(Task).filter_by(id=bindparam("id")).options(joinedload(Task.case))
+_STORED = select(
+    Task.case_id, Task.id, Task.taken, Task.done, *(getattr(Task, name) for name in Need._fields)
+).where(Task.case_id.in_(bindparam("cases", expanding=True)))
 
 
 def with_case(task_id: int) -> Task:
     return db.session().scalars(_WITH_CASE, {"id": task_id}).one()
 
 
-def find(case: Case, purpose: Purpose, topic: str = "") -> Task | None:
-    return db.session().scalar(
-        select(Task).filter_by(case_id=case.id, purpose=purpose, topic=topic)
-    )
+def find(case: Case, kind: Kind, subject: int = 0) -> Task | None:
+    return db.session().scalar(select(Task).filter_by(case_id=case.id, kind=kind, subject=subject))
 
 
-def ensure(
-    case: Case,
-    purpose: Purpose,
-    topic: str = "",
-    *,
-    wanted: int | None,
-    priority: float = 0.0,
-    findings: tuple[str, ...] | None = None,
-) -> Task:
-    """Make a task. One that exists stays as it is, but is offered again if it was withdrawn."""
-    with db.writing() as session:
-        task = find(case, purpose, topic)
-        if task is None:
-            task = Task(project_id=case.project_id, case=case, purpose=purpose, topic=topic)
-            task.wanted, task.priority, task.findings = wanted, priority, findings
-            session.add(task)
-        task.is_withdrawn, task.is_open = False, case.status == Status.READY
-        session.flush()
+def of(case: Case, kind: Kind, subject: int = 0) -> Task:
+    """A task that the case's facts call for, even if they were changed in this very block."""
+    events.follow_now()
+    task = find(case, kind, subject)
+    assert task is not None
     return task
 
 
-def set_wanted(task: Task, wanted: int) -> None:
-    """Change the number of places. Those that are held stay."""
-    with db.writing():
-        task.wanted = max(wanted, task.taken)
+def is_about(kind: Kind, subject: Any) -> ColumnElement[bool]:
+    return (Task.kind == kind) & (Task.subject == subject)
 
 
-def withdraw(task: Task) -> None:
-    """Stop offering it, and end its leases. Drafts and submitted work are kept."""
-    with db.writing():
-        task.is_withdrawn, task.is_open = True, False
-        leases.lapse(Assignment.task_id == task.id)
+def stored(case_ids: Collection[int]) -> dict[int, OfCase]:
+    found: dict[int, Any] = {case_id: {} for case_id in case_ids}
+    rows = db.session().connection().execute(_STORED, {"cases": list(case_ids)})
+    for case_id, id_, taken, done, *fields in rows:
+        need = Need(*fields)
+        found[case_id][need.kind, need.subject] = Stored(id_, taken, done, need)
+    return found
 
 
-def follow_case(case: Case) -> None:
-    """A case's tasks are offered only while it is ready."""
-    for task in db.session().scalars(select(Task).filter_by(case_id=case.id)).all():
-        task.is_open = case.status == Status.READY and not task.is_withdrawn
-        if not task.is_open and task.taken > task.done:
-            leases.lapse(Assignment.task_id == task.id)
+def differences(have: OfCase, needs: Sequence[Need]) -> Iterator[tuple[int | None, Need]]:
+    """Each task that is not as it should be: its id, if it exists, and what it should be.
+
+    A task that is no longer needed stays, closed and with no free place, since answers name it.
+    """
+    needed = {(need.kind, need.subject): need for need in needs}
+    for name, task in have.items():
+        need = needed.pop(name, None) or task.meets._replace(wanted=0, is_open=False)
+        if need.wanted is not None and need.wanted < task.taken:
+            need = need._replace(wanted=task.taken)
+        if need != task.meets:
+            yield task.id, need
+    yield from ((None, need) for need in needed.values())
 
 
-def met_in_another_role(member: Member, purpose: Purpose, case_id: object) -> ColumnElement[bool]:
-    """True where the member has met this case's patient in a role other than this purpose's."""
-    return _met(member.id, purpose, case_id)
+def align(
+    project_id: int, have: Mapping[int, OfCase], needs: Mapping[int, Sequence[Need]]
+) -> set[int]:
+    """Make, resize, reorder and close these cases' tasks. Returns the cases that it changed."""
+    new, changes, changed = [], {}, set()
+    for case_id, needed in needs.items():
+        for task_id, need in differences(have[case_id], needed):
+            changed.add(case_id)
+            if task_id is None:
+                new.append(_row(project_id, case_id, need))
+            else:
+                changes[task_id] = need
+    if not changed:
+        return changed
+    with db.writing() as session:
+        if new:
+            session.connection().execute(insert(Task), new)
+        in_hand = []
+        for task in session.scalars(select(Task).where(Task.id.in_(changes))) if changes else ():
+            for name, value in changes[task.id]._asdict().items():
+                setattr(task, name, value)
+            in_hand += [task.id] * (not task.is_open and task.taken > task.done)
+        session.flush()
+        if in_hand:
+            leases.lapse(Assignment.task_id.in_(in_hand))
+    return changed
 
 
-def _met(member_id: int, purpose: Purpose, case_id: object) -> ColumnElement[bool]:
-    this, other, met = aliased(Case), aliased(Case), aliased(Assignment)
-    return exists().where(
-        this.id == case_id,
-        other.patient_id == this.patient_id,
-        met.case_id == other.id,
-        met.member_id == member_id,
-        met.purpose.in_([each for each in Purpose if ROLE[each] != ROLE[purpose]]),
-    )
-
-
-def open_to(member: Member, purpose: Purpose) -> Select[Task]:
-    """The tasks that a member may take, first choice first. Add conditions and a limit."""
-    return _open_to(member.id, member.project_id, purpose, member.has_changed_sides)
-
-
-@lru_cache(4096)  # Building it takes longer than running it.
-def _open_to(
-    member_id: int, project_id: int, purpose: Purpose, changed_sides: bool
-) -> Select[Task]:
-    had = (Assignment.member_id == member_id) & (Assignment.case_id == Task.case_id)
-    if purpose == Purpose.LIVE:
-        # Nobody reads a case twice, though they may be asked again about a few findings.
-        earlier = aliased(Task)
-        topic = select(earlier.topic).where(earlier.id == Assignment.task_id).scalar_subquery()
-        asked = (Assignment.ontology_version >= Task.since_version) & (topic == "")
-        had &= (Assignment.task_id == Task.id) | (Task.topic == "") | asked
-    elif purpose != Purpose.GOLD:
-        had &= Assignment.task_id == Task.id
-    query = (
-        select(Task)
-        .where(Task.project_id == project_id, Task.purpose == purpose, HAS_ROOM)
-        .where(~exists().where(had))
-        .order_by(Task.priority.desc(), Task.id)
-    )
-    return query.where(~_met(member_id, purpose, Task.case_id)) if changed_sides else query
+def _row(project_id: int, case_id: int, need: Need) -> dict[str, Any]:
+    named = {name: need.subject if name == KINDS[need.kind][1] else None for name in SUBJECTS}
+    return need._asdict() | named | {"project_id": project_id, "case_id": case_id}

@@ -3,14 +3,18 @@
 from io import BytesIO
 from typing import Any, Literal
 
-from flask import current_app, g, request, send_file
+from flask import g, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, ConfigDict
+from sqlalchemy import select
 
+from app.core import db
 from app.core.access import May, allow
+from app.core.columns import later_table
 from app.core.web import api_blueprint
 from app.projects.models import Project
 from app.projects.ontologies import acknowledgements, drafts, versions
+from app.projects.ontologies.models import Example
 from ontology import Ontology, sources
 from radquorum.errors import InputError
 
@@ -46,7 +50,15 @@ def number_in(name: str) -> int | None:
 
 
 def examples_of(project: Project) -> dict[str, list[dict[str, Any]]]:
-    found: dict[str, list[dict[str, Any]]] = current_app.extensions["finding_examples"](project)
+    """Links to each finding's example cases. One that is held cannot be shown."""
+    cases = later_table("cases").c
+    query = select(Example).filter_by(project_id=project.id, is_removed=False).order_by(Example.id)
+    query = query.where(cases.id == Example.case_id, cases.status == "ready")
+    found: dict[str, list[dict[str, Any]]] = {}
+    for example in db.session().scalars(query):
+        listed = found.setdefault(example.finding, [])
+        url = url_for("examples.show", example_id=example.id)
+        listed.append({"id": example.id, "url": url, "label": f"Example {len(listed) + 1}"})
     return found
 
 

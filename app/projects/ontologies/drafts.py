@@ -2,27 +2,22 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
-
-from flask import current_app
 
 from app.core import audit, db
 from app.core.columns import now
 from app.core.errors import ConflictError, NotFoundError
 from app.projects.models import Project
-from app.projects.ontologies import versions
+from app.projects.ontologies import answered, versions
 from app.projects.ontologies.models import OntologyDraft, OntologyVersion
 from ontology import Ontology, editing
 from ontology.changes import Change, compare
 from ontology.succession import MEANING, WORDING, Succession, keep_ids, succeed
 from radquorum.errors import InputError
-
-#: Picks out the groups that someone has answered as a whole, such as in an imported table. Later
-#: steps add theirs to `app.extensions["answered_groups"]`.
-Answered = Callable[[Project, Collection[str]], Iterable[str]]
 
 
 @dataclass
@@ -171,16 +166,9 @@ def discard(project: Project) -> None:
             audit.record("ontology.discarded", "the draft", project.id)
 
 
-def _answered(project: Project, groups: Collection[str]) -> set[str]:
-    sources: list[Answered] = current_app.extensions["answered_groups"]
-    asked = (versions.tree(project, n + 1).leaves for n in range(project.ontology_version))
-    found = [*asked, *(source(project, groups) for source in sources)]
-    return set(groups).intersection(id_ for ids in found for id_ in ids)
-
-
 def review(project: Project) -> Review:
     draft, current = of(project), versions.tree(project)
-    succession = succeed(current, draft.tree, draft.kinds, lambda ids: _answered(project, ids))
+    succession = succeed(current, draft.tree, draft.kinds, partial(answered.among, project))
     outcome = json.dumps([project.ontology_version, succession.tree.to_dict()])
     digest = hashlib.sha256(outcome.encode()).hexdigest()[:16]
     return Review(draft, succession, compare(current, succession.tree), digest)

@@ -2,7 +2,7 @@ from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ForeignKey, UniqueConstraint
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.core.columns import Base, now
 
@@ -47,3 +47,20 @@ class Acknowledgement(Base):
     member_id: Mapped[int] = mapped_column(ForeignKey("members.id"), primary_key=True)
     version: Mapped[int] = mapped_column(primary_key=True)
     created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Example(Base):
+    """A case that shows every member what a finding looks like."""
+
+    __tablename__ = "examples"
+    __table_args__ = (UniqueConstraint("case_id", "finding"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"), index=True)
+    case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"))
+    finding: Mapped[str]
+    note: Mapped[str]
+    #: It is no longer shown. The row stays, since its answer has been seen.
+    is_removed: Mapped[bool] = mapped_column(default=False)
+
+    case: Mapped[Any] = relationship("Case")

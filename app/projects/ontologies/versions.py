@@ -1,12 +1,12 @@
 """A project's published trees."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from blinker import Signal
 from flask import current_app, g
 from sqlalchemy import select
 
-from app.core import audit, db
+from app.core import audit, db, events
 from app.core.columns import now
 from app.core.errors import ConflictError, NotFoundError
 from app.projects.models import Project
@@ -16,8 +16,10 @@ from ontology.changes import Change, compare
 from ontology.succession import keep_ids
 from radquorum.errors import InputError
 
-#: Sent with the project, inside the transaction that publishes a version.
-published = Signal()
+
+@dataclass(frozen=True)
+class Published:
+    project: Project
 
 
 def tree(project: Project, number: int | None = None) -> Ontology:
@@ -100,5 +102,5 @@ def publish(project: Project, ontology: Ontology, note: str = "") -> OntologyVer
         g.setdefault("unpublished", set()).add(key)
         db.after_commit(lambda: g.unpublished.discard(key))
         audit.record("ontology.published", f"version {version.number}", project.id)
-        published.send(project)
+        events.announce(Published(project))
     return version

@@ -7,7 +7,6 @@ from app.projects.ontologies import api, editor, pages
 
 
 def install(app: Flask) -> None:
-    app.extensions["answered_groups"] = []
     for blueprint in (api.api, pages.pages, editor.pages):
         app.register_blueprint(blueprint)
     navigation.add(

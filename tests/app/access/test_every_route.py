@@ -10,7 +10,7 @@ from app.accounts import credentials
 from app.accounts.models import Kind
 from app.core import db
 from app.work import leases, tasks
-from app.work.models import Purpose
+from app.work import models as work
 from tests.world import Client, World
 
 ROLES = ["labeller", "adjudicator", "study-reader", "analyst", "manager"]
@@ -88,7 +88,7 @@ def callers(app, world):
 @pytest.fixture
 def address_of(world, callers):
     case = world.case()
-    held = leases.claim(tasks.find(case, Purpose.LIVE), callers["labeller"])
+    held = leases.claim(tasks.find(case, work.Kind.PANEL), callers["labeller"])
     known = {"case": case.name, "assignment": held.id, "finding": "midline_shift"}
 
     def value(match):

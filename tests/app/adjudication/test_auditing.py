@@ -65,8 +65,9 @@ def test_the_audit_measures_the_labels_as_they_stood(world, judge):
 def test_a_case_already_seen_waits_for_a_colleague_and_the_draw_stops_at_its_size(world, judge):
     seen = read_by_three(world, ["fracture"])
     judge.decide(judge.next(), {"fracture": "present"})
-    assert judge.next("audit") is None
     colleague = Adjudicator(world)
+    assert judge.overview()["backlog"]["queues"]["audit"]["cases"] == 0
+    assert judge.next("audit") is None
     sheet = colleague.next("audit")
     assert sheet["case"]["id"] == seen.name
     colleague.answer_blind(sheet, ["fracture"])

@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import select, update
 
 from app.adjudication import contested, queues
-from app.adjudication.models import Deferral, Queue
+from app.adjudication.models import Queue
 from app.cases import cases
 from app.cases.models import Case, Status
 from app.core import db
@@ -83,9 +83,12 @@ def test_a_positive_parent_with_no_agreed_child_is_contested(world, judge):
     assert set(group(sheet, "asked")) == {"bleed", "subdural", "extradural", "subarachnoid"}
     refusal = judge.decide(sheet, {"bleed": "absent", "subdural": "present"}, status=409)
     assert "Decide both together" in refusal["message"]
-    judge.decide(sheet, {"subdural": "present"})
-    assert decided(case) == {"subdural": "present", "bleed": "present"}
-    assert set(group(judge.next(), "asked")) == {"extradural", "subarachnoid"}
+    omitted = judge.decide(sheet, {"subdural": "present"}, status=422)["message"]
+    assert ("Extradural" in omitted, "Subarachnoid" in omitted, decided(case)) == (True, True, {})
+    others = dict.fromkeys(["extradural", "subarachnoid"], "absent")
+    judge.decide(sheet, {"subdural": "present"} | others)
+    assert decided(case) == {"subdural": "present", "bleed": "present"} | others
+    assert judge.next() is None
 
 
 def test_in_a_long_queue_a_parent_waits_for_its_contested_children(world, judge, monkeypatch):
@@ -93,8 +96,9 @@ def test_in_a_long_queue_a_parent_waits_for_its_contested_children(world, judge,
     case = read_by_three(world, ["subdural"], ["extradural"], ["subarachnoid"])
     sheet = judge.next()
     assert group(sheet, "contested") == ["bleed"]
-    judge.decide(sheet, dict.fromkeys(["subdural", "extradural"], "absent"))
-    judge.decide(judge.next(), {"subarachnoid": "present"})
+    judge.decide(
+        sheet, dict.fromkeys(group(sheet, "asked"), "absent") | {"subarachnoid": "present"}
+    )
     assert (decided(case)["bleed"], judge.next()) == ("present", None)
 
 
@@ -144,7 +148,7 @@ def test_a_deferred_case_returns_with_its_draft(world, judge):
     judge.defer(sheet, "Wait for the <MRI>")
     assert judge.next() is None
     assert "Wait for the &lt;MRI&gt;" in judge.client.get(f"{world.pages}/adjudication").text
-    expire(Deferral, Deferral.until)
+    expire(Assignment, Assignment.deferred_until)
     assert judge.next()["draft"] == {"note": "half"}
     judge.defer(sheet)
     assert Adjudicator(world).next()["case"]["id"] == case.name

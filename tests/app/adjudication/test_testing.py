@@ -8,7 +8,9 @@ WIDER = Ontology("Wider", [*TREE.findings, Finding("mass", "Mass")])
 
 def test_a_test_case_is_decided_on_every_finding(world, judge):
     case = read_by_three(world, ["fracture", "atrophy"], ["atrophy"], ["atrophy"])
-    assert [testing.queue_in_full(world.project, [case.id]) for _ in range(2)] == [1, 0]
+    for _ in range(2):
+        testing.queue_in_full(world.project, [case.id])
+    assert judge.overview()["backlog"]["queues"]["test"]["cases"] == 1
     assert judge.next() is None
     sheet = judge.next("test")
     assert (group(sheet, "asked"), group(sheet, "positive")) == (["fracture"], ["atrophy"])
@@ -18,7 +20,8 @@ def test_a_test_case_is_decided_on_every_finding(world, judge):
         assert judge.decide(sheet, answer, rest_absent=True)["revision"] == 1
     assert decided(case) == dict.fromkeys([*TREE.leaves, "bleed"], "absent") | answer
     assert testing.decided_in_full(world.project) == {case.id}
-    assert testing.queue_in_full(world.project, [case.id]) == 0
+    testing.queue_in_full(world.project, [case.id])
+    assert judge.next("test") is None
 
 
 def test_the_rest_spares_earlier_decisions_and_the_kinds_of_a_doubtful_parent(world, judge):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from app.core.errors import ConflictError
 from app.decisions import decisions
-from app.decisions.models import Standing, Verdict
+from app.decisions.models import Ruling, Verdict
 from app.projects.ontologies import versions
 from ontology import Finding, Ontology
 from radquorum.errors import InputError
@@ -21,7 +21,7 @@ def outcome(*steps, tree=TREE):
     for step in steps:
         named = decisions.revised(tree, named, step)
     lists = {kind: tuple(id_ for id_ in named if named[id_] == kind) for kind in Verdict}
-    return decisions.verdicts(tree, Standing(**lists))
+    return decisions.verdicts(tree, Ruling(**lists))
 
 
 def test_a_present_child_makes_its_ancestors_present_and_leaves_its_siblings_open():

@@ -9,10 +9,10 @@ from app.core import db
 from app.decisions import decisions
 from app.imaging.geometry import Geometry
 from app.imaging.masks.nifti import write_nifti_mask
-from app.localisation import answers, results
+from app.localisation import results
 from app.projects import members
 from app.projects.models import Gate
-from app.qualification import exclusion
+from app.quality import exclusion
 from tests.localising import BLEED, CLOT, SHAPE, as_seg, block, brain
 
 
@@ -86,12 +86,11 @@ def test_a_disputed_side_must_be_named(world, team):
 
 
 def test_not_seen_waits_for_a_decision_on_the_finding(world, team):
-    case, heard = world.case(brain()), []
+    case = world.case(brain())
     for reader in team.readers:
         world.read(reader, case, [BLEED])
-    with answers.not_seen.connected_to(lambda case, finding: heard.append(finding)):
-        team.localise(block(), None, block())
-    assert (heard, team.result(case)["stage"]) == ([BLEED], "doubted")
+    team.localise(block(), None, block())
+    assert team.result(case)["stage"] == "doubted"
     team.decide(case, "present")
     assert reasons(team.result(case)) == ["not-seen"]
     assert settle(world, team, choice="absent").status_code == 200

@@ -1,12 +1,12 @@
 import pytest
 
+from app.adjudication import reviews
 from app.cases import cases
 from app.cases.models import Split, Status
 from app.core import db
 from app.localisation import targets
 from app.projects.ontologies import versions
-from app.work import leases, tasks
-from app.work.models import Purpose
+from tests.adjudicating import Adjudicator
 from tests.localising import BLEED, CLOT, block, brain
 
 
@@ -83,7 +83,8 @@ def test_nobody_localises_a_patient_whom_they_adjudicated(world, team):
 
     both = world.member("labeller", "adjudicator")
     met, other = team.positive(), team.positive()
-    leases.claim(tasks.ensure(met, Purpose.ADJUDICATION, "other", wanted=1), both)
+    reviews.refer(met, [CLOT])
+    assert Adjudicator(world, both).next()["case"]["id"] == met.name
     work = world.client(both).post(f"{world.api}/localisation/next").json
     assert work["case"]["id"] == other.name
 

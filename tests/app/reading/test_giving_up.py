@@ -4,10 +4,10 @@ import pytest
 
 from app.cases.models import Status
 from app.core import db
-from app.decisions.models import Standing
+from app.decisions.models import Ruling
 from app.projects.ontologies import versions
-from app.work import leases, tasks
-from app.work.models import Purpose
+from app.work import tasks
+from app.work.models import Kind
 
 
 def take(world, client):
@@ -35,15 +35,8 @@ def test_a_skip_needs_a_reason_and_passes_the_case_on(world, reader, manager):
     for _ in range(2):
         assert reader.post(f"{url}/skip", json={"reason": "<b>Mine</b>"}).status_code == 204
     assert reader.post(f"{world.api}/next").status_code == 204
-    assert tasks.find(case, Purpose.LIVE).taken == 0
+    assert tasks.find(case, Kind.PANEL).taken == 0
     assert "&lt;b&gt;Mine" in manager.get(f"{world.pages}/flags/skips").text
-
-
-def test_an_assessment_case_cannot_be_skipped(world):
-    member = world.member("labeller")
-    given = leases.claim(tasks.ensure(world.case(), Purpose.ASSESSMENT, wanted=None), member)
-    answer = world.client(member).post(f"/api/v1/assignments/{given.id}/skip", json={"reason": "x"})
-    assert answer.status_code == 409
 
 
 def test_a_flag_holds_a_case_from_everyone_until_each_is_returned(world, reader, manager):
@@ -92,12 +85,12 @@ def test_only_the_last_read_is_amended_and_only_until_it_is_adjudicated(world, r
     amendment = {"findings": [finding], "replaces": 1}
     assert "last read" in reader.put(f"{urls[0]}/read", json=amendment).json["message"]
     assert reader.put(f"{urls[1]}/read", json={"findings": [], "comment": "No"}).status_code == 409
-    assert reader.put(f"{urls[1]}/read", json=amendment).json == {"revision": 2}
+    assert reader.put(f"{urls[1]}/read", json=amendment).json == {"revision": 2, "counted": True}
     assert reader.get(f"{world.api}/last-read").json["read"]["findings"] == [finding]
 
     with db.writing() as session:
         decided = {"present": (finding,), "absent": (), "indeterminate": ()}
-        session.add(Standing(case_id=cases[1].id, project_id=world.project.id, **decided))
+        session.add(Ruling(case_id=cases[1].id, project_id=world.project.id, **decided))
     assert "adjudicated" in reader.get(f"{world.api}/last-read").json["message"]
     assert reader.put(f"{urls[1]}/read", json={"findings": [], "replaces": 2}).status_code == 409
 

@@ -9,7 +9,7 @@ from app.releases import cohort, testset
 from app.releases.models import ChosenCase
 from app.releases.settings import SplitSettings
 from app.work import tasks
-from app.work.models import Purpose
+from app.work.models import Kind
 from tests.dicom_files import small_volume
 
 
@@ -29,7 +29,7 @@ def test_the_test_set_is_smallest_waits_for_adjudication_and_takes_whole_patient
 
     assert choose(cli, "--positives", 1)["too_rare"] == {"epidural": 0}
     assert chosen() == [both]
-    queued = select(tasks.Task.case_id).filter_by(purpose=Purpose.ADJUDICATION)
+    queued = select(tasks.Task.case_id).filter_by(kind=Kind.REVIEW)
     assert both.id in db.session().scalars(queued).all()
     early = team.export()
     assert early.column("cases", "split") == {case.name: "train" for case in others}
@@ -100,8 +100,9 @@ def test_a_held_out_site_takes_its_patients_out_of_training(team, cli, tmp_path)
     team.export()
     outside, visit = team.agreed(patient="A", site="South"), team.agreed(patient="A", site="North")
     late, nameless = team.agreed(patient="V", site="South"), team.agreed(site="North")
-    SplitSettings.change(team.project, {"external_sites": "Sooth"})
-    assert "'sooth'" in cli("export", "head", tmp_path / "x", status=1).stderr
+    refused = cli("project", "settings", "head", "splits.external_sites=Sooth", status=1).stderr
+    assert "'sooth'. Its sites are: North; South." in refused
+    assert SplitSettings.of(team.project).external_sites is None
     SplitSettings.change(team.project, {"external_sites": " south ;"})
 
     out = team.export()

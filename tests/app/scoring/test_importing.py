@@ -15,7 +15,7 @@ from app.reading.models import Read
 from app.scoring import runs, scores
 from app.scoring.models import CaseSummary
 from app.work import tasks
-from app.work.models import Purpose
+from app.work.models import Kind
 
 WIDE = (
     "name,R1:SDH,R1:Fracture,R2:SDH,R2:Fracture,R3:SDH,R3:Fracture\n007,1,0,1,0,1,\n7,0,0,0,1,0,0\n"
@@ -70,7 +70,7 @@ def test_importing_again_changes_nothing_and_a_later_table_revises(world, run):
 def test_imported_reads_share_a_panel_with_live_ones(world, panel, run):
     case = panel("sdh")
     run(f"case,reader,findings\n{case.name},ann,Subdural haematoma\n", "--asked", "all")
-    task = tasks.find(case, Purpose.LIVE)
+    task = tasks.find(case, Kind.PANEL)
     assert (task.wanted, task.taken, task.done) == (3, 2, 2)
     world.read(panel.labellers[1], case)
     run(f"case,reader,findings\n{case.name},bob,\n", "--asked", "all")

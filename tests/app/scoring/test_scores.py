@@ -11,15 +11,15 @@ from app.core import db
 from app.core.errors import ConflictError
 from app.decisions import decisions
 from app.decisions.models import Verdict
+from app.gate import keys
 from app.projects.ontologies import versions
 from app.reading import reads
-from app.reading.models import Read
-from app.scoring import rewriting, runs, scores, summaries
+from app.reading.panels import PanelSettings
+from app.scoring import rewriting, runs, scores
 from app.scoring.models import CaseSummary, ConsensusRun
 from app.scoring.parameters import ConsensusSettings
-from app.scoring.votes import Keys
 from app.work import leases, tasks
-from app.work.models import Purpose
+from app.work.models import Kind, Purpose
 from ontology import Finding, Ontology
 
 
@@ -88,21 +88,13 @@ def test_only_a_ready_case_with_enough_reads_is_queued(world, panel):
     assert summary_of(case).contest > 0
 
 
-def test_a_listener_that_wants_another_read_reopens_the_case(world, panel):
-    heard = []
-
-    def want_four(case, **_):
-        tasks.set_wanted(tasks.find(case, Purpose.LIVE), 4)
-        return True
-
-    def hear(case, summary, **_):
-        heard.append(summary.is_complete)
-
-    case = panel("sdh", "")
-    with summaries.weighed.connected_to(want_four), summaries.scored.connected_to(hear):
-        world.read(panel.labellers[2], case)
-        world.read(world.member("labeller"), case)
-    assert heard == [False, True]
+def test_a_larger_panel_reopens_the_case(world, panel):
+    case = panel("sdh", "", "")
+    assert summary_of(case).is_complete
+    PanelSettings.change(world.project, {"reads": 4})
+    assert not summary_of(case).is_complete
+    world.read(world.member("labeller"), case)
+    assert summary_of(case).is_complete
 
 
 def test_an_excluded_reader_has_no_say(world, panel):
@@ -166,18 +158,13 @@ def test_a_worker_refits_when_reads_have_arrived_and_then_rests(world, panel, mo
     assert (sweep(), sweep()) == (2, 2)
 
 
-def test_gold_reads_are_history_and_never_votes(app, world, panel):
+def test_gold_reads_are_history_and_never_votes(world, panel):
     case = panel("fracture", "")
     runs.refit(world.project)
     before = row_of(case)["fracture"].score
-    keys = {}
     for _ in range(6):
-        gold = world.case()
-        keys[gold.id] = {"fracture": False}
-        with db.writing():
-            task = tasks.ensure(gold, Purpose.GOLD, wanted=None)
-            reads.submit(leases.claim(task, panel.labellers[0]), ["fracture"])
-    app.extensions["answer_keys"].append(lambda _: Keys(keys, Read.purpose == Purpose.GOLD))
+        keys.curate(gold := world.case(), Purpose.GOLD, [])
+        reads.submit(leases.claim(tasks.find(gold, Kind.GOLD), panel.labellers[0]), ["fracture"])
     assert runs.refit(world.project).reads == 2
     assert row_of(case)["fracture"].score < before / 2
 

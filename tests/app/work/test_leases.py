@@ -6,6 +6,7 @@ import pytest
 from sqlalchemy import select, update
 from sqlalchemy.exc import IntegrityError
 
+from app.adjudication import reviews
 from app.cases import cases
 from app.cases.models import Status
 from app.core import db
@@ -14,8 +15,8 @@ from app.core.columns import now
 from app.projects import members
 from app.reading.models import Read
 from app.reading.panels import PanelSettings
-from app.work import tasks
-from app.work.models import Assignment, Purpose
+from app.work import offers, tasks
+from app.work.models import Assignment, Kind
 
 BLEED = "acute_subdural_haematoma"
 
@@ -163,7 +164,7 @@ def test_losing_the_role_frees_the_place(world):
     client = world.client(member)
     given = take(world, client)
     members.remove_role(member, Role.LABELLER)
-    assert tasks.find(case, Purpose.LIVE).taken == 0
+    assert tasks.find(case, Kind.PANEL).taken == 0
     assert submit(client, given).status_code == 403
 
 
@@ -172,12 +173,12 @@ def test_nobody_adjudicates_a_patient_whom_they_labelled(world):
     labelled, sibling, other = (world.case(patient=patient) for patient in "AAB")
     world.read(both, labelled)
     for case in (labelled, sibling, other):
-        tasks.ensure(case, Purpose.ADJUDICATION, wanted=1)
-    offered = db.session().scalars(tasks.open_to(both, Purpose.ADJUDICATION))
+        reviews.refer(case, [BLEED])
+    offered = db.session().scalars(offers.new_to(both, Kind.REVIEW))
     assert [task.case for task in offered] == [other]
 
 
 def test_the_database_itself_refuses_a_place_too_many(world):
-    panel = tasks.find(world.case(), Purpose.LIVE)
+    panel = tasks.find(world.case(), Kind.PANEL)
     with pytest.raises(IntegrityError), db.writing():
         panel.taken = 4

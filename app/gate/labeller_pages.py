@@ -1,0 +1,79 @@
+"""A labeller's pages on the way to the gate."""
+
+from typing import Any
+
+from flask import g, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy.orm import joinedload
+
+from app.core.access import May, allow
+from app.core.paging import paginate
+from app.core.web import page_blueprint
+from app.gate import assessment, examples, marks, practice, status
+from app.gate.models import Mark
+from app.projects.models import Project
+from app.projects.ontologies import versions
+from app.reading.models import AnswerKey
+from app.reading.pages import reading_page
+from app.work import disclosures
+from app.work.models import Purpose
+
+pages = page_blueprint("qualify", __name__)
+
+
+@pages.get("/projects/<project>/qualify")
+@allow(May.LABEL)
+def overview(project: Project) -> ResponseReturnValue:
+    return render_template("gate/qualify.html", **status.at_gate(g.member))
+
+
+@pages.route("/projects/<project>/qualify/definitions", methods=["GET", "POST"])
+@allow(May.LABEL)
+def definitions(project: Project) -> ResponseReturnValue:
+    if request.method == "POST":
+        practice.acknowledge_definitions(g.member)
+        return redirect(url_for(".overview"), 303)
+    tree, shown = versions.tree(project), examples.of_project(project)
+    return render_template("gate/definitions.html", tree=tree, examples=shown)
+
+
+@pages.get("/projects/<project>/qualify/practice")
+@allow(May.LABEL)
+def practise(project: Project) -> ResponseReturnValue:
+    return reading_page(
+        url_for("gate_api.next_practice"),
+        title="Practice",
+        done_url=url_for(".overview"),
+        done_label="See your next step",
+        may_skip=False,
+    )
+
+
+@pages.route("/projects/<project>/qualify/assessment", methods=["GET", "POST"])
+@allow(May.LABEL)
+def sit(project: Project) -> ResponseReturnValue:
+    if request.method == "POST":
+        assessment.begin(g.member)
+        return redirect(request.path, 303)
+    return reading_page(
+        url_for("gate_api.next_assessment"),
+        title="Assessment",
+        done_url=url_for(".overview"),
+        done_label="See your result",
+        may_skip=False,
+    )
+
+
+@pages.get("/projects/<project>/qualify/review")
+@allow(May.LABEL)
+def review(project: Project) -> ResponseReturnValue:
+    query = marks.in_force(Purpose.PRACTICE).where(Mark.member_id == g.member.id)
+    page = paginate(query.add_columns(AnswerKey).options(joinedload(Mark.case)))
+    shown = [(mark, key) for mark, key in page.rows if practice.is_shown(key)]
+    disclosures.record(g.user.id, [mark.case_id for mark, _ in shown])
+    tree = versions.tree(project)
+    return render_template("gate/review.html", page=page, shown=shown, tree=tree)
+
+
+def gate_card(project: Project) -> dict[str, Any] | None:
+    return None if g.member.is_qualified else {"member": g.member}

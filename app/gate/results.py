@@ -1,0 +1,156 @@
+"""Attempts at the assessment: their limit, their results, and the gate that follows them."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import select
+
+from app.core import audit, db
+from app.core.errors import ConflictError
+from app.gate import marks, tally
+from app.gate.models import Attempt, Mark, Outcome, Pause
+from app.gate.settings import GateSettings
+from app.gate.tally import Tally
+from app.projects import members
+from app.projects.models import Gate, Member, Project
+from app.projects.ontologies import versions
+from app.reading.models import AnswerKey
+from app.work import leases
+
+#: With fewer findings to find, an F1 says too little.
+LEAST_POSITIVES = 5
+
+
+def attempts(member: Member) -> Sequence[Attempt]:
+    query = select(Attempt).filter_by(member_id=member.id).order_by(Attempt.number)
+    return db.session().scalars(query).all()
+
+
+def round_of(member: Member) -> int:
+    return db.count(select(Pause).where(Pause.member_id == member.id))
+
+
+def attempts_left(member: Member) -> int:
+    round_ = round_of(member)
+    used = sum(each.round == round_ and each.outcome != Outcome.VOID for each in attempts(member))
+    allowed = GateSettings.of(member.project).attempts + marks.record_of(member).extra_attempts
+    return max(allowed - used, 0)
+
+
+def critical_findings(project: Project, rules: GateSettings) -> set[str]:
+    findings = versions.tree(project).findings
+    return {each.id for each in findings if each.criticality >= rules.critical_from}
+
+
+def too_small(project: Project, rules: GateSettings, answers: list[set[str]]) -> str | None:
+    """Why cases with these findings cannot give a pass."""
+    if len(answers) < rules.least_cases:
+        return f"it needs at least {rules.least_cases} cases, and has {len(answers)}"
+    if sum(map(len, answers)) < LEAST_POSITIVES:
+        return f"its cases must hold at least {LEAST_POSITIVES} findings between them"
+    if rules.critical_sensitivity and not critical_findings(project, rules) & set().union(*answers):
+        return "it needs a case with a critical finding, for the floor on sensitivity"
+    return None
+
+
+def in_progress(member: Member) -> Attempt | None:
+    return db.session().scalar(select(Attempt).filter_by(member_id=member.id, outcome=Outcome.OPEN))
+
+
+def _critical_sensitivity(attempt: Attempt, marked: Sequence[Mark]) -> float | None:
+    critical = critical_findings(attempt.member.project, GateSettings(**attempt.rules))
+    found = [each for id_, each in tally.by_finding(marked).items() if id_ in critical]
+    return tally.share(
+        sum(each.hit for each in found), sum(each.hit + each.missed for each in found)
+    )
+
+
+def _outcome(attempt: Attempt, marked: Sequence[Mark]) -> Outcome:
+    rules = GateSettings(**attempt.rules)
+    if too_small(attempt.member.project, rules, [{*each.hit, *each.missed} for each in marked]):
+        return Outcome.VOID
+    clears_floor = (_critical_sensitivity(attempt, marked) or 0) >= (
+        rules.critical_sensitivity or 0
+    )
+    passes = Tally.of(marked).beats(rules.threshold) and clears_floor
+    return Outcome.PASSED if passes else Outcome.FAILED
+
+
+def _marks(attempt: Attempt) -> list[Mark]:
+    """A key that is retired after an attempt is left out only if that gives a pass."""
+    query = select(Mark, AnswerKey.is_retired).join(AnswerKey, AnswerKey.case_id == Mark.case_id)
+    query = query.where(~AnswerKey.is_retired | (AnswerKey.changed_at > attempt.finished_at))
+    found = db.session().execute(query.where(Mark.attempt_id == attempt.id)).all()
+    kept = [mark for mark, is_retired in found if not is_retired]
+    return kept if _outcome(attempt, kept) == Outcome.PASSED else [mark for mark, _ in found]
+
+
+def is_too_small(attempt: Attempt) -> bool:
+    return _outcome(attempt, _marks(attempt)) == Outcome.VOID
+
+
+def judge(attempt: Attempt) -> None:
+    """Work out a finished attempt's result. If that changes, the gate follows it."""
+    member, marked, before = attempt.member, _marks(attempt), attempt.outcome
+    total = Tally.of(marked)
+    attempt.f1, attempt.precision, attempt.recall = total.f1, total.precision, total.recall
+    attempt.critical_sensitivity = _critical_sensitivity(attempt, marked)
+    attempt.outcome = _outcome(attempt, marked)
+    if attempt.outcome != before:
+        details = {"attempt": attempt.number, "outcome": attempt.outcome}
+        audit.record("assessment.judged", member.name, member.project_id, **details)
+        _follow_attempts(member)
+
+
+def judge_again(marked: Iterable[Mark]) -> None:
+    for attempt_id in {mark.attempt_id for mark in marked if mark.attempt_id}:
+        if (attempt := db.session().get_one(Attempt, attempt_id)).outcome != Outcome.OPEN:
+            judge(attempt)
+
+
+def _follow_attempts(member: Member) -> None:
+    round_ = round_of(member)
+    sat = [each for each in attempts(member) if each.round == round_]
+    passed = next((each for each in sat if each.outcome == Outcome.PASSED), None)
+    if passed and member.gate not in (Gate.PASSED, Gate.WAIVED):
+        note = f"F1 {passed.f1:.2f} in attempt {passed.number} of the assessment."
+        members.set_gate(member, Gate.PASSED, note)
+    elif not passed and member.gate != Gate.WAIVED:
+        waiting = Gate.PAUSED if round_ else Gate.PENDING
+        gate = waiting if attempts_left(member) or in_progress(member) else Gate.FAILED
+        if gate != member.gate:
+            members.set_gate(member, gate, "No attempt at the assessment has passed.")
+            leases.lapse_unfit(member)
+
+
+def allow_another(member: Member) -> None:
+    with db.writing() as session:
+        if member.is_qualified:
+            raise ConflictError(f"{member.name} is past the gate, and needs no attempt.")
+        record = marks.record_of(member)
+        record.extra_attempts += 1
+        session.add(record)
+        audit.record("assessment.allowed", member.name, member.project_id)
+        _follow_attempts(member)
+
+
+def as_record(attempt: Attempt, *, weakest: bool = True) -> dict[str, Any]:
+    """Its figures, once it has ended. Nothing in them names a case."""
+    finished = attempt.outcome in (Outcome.PASSED, Outcome.FAILED)
+    tree = versions.tree(attempt.member.project)
+    record = {
+        "attempt": attempt.number,
+        "outcome": attempt.outcome.value,
+        "cases": attempt.cases,
+        "threshold": attempt.threshold,
+        "critical_floor": attempt.rules["critical_sensitivity"],
+        **{
+            name: getattr(attempt, name) if finished else None
+            for name in ("f1", "precision", "recall", "critical_sensitivity")
+        },
+        "started_at": attempt.started_at,
+        "finished_at": attempt.finished_at,
+    }
+    if weakest:
+        record["weakest"] = tally.weakest(tree, _marks(attempt)) if finished else []
+    return record

@@ -1,0 +1,123 @@
+"""`radquorum quality …`, and `training replenish`."""
+
+from pathlib import Path
+
+import click
+
+from app.core import jobs, table_downloads
+from app.core.terminal import json_option, on_platform, progress_bar
+from app.gate import results, status
+from app.gate.commands import project_argument, report_supply, table_file, training
+from app.projects import members, projects
+from app.quality import exclusion, gold, statements
+from app.quality.dashboard import store
+from app.scheduling import batches
+
+
+@training.command()
+@project_argument
+@json_option
+@on_platform
+def replenish(name: str, as_json: bool) -> None:
+    """Make gold of the fully adjudicated cases that are not gold yet."""
+    report_supply(name, gold.replenish(projects.find(name)), as_json)
+
+
+@click.group()
+def quality() -> None:
+    """Follow progress and readers, exclude a reader, prioritise cases."""
+
+
+@quality.command()
+@project_argument
+@click.argument("table", type=click.Choice(list(store.TABLES)), default="summary")
+@table_downloads.out_option
+@json_option
+@on_platform
+def show(name: str, table: str, out: Path | None, as_json: bool) -> None:
+    """One of the dashboard's tables, worked out now."""
+    store.compute(project := projects.find(name))
+    table_downloads.report(store.rows(project, table), store.TABLES[table], out, as_json)
+
+
+@quality.command()
+@project_argument
+@table_downloads.out_option
+@json_option
+@on_platform
+def attempts(name: str, out: Path | None, as_json: bool) -> None:
+    """List everyone's attempts at the assessment."""
+    table_downloads.report(
+        status.all_attempts(projects.find(name)), status.ATTEMPT_COLUMNS, out, as_json
+    )
+
+
+@quality.command("allow-attempt")
+@project_argument
+@click.argument("reader")
+@on_platform
+def allow_attempt(name: str, reader: str) -> None:
+    """Allow a labeller one more attempt."""
+    results.allow_another(members.find(projects.find(name), reader))
+
+
+@quality.command()
+@project_argument
+@click.argument("reader")
+@click.option("--period", type=click.Choice(list(statements.PERIODS)), default="month")
+@table_downloads.out_option
+@json_option
+@on_platform
+def statement(name: str, reader: str, period: str, out: Path | None, as_json: bool) -> None:
+    """A reader's work in each period."""
+    records = statements.of_member(members.find(projects.find(name), reader), period)
+    table_downloads.report(records, statements.COLUMNS, out, as_json)
+
+
+def _set_excluded(name: str, reader: str, reason: str | None) -> int:
+    member = members.find(projects.find(name), reader)
+    exclusion.set_excluded(member, reason)
+    with progress_bar() as watch:
+        moved: int = jobs.run_here(exclusion.KIND, member.project_id, watch, member=member.id)[
+            "reads"
+        ]
+    return moved
+
+
+@quality.command()
+@project_argument
+@click.argument("reader")
+@click.option("--reason", required=True)
+@on_platform
+def exclude(name: str, reader: str, reason: str) -> None:
+    """Stop counting a reader's reads, and have their cases read again."""
+    click.echo(f"Reads that no longer count: {_set_excluded(name, reader, reason):,}.")
+
+
+@quality.command()
+@project_argument
+@click.argument("reader")
+@on_platform
+def reinstate(name: str, reader: str) -> None:
+    """Count an excluded reader's reads again."""
+    click.echo(f"Reads that count again: {_set_excluded(name, reader, None):,}.")
+
+
+@quality.command()
+@project_argument
+@click.argument("batch")
+@click.argument("named", nargs=-1, metavar="[CASE]...")
+@click.option("--cases", "table", type=table_file, help="A table with a column `case`.")
+@click.option("--site", help="All of this site's cases.")
+@click.option("--undo", is_flag=True, help="Return the batch's cases to their places.")
+@on_platform
+def prioritise(
+    name: str, batch: str, named: tuple[str, ...], table: Path | None, site: str | None, undo: bool
+) -> None:
+    """Send a batch of cases to the front of the queue."""
+    if undo:
+        batches.dissolve(projects.find(name), batch)
+        return
+    names = [*named, *(batches.cases_in_table(table) if table else ())]
+    made = batches.prioritise(projects.find(name), batch, names, site)
+    click.echo(f"Cases now first in the queue: {made.cases:,}.")

@@ -1,0 +1,132 @@
+"""The dashboard's pages, and what a manager does from them."""
+
+import re
+from typing import Any
+
+from flask import Response, render_template, request
+from flask.typing import ResponseReturnValue
+from sqlalchemy import select
+
+from app.core import db
+from app.core.access import May, allow
+from app.core.web import back, page_blueprint
+from app.gate import marks, results, tally
+from app.gate.api import MAX_TABLE_BYTES
+from app.gate.models import Mark
+from app.gate.settings import GateSettings
+from app.projects import members
+from app.projects.models import Gate, Member, Project
+from app.projects.ontologies import versions
+from app.quality import exclusion, statements
+from app.quality.dashboard import charts, store
+from app.quality.gold import can_be_given
+from app.quality.settings import GoldSettings
+from app.scheduling import batches
+from app.scheduling.settings import ExtraReadSettings
+from app.work.models import Purpose
+
+# An image can run no script; its styles are matplotlib's own.
+_PLOT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; sandbox"
+
+pages = page_blueprint("dashboard", __name__)
+
+
+def _page(project: Project, name: str, *parts: str, **context: Any) -> str:
+    fresh = store.refresh(project)
+    tables = {part: store.rows(project, part) if fresh.computed_at else [] for part in parts}
+    if (column := request.args.get("sort", "")) and (rows := tables[parts[0]]):
+        field = column.removeprefix("-")
+        known = [row for row in rows if row.get(field) is not None]
+        known.sort(key=lambda row: row[field], reverse=column.startswith("-"))
+        tables[parts[0]] = known + [row for row in rows if row.get(field) is None]
+    return render_template(
+        f"quality/{name}.html", fresh=fresh, charts=charts.CHARTS, **tables, **context
+    )
+
+
+@pages.get("/projects/<project>/dashboard")
+@allow(May.VIEW_ANSWERS)
+def progress(project: Project) -> ResponseReturnValue:
+    return _page(project, "progress", "summary", extra=ExtraReadSettings.of(project))
+
+
+@pages.get("/projects/<project>/dashboard/readers")
+@allow(May.VIEW_ANSWERS)
+def readers(project: Project) -> ResponseReturnValue:
+    return _page(project, "readers", "readers", rules=GateSettings.of(project))
+
+
+@pages.get("/projects/<project>/dashboard/findings")
+@allow(May.VIEW_ANSWERS)
+def findings(project: Project) -> ResponseReturnValue:
+    return _page(project, "findings", "findings", tree=versions.tree(project))
+
+
+@pages.get("/projects/<project>/dashboard/readers/<int:member_id>")
+@allow(May.VIEW_ANSWERS)
+def reader(project: Project, member_id: int) -> ResponseReturnValue:
+    member = members.by_id(project, member_id)
+    gold = marks.in_force(Purpose.GOLD).where(Mark.member_id == member.id).limit(200)
+    return _page(
+        project,
+        "reader",
+        "readers",
+        member=member,
+        attempts=[results.as_record(each) for each in results.attempts(member)],
+        attempts_left=results.attempts_left(member),
+        weakest=tally.weakest(versions.tree(project), db.session().scalars(gold)),
+        statement=statements.of_member(member),
+        gold=GoldSettings.of(project),
+        is_given_gold=can_be_given(member),
+    )
+
+
+@pages.get("/projects/<project>/dashboard/plots/<name>.svg")
+@allow(May.VIEW_ANSWERS)
+def plot(project: Project, name: str) -> ResponseReturnValue:
+    drawn = charts.svg(project, name, request.args.get("member", type=int))
+    headers = {"Content-Security-Policy": _PLOT_POLICY}
+    return Response(drawn, mimetype="image/svg+xml", headers=headers)
+
+
+@pages.post("/projects/<project>/dashboard")
+@allow(May.VIEW_ANSWERS)
+def refresh(project: Project) -> ResponseReturnValue:
+    store.refresh(project, at_once=True)
+    return back()
+
+
+@pages.post("/projects/<project>/dashboard/readers/<int:member_id>")
+@allow(May.MANAGE)
+def manage_reader(project: Project, member_id: int) -> ResponseReturnValue:
+    member, action = members.by_id(project, member_id), request.form["do"]
+    if action == "allow":
+        results.allow_another(member)
+        return back(f"{member.name} has another attempt.")
+    if action == "reinstate":
+        exclusion.order(member, None)
+        return back(f"{member.name}'s reads will count again.")
+    exclusion.order(member, request.form["reason"])
+    return back(f"{member.name}'s reads no longer count, and their cases will be read again.")
+
+
+@pages.route("/projects/<project>/dashboard/batches", methods=["GET", "POST"])
+@allow(May.MANAGE, max_bytes=MAX_TABLE_BYTES)
+def batch_list(project: Project) -> ResponseReturnValue:
+    if request.method == "GET":
+        return render_template("quality/batches.html", batches=batches.records(project))
+    if "dissolve" in request.form:
+        batches.dissolve(project, request.form["dissolve"])
+        return back("Its cases are back in their places in the queue.")
+    names = [name.strip() for name in re.split(r"[\n,;\t]", request.form.get("cases", ""))]
+    if upload := request.files.get("table"):
+        names += batches.cases_in_table(upload.stream, upload.filename)
+    site = request.form.get("site", "").strip() or None
+    batch = batches.prioritise(project, request.form["name"], list(filter(None, names)), site)
+    return back(f"{batch.cases:,} cases are now first in the queue.")
+
+
+def card(project: Project) -> dict[str, Any]:
+    stopped = select(Member).where(Member.gate.in_((Gate.PAUSED, Gate.FAILED)))
+    found = db.session().scalars(stopped.filter_by(project_id=project.id, excluded_because=None))
+    return {"stopped": [member for member in found if "labeller" in member.roles]}

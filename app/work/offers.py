@@ -1,0 +1,244 @@
+"""The one rule of who may be offered what. Every queue, and every count of one, asks it."""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    Text,
+    bindparam,
+    exists,
+    or_,
+    select,
+    true,
+    type_coerce,
+)
+from sqlalchemy.orm import aliased
+
+from app.accounts.models import User
+from app.cases import splits
+from app.cases.models import Case, Patient
+from app.core import db
+from app.core.columns import now
+from app.core.errors import ForbiddenError
+from app.projects.models import Gate, Member
+from app.work import disclosures
+from app.work.models import HAS_ROOM, KINDS, Assignment, Kind, Purpose, State, Task
+from app.work.purposes import GATED, ROLE
+
+Condition = ColumnElement[bool]
+UNFINISHED = (State.OPEN, State.LAPSED)
+
+_had, _had_task = aliased(Assignment, name="had"), aliased(Task, name="had_task")
+
+
+class Person(NamedTuple):
+    """Whom the rule is about: numbers for one member, or columns for any."""
+
+    member_id: Any
+    user_id: Any
+    project_id: Any
+    #: Only someone who has held several roles can have met a patient in another.
+    has_several_roles: bool = True
+
+    @classmethod
+    def of(cls, member: Member) -> "Person":
+        return cls(member.id, member.user_id, member.project_id, member.has_several_roles)
+
+    def had(self, case_id: Any, *conditions: Condition) -> Condition:
+        """They have an assignment on the case, `_had`, that meets the conditions."""
+        found = exists().where(_had.member_id == self.member_id, _had.case_id == case_id)
+        return found.where(*conditions).correlate_except(_had, _had_task)
+
+    def had_task(self, case_id: Any, *conditions: Condition) -> Condition:
+        return self.had(case_id, _had_task.id == _had.task_id, *conditions)
+
+    def holds(self, task: Any, *conditions: Condition) -> Condition:
+        return self.had(task.case_id, _had.task_id == task.id, *conditions)
+
+    def is_blind_to(self, case_id: Any) -> Condition:
+        return disclosures.hidden_from(self.user_id, case_id)
+
+
+def keeps_one_role(person: Person, purpose: Purpose, case_id: Any) -> Condition:
+    """They have not met the case's patient in a role other than this purpose's."""
+    if not person.has_several_roles:
+        return true()
+    this, other, met = aliased(Case), aliased(Case), aliased(Assignment)
+    found = exists().where(
+        this.id == case_id,
+        other.patient_id == this.patient_id,
+        met.case_id == other.id,
+        met.member_id == person.member_id,
+        met.purpose.in_([each for each in Purpose if ROLE[each] != ROLE[purpose]]),
+    )
+    return ~found.correlate_except(this, other, met)
+
+
+def _outside_test_set(case_id: Any) -> Condition:
+    case = aliased(Case)
+    found = exists().where(case.id == case_id, Patient.id == case.patient_id)
+    return found.where(splits.OUTSIDE_TEST_SET).correlate_except(case, Patient)
+
+
+def _panel(case_id: Any, condition: Any) -> Condition:
+    panel = aliased(Task)
+    found = exists().where(panel.case_id == case_id, panel.kind == Kind.PANEL, panel.is_open)
+    return found.where(condition(panel)).correlate_except(panel)
+
+
+def _stays_fit(person: Person, kind: Kind, case_id: Any) -> Condition:
+    """What must hold from the offer until the answer."""
+    fit = keeps_one_role(person, KINDS[kind][0], case_id)
+    blind, skipped = person.is_blind_to(case_id), _had.state == State.SKIPPED
+    match kind:
+        case Kind.PANEL:
+            return fit & blind & ~person.had(case_id, skipped | (_had.purpose != Purpose.LIVE))
+        case Kind.REREAD:
+            return fit & ~person.had(case_id, skipped)
+        case Kind.GOLD | Kind.ASSESSMENT:
+            elsewhere = person.had(case_id, _had.purpose != KINDS[kind][0])
+            return fit & blind & ~elsewhere & _outside_test_set(case_id)
+        case Kind.PRACTICE:
+            return fit & _outside_test_set(case_id)
+        case Kind.REVIEW | Kind.MASK_DISPUTE:
+            auditing = (
+                (_had_task.kind == Kind.AUDIT) & _had_task.is_open,
+                _had.state.in_(UNFINISHED),
+            )
+            return fit & ~(person.had_task(case_id, *auditing) & blind)
+    return fit
+
+
+def _may_begin(person: Person, kind: Kind, task: Any) -> Condition:
+    """What must also hold when the task is first offered."""
+    case_id = task.case_id
+    match kind:
+        case Kind.REREAD:
+            asked = _had_task.kind == Kind.PANEL, _had.ontology_version >= task.since_version
+            # Someone who can still read the whole case does that instead.
+            may_read = _stays_fit(person, Kind.PANEL, case_id) & _panel(
+                case_id, lambda panel: (panel.taken < panel.wanted) & ~person.holds(panel)
+            )
+            return ~person.had_task(case_id, *asked) & ~may_read
+        case Kind.GOLD:
+            # Whoever has it as gold cannot read it live, so its panel must not be waiting.
+            return ~_panel(case_id, lambda panel: panel.done < panel.wanted)
+        case Kind.LOCALISATION:
+            # It tells them what was found, so it waits for a read that they have in hand.
+            reading = _had.purpose.in_((Purpose.LIVE, Purpose.GOLD))
+            return ~person.had(case_id, reading, _had.state == State.OPEN)
+        case Kind.REVIEW:
+            first = task.follows_review_id
+            same = (_had_task.review_id == first) | (_had_task.follows_review_id == first)
+            spoke = _had.state == State.SUBMITTED, _had.place.is_not(None)
+            return ~person.had_task(case_id, same, *spoke)
+        case Kind.AUDIT:
+            # It waits for a colleague who is blind to it. Left out, it would flatter the labels.
+            return person.is_blind_to(case_id) | ~_anyone(
+                person.project_id,
+                kind,
+                lambda other: other.is_blind_to(case_id) & _stays_fit(other, kind, case_id),
+            )
+    return true()
+
+
+def _anyone(project_id: Any, kind: Kind, condition: Any) -> Condition:
+    """Whether any member who can do this kind of work today meets a condition on a `Person`."""
+    member, user, purpose = aliased(Member), aliased(User), KINDS[kind][0]
+    found = exists().where(
+        member.project_id == project_id,
+        type_coerce(member.roles, Text).contains(ROLE[purpose].value),
+        user.id == member.user_id,
+        ~user.is_disabled,
+        condition(Person(member.id, member.user_id, project_id)),
+    )
+    if purpose in GATED:
+        passed = member.gate.in_((Gate.PASSED, Gate.WAIVED))
+        found = found.where(passed, member.excluded_because.is_(None))
+    return found.correlate_except(member, user)
+
+
+class _Unmade(NamedTuple):
+    """Stands for a task that a queue makes only when someone takes it."""
+
+    case_id: Any
+    follows_review_id: int = 0
+
+
+def may_start(person: Person, kind: Kind, case_id: Any) -> Condition:
+    """They could take a new task of this kind on the case."""
+    return _stays_fit(person, kind, case_id) & _may_begin(person, kind, _Unmade(case_id))
+
+
+def _may_take(person: Person, kind: Kind) -> Condition:
+    allowed = _stays_fit(person, kind, Task.case_id) & _may_begin(person, kind, Task)
+    return (Task.kind == kind) & ~person.holds(Task) & allowed
+
+
+def new_to(member: Member, *kinds: Kind) -> Select[Task]:
+    """The tasks that a member has not had and may take, first choice first."""
+    return _new_to(Person.of(member), kinds)
+
+
+@lru_cache(4096)  # Building it takes longer than running it.
+def _new_to(person: Person, kinds: tuple[Kind, ...]) -> Select[Task]:
+    query = select(Task).where(Task.project_id == person.project_id, HAS_ROOM)
+    allowed = or_(*(_may_take(person, kind) for kind in kinds))
+    return query.where(allowed).order_by(Task.priority.desc(), Task.id)
+
+
+def _is_within_reach(person: Person, kind: Kind, *conditions: Condition) -> Condition:
+    """They have it in hand, or it has room and they can take it, or take it up again."""
+    has_room = Task.wanted.is_(None) | (Task.taken < Task.wanted)
+    resumable = (_had.state == State.LAPSED) & has_room
+    held = person.holds(Task, (_had.state == State.OPEN) | resumable, *conditions)
+    kept = (Task.kind == kind) & held & _stays_fit(person, kind, Task.case_id)
+    return Task.is_open & (kept | (has_room & _may_take(person, kind)))
+
+
+def waiting_for(member: Member, *kinds: Kind) -> Select[Task]:
+    """All that `leases.hand_out` would give a member now. A queue's count is of these."""
+    person = Person.of(member)
+    is_due = _had.deferred_until.is_(None) | (_had.deferred_until <= now())
+    within_reach = or_(*(_is_within_reach(person, kind, is_due) for kind in kinds))
+    query = select(Task).where(Task.project_id == member.project_id, Task.kind.in_(kinds))
+    return query.where(Task.wanted.is_(None) | (Task.done < Task.wanted), within_reach)
+
+
+def beyond_everyone(project_id: int, kind: Kind) -> Select[Task]:
+    """The tasks with a free place that nobody in the project can fill."""
+    query = select(Task).where(Task.project_id == project_id, Task.kind == kind, HAS_ROOM)
+    lapsed = _had.state == State.LAPSED
+    return query.where(
+        ~_anyone(project_id, kind, lambda person: _is_within_reach(person, kind, lapsed))
+    )
+
+
+def anyone_may_start(project_id: int, kind: Kind, case_id: Any) -> Condition:
+    return _anyone(project_id, kind, lambda person: may_start(person, kind, case_id))
+
+
+def anyone_may_join(project_id: int, kind: Kind) -> Condition:
+    """Someone could take a further place on the `Task`."""
+    return _anyone(project_id, kind, lambda person: _may_take(person, kind))
+
+
+@lru_cache(4096)
+def _is_fit(person: Person, kind: Kind) -> Select[bool]:
+    return select(_stays_fit(person, kind, bindparam("case")))
+
+
+def is_still_fit(assignment: Assignment) -> bool:
+    """What its holder has seen or done since it was offered may rule it out."""
+    query = _is_fit(Person.of(assignment.member), assignment.task.kind)
+    return bool(db.session().scalar(query, {"case": assignment.case_id}))
+
+
+def require_fit(assignment: Assignment) -> None:
+    if not is_still_fit(assignment):
+        raise ForbiddenError(
+            "You have met this case or its patient in other work, so it is no longer open to you. "
+            "Take the next one."
+        )

@@ -1,0 +1,92 @@
+"""The tasks that a case should have, from its facts alone. Nothing else decides that."""
+
+from collections.abc import Iterator
+
+from app.adjudication import reviews
+from app.adjudication.models import Queue, Reason
+from app.cases.models import Status, Use
+from app.localisation import targets
+from app.localisation.models import Stage
+from app.quality import gold
+from app.reader_studies.models import Arm
+from app.work.models import Kind, Purpose
+from app.work.tasks import Need
+from app.workflow.facts import Facts, Order, Rules
+
+
+def of(facts: Facts, rules: Rules) -> list[Need]:
+    """A case that cannot be viewed keeps its tasks and their places, closed."""
+    case = facts.case
+    if case.status == Status.ERASED:
+        return []
+    is_live = case.use == Use.LIVE and case.status != Status.RELATED
+    needs = [
+        *(_reading(facts, rules) if is_live else ()),
+        *_teaching(facts),
+        *_localising(facts),
+        *_adjudicating(facts, rules, is_live),
+        *(Need(arm.kind, each.study_id, wanted=None) for each in facts.studies for arm in Arm),
+    ]
+    return needs if case.status == Status.READY else [n._replace(is_open=False) for n in needs]
+
+
+def _reading(facts: Facts, rules: Rules) -> Iterator[Need]:
+    size = max(rules.panel_size, facts.case.panel_size or 0)
+    yield Need(Kind.PANEL, wanted=size, priority=facts.case.batch_id or 0)
+    panel = facts.tasks.get((Kind.PANEL, 0))
+    to_come = max(size - panel.done, 0) if panel else size
+    for order in rules.orders:
+        short = _readers_short(facts, order, rules.panel_size - to_come)
+        task = facts.tasks.get((Kind.REREAD, order.id))
+        if short or task:
+            wanted = short + (task.done if task else 0)
+            yield Need(
+                Kind.REREAD, order.id, wanted, findings=order.findings, since_version=order.version
+            )
+
+
+def _readers_short(facts: Facts, order: Order, wanted: int) -> int:
+    """How many more readers the order's least-read finding needs, to have `wanted`."""
+    seen = {*(facts.case.present or ()), *(id_ for vote in facts.votes for id_ in vote.ticked)}
+    if order.is_stopped or (order.only_with is not None and seen.isdisjoint(order.only_with)):
+        return 0
+    asked = ({vote.reader for vote in facts.votes if id_ in vote.asked} for id_ in order.findings)
+    return max([0, *(wanted - len(readers) for readers in asked)])
+
+
+def _teaching(facts: Facts) -> Iterator[Need]:
+    use = facts.case.key_use if facts.case.key_in_use else None
+    if use == Purpose.PRACTICE:
+        yield Need(Kind.PRACTICE, wanted=None)
+    if use == Purpose.ASSESSMENT:
+        yield from (
+            Need(Kind.ASSESSMENT, a.attempt_id, priority=-a.position) for a in facts.attempts
+        )
+    # Gold that is no longer served is left to be finished, as a live case would be.
+    if use == Purpose.GOLD or (Kind.GOLD, 0) in facts.tasks:
+        wanted = None if use == Purpose.GOLD else 0
+        yield Need(Kind.GOLD, wanted=wanted, priority=gold.lot_of(facts.case.id))
+
+
+def _localising(facts: Facts) -> Iterator[Need]:
+    for target in facts.targets:
+        rank = targets.rank(target.is_test, target.priority or 0)
+        if target.is_positive and target.stage == Stage.OPEN:
+            yield Need(Kind.LOCALISATION, target.id, target.readers, priority=rank)
+        else:
+            yield Need(Kind.LOCALISATION, target.id, wanted=0, is_open=target.is_positive)
+        if target.is_positive and target.stage == Stage.DISPUTED and not target.settled_by:
+            yield Need(Kind.MASK_DISPUTE, target.outcome_id, priority=rank)
+
+
+def _adjudicating(facts: Facts, rules: Rules, is_live: bool) -> Iterator[Need]:
+    for review in facts.reviews:
+        is_routine = review.reason == Reason.ROUTINE
+        if is_live or not is_routine:
+            yield Need(
+                Kind.AUDIT if is_routine and review.queue == Queue.AUDIT else Kind.REVIEW,
+                review.id,
+                reviews.places(facts.case.name, review.reason, rules.double_share),
+                priority=int(not is_routine),  # Someone waits on it.
+                follows_review_id=review.origin,
+            )

@@ -1,0 +1,201 @@
+"""Why cases cannot be finished by those who are here, and what a manager can do about it."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from sqlalchemy import Select, exists, func, select, union_all
+
+from app.adjudication import contested
+from app.adjudication.models import Review
+from app.cases.models import Case, Status, Use
+from app.core import audit, db, jobs
+from app.core.models import JobState
+from app.localisation import plans, targets
+from app.localisation.models import Stage, Target
+from app.projects.models import Project
+from app.projects.ontologies import acknowledgements, versions
+from app.reading import flags, rereads
+from app.reading.models import AskedSet, Flag, Read
+from app.reading.panels import PanelSettings
+from app.scoring.models import CaseSummary
+from app.work import leases, offers
+from app.work.models import HAS_ROOM, Assignment, Kind, State, Task
+
+_NAMED = 20
+_MORE_LABELLERS = "Add a labeller, or let one more through the gate"
+_MORE_ADJUDICATORS = "Add an adjudicator"
+_WORK = {
+    Kind.PANEL: (
+        "reads that no labeller here can give",
+        f"{_MORE_LABELLERS}, or ask for fewer reads.",
+    ),
+    Kind.REREAD: ("re-reads that no labeller here can give", f"{_MORE_LABELLERS}."),
+    Kind.LOCALISATION: ("sides or masks that no labeller here can give", f"{_MORE_LABELLERS}."),
+    Kind.MASK_DISPUTE: (
+        "a mask settled, which no adjudicator here can do",
+        f"{_MORE_ADJUDICATORS}.",
+    ),
+    Kind.AUDIT: ("an audit that no adjudicator here can do", f"{_MORE_ADJUDICATORS}."),
+}
+
+
+class Obstacle(NamedTuple):
+    why: str
+    remedy: str
+    #: The page on which to do it.
+    endpoint: str
+    #: The ids of the cases that it holds up.
+    cases: Select[Any]
+
+
+def _unfillable(project: Project, kind: Kind) -> Select[Any]:
+    return offers.beyond_everyone(project.id, kind).with_only_columns(Task.case_id)
+
+
+def _skipped(project: Project) -> Select[Any]:
+    """The skipped assignments on tasks that nobody else can fill."""
+    kinds = Kind.PANEL, Kind.REREAD, Kind.LOCALISATION
+    stuck = union_all(*(_unfillable(project, kind) for kind in kinds))
+    skipped = select(Assignment.id).where(Assignment.case_id.in_(stuck))
+    return skipped.where(
+        Assignment.state == State.SKIPPED, Assignment.task.has(Task.kind.in_(kinds))
+    )
+
+
+def offer_skipped_again(project: Project) -> int:
+    with db.writing() as session:
+        audit.record("skips.returned", project.name, project.id)
+        return leases.take_back_skips(Assignment.id.in_(session.scalars(_skipped(project)).all()))
+
+
+def _people(project: Project) -> Iterator[Obstacle]:
+    for kind, (what, remedy) in _WORK.items():
+        yield Obstacle(f"They need {what}.", remedy, "projects.people", _unfillable(project, kind))
+    yield Obstacle(
+        "A labeller skipped them, and nobody else is left.",
+        "Offer them again to those who skipped them, or exclude the cases.",
+        "obstacles.offer_again",
+        _skipped(project).with_only_columns(Assignment.case_id),
+    )
+    waiting = select(Target.case_id).filter_by(
+        project_id=project.id, is_positive=True, stage=Stage.WAITING
+    )
+    yield Obstacle(
+        "They have findings to localise, and no labeller here can begin them.",
+        f"{_MORE_LABELLERS}.",
+        "projects.people",
+        waiting.where(~offers.anyone_may_start(project.id, Kind.LOCALISATION, Target.case_id)),
+    )
+    if full := plans.full(project, plans.of_project(project)):
+        yield Obstacle(
+            "They have findings to localise beyond a cap.",
+            "Raise the cap, if you want those too.",
+            "localisation.overview",
+            waiting.where(Target.finding.in_(full)),
+        )
+    if acknowledgements.waiting(project):
+        unread = select(Task.case_id).filter_by(project_id=project.id).where(HAS_ROOM)
+        yield Obstacle(
+            "Some labellers get no new case until they acknowledge a change of meaning.",
+            "Ask them to open Findings.",
+            "ontology.history",
+            unread.where(Task.kind.in_((Kind.PANEL, Kind.REREAD))),
+        )
+
+
+def _adjudication(project: Project) -> Iterator[Obstacle]:
+    stuck = _unfillable(project, Kind.REVIEW).join(Review, Review.id == Task.review_id)
+    yield Obstacle(
+        "They wait for a further adjudicator, and all who are here have answered.",
+        f"{_MORE_ADJUDICATORS}, ask one to revise their answer, or send the finding back to them.",
+        "adjudication.decision_list",
+        stuck.where(Review.origin.is_not(None)),
+    )
+    yield Obstacle(
+        "They need a decision that no adjudicator here can give.",
+        f"{_MORE_ADJUDICATORS}, or lower the share of cases that go to two.",
+        "projects.people",
+        stuck.where(Review.origin.is_(None)),
+    )
+    in_doubt = select(CaseSummary.case_id).filter_by(project_id=project.id)
+    nobody = ~offers.anyone_may_start(project.id, Kind.REVIEW, CaseSummary.case_id)
+    yield Obstacle(
+        "Their readers disagree, and no adjudicator here can take them.",
+        f"{_MORE_ADJUDICATORS}. Until then their labels are the consensus.",
+        "projects.people",
+        in_doubt.where(contested.IS_WAITING, nobody),
+    )
+
+
+def _unasked(project: Project) -> Iterator[Obstacle]:
+    """Findings that came into the tree after some reads, with no re-reads on their way."""
+    orders = [
+        each for each in rereads.everything(project) if not (each.is_stopped or each.only_ticked)
+    ]
+    ordered, tree = {id_ for each in orders for id_ in each.findings}, versions.tree(project)
+    sets = db.session().scalars(select(AskedSet)).all()
+    for version in range(2, project.ontology_version + 1):
+        if new := [id_ for id_ in rereads.new_in(project, version) if id_ not in ordered]:
+            asked = [each.id for each in sets if set(new) <= set(each.findings)]
+            readers = select(func.count(Read.member_id.distinct())).where(
+                Read.case_id == Task.case_id
+            )
+            readers = readers.where(Read.counted, Read.asked_id.in_(asked))
+            panels = select(Task.case_id).filter_by(
+                project_id=project.id, kind=Kind.PANEL, is_open=True
+            )
+            names = ", ".join(tree[id_].name for id_ in new[:5]) + ", …" * (len(new) > 5)
+            yield Obstacle(
+                f"They were read before version {version}, so they have no label for: {names}.",
+                "Order re-reads of all cases.",
+                "rereads.index",
+                panels.where(
+                    readers.scalar_subquery() + Task.wanted - Task.done
+                    < PanelSettings.of(project).reads
+                ),
+            )
+
+
+def _cases(project: Project) -> Iterator[Obstacle]:
+    unanswered = flags.holding(project).where(Flag.returned.is_(None))
+    flagged = unanswered.with_only_columns(Flag.case_id).order_by(None)
+    yield Obstacle("A reader has flagged them.", "Answer the flags.", "reading.flag_list", flagged)
+    live = select(Case.id).filter_by(project_id=project.id, use=Use.LIVE)
+    held = live.filter_by(status=Status.HELD).where(Case.id.not_in(flagged.correlate(None)))
+    yield Obstacle("They are held.", "Release or exclude each on its page.", "cases.index", held)
+    short = exists().where(
+        Task.case_id == Case.id, Task.kind == Kind.PANEL, Task.done < Task.wanted
+    )
+    unseen = Case.status.in_((Status.NO_IMAGES, Status.INCOMPLETE, Status.IMPORTING))
+    yield Obstacle(
+        "They need reads, and their images are not all in.",
+        "Import the images.",
+        "cases.imports",
+        live.where(unseen, short),
+    )
+    if any(job.state == JobState.FAILED for job in jobs.latest(targets.FUSE, project.id)):
+        yield Obstacle(
+            "Their masks could not be fused.",
+            "Run `radquorum check`, which finds damaged masks and tries again with --mend.",
+            "localisation.listing",
+            select(Target.case_id).filter_by(
+                project_id=project.id, is_positive=True, stage=Stage.FUSING
+            ),
+        )
+
+
+def of(project: Project) -> list[dict[str, Any]]:
+    """Each obstacle that holds up any case: how many, and the names of the first of them."""
+    found = []
+    for source in (_cases, _people, _adjudication, _unasked):
+        for why, remedy, endpoint, query in source(project):
+            if case_ids := sorted(set(db.session().scalars(query))):
+                names = select(Case.name).where(Case.id.in_(case_ids[:_NAMED])).order_by(Case.id)
+                record = {
+                    "why": why,
+                    "remedy": remedy,
+                    "endpoint": endpoint,
+                    "count": len(case_ids),
+                }
+                found.append(record | {"cases": list(db.session().scalars(names))})
+    return found

@@ -1,0 +1,77 @@
+"""Which case a labeller reads next, and the two calls of the reading loop."""
+
+from flask import g
+from flask.typing import ResponseReturnValue
+from pydantic import Field
+
+from app.core import db
+from app.core.access import May, allow
+from app.core.web import api_blueprint
+from app.gate import practice
+from app.projects import members
+from app.projects.models import Member, Project
+from app.projects.ontologies import acknowledgements
+from app.quality import gold
+from app.reading import reads
+from app.reading.api import READING, Text
+from app.scheduling import mixing
+from app.work import leases, offers
+from app.work import routes as work
+from app.work.models import Assignment, Kind, Task
+
+api = api_blueprint("workflow", __name__)
+
+
+class ReadBody(work.Submission):
+    findings: list[str] = Field(max_length=5000, description="Empty for no findings.")
+    replaces: int | None = Field(None, description="The revision that an amendment replaces.")
+    comment: Text = Field("", max_length=4000)
+    active_seconds: float | None = Field(None, ge=0, le=1e6)
+    share_viewed: float | None = Field(None, ge=0, le=1)
+
+
+def _choose(member: Member) -> Task | None:
+    """Re-reads go first, or they would wait for the project's end. Gold stands in only for a whole
+    live case, so it is never all that is left."""
+    if member.project.ontology_version > 1 and (
+        task := db.session().scalar(offers.new_to(member, Kind.REREAD).limit(1))
+    ):
+        return task
+    live = mixing.choose(member)
+    return live and (gold.offer(member) or live)
+
+
+def next_for(member: Member, number: int = 1) -> list[Assignment]:
+    with db.writing():
+        members.reload(member)
+        members.require_qualified(member)
+        # A read that is already open goes on, under the definitions that it began with.
+        is_due = acknowledgements.is_due(member)
+        kinds = Kind.PANEL, Kind.REREAD, Kind.GOLD
+        given = leases.hand_out(
+            member, kinds, number, choose=lambda _: None if is_due else _choose(member)
+        )
+    if is_due and not given:
+        raise acknowledgements.refusal()
+    return given
+
+
+@api.post("/projects/<project>/next")
+@allow(May.LABEL)
+def next_case(project: Project) -> ResponseReturnValue:
+    """The caller's open assignment, or a new one. `?prefetch=true` reserves `upcoming` too."""
+    return work.handed_out(next_for(g.member, work.how_many()))
+
+
+@api.put("/assignments/<int:assignment>/read")
+@work.own_assignment()
+@api.input(ReadBody)
+def submit(assignment: Assignment, json_data: ReadBody) -> ResponseReturnValue:
+    """Store a read. Answers once it is durable, and is safe to repeat.
+
+    `counted` is false if its place had gone. It is then kept, and is no vote.
+    """
+    work.require_purpose(assignment, *READING)
+    read = reads.submit(assignment, **json_data.checked(assignment))
+    reply = {"revision": read.revision, "counted": assignment.place is not None}
+    return reply | ({"feedback": feedback} if (feedback := practice.feedback(read)) else {})

@@ -1,0 +1,3 @@
+from tests.app.gate.conftest import school, world
+
+__all__ = ["school", "world"]
