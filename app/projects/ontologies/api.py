@@ -1,5 +1,6 @@
 """The tree, its versions and its draft in the JSON API."""
 
+from collections.abc import Callable
 from io import BytesIO
 from typing import Any, Literal
 
@@ -62,14 +63,14 @@ def examples_of(project: Project) -> dict[str, list[dict[str, Any]]]:
     return found
 
 
-def uploaded(project: Project) -> Ontology:
+def uploaded(project: Project, tell: Callable[[str], object]) -> Ontology:
     """The tree in the request's `file`, or else in its body as YAML or JSON."""
     if request.mimetype != "multipart/form-data":
         return sources.parse_yaml(request.get_data())
     file = request.files.get("file")
     if not (file and file.filename):
         raise InputError("Choose a YAML, CSV or Excel file, and send it as `file`.")
-    return sources.parse(file.read(), file.filename, versions.tree(project))
+    return sources.parse(file.read(), file.filename, versions.tree(project), tell)
 
 
 def _download(tree: Ontology, stem: str) -> ResponseReturnValue:
@@ -164,8 +165,9 @@ def download_draft(project: Project) -> ResponseReturnValue:
 @allow(May.MANAGE, max_bytes=UPLOAD_BYTES)
 def replace_draft(project: Project) -> ResponseReturnValue:
     """Replace the draft with a YAML or JSON body, or with an uploaded `file`."""
-    drafts.replace(project, uploaded(project))
-    return drafts.review(project).to_dict()
+    notes: list[str] = []
+    drafts.replace(project, uploaded(project, notes.append))
+    return drafts.review(project).to_dict() | {"notes": notes}
 
 
 @api.delete("/projects/<project>/ontology/draft")

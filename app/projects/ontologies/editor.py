@@ -39,7 +39,7 @@ def draft(project: Project) -> ResponseReturnValue:
 @pages.post(f"{DRAFT}/import")
 @allow(May.MANAGE, max_bytes=UPLOAD_BYTES)
 def import_(project: Project) -> ResponseReturnValue:
-    drafts.replace(project, uploaded(project))
+    drafts.replace(project, uploaded(project, flash))
     return _done("The file is now the draft. Nothing is published yet.", ".review")
 
 
