@@ -10,7 +10,9 @@ from pathlib import Path
 
 import numpy as np
 from pydicom import Dataset
+from pydicom.dataelem import RawDataElement
 from pydicom.dataset import FileMetaDataset
+from pydicom.tag import Tag
 from pydicom.uid import CTImageStorage, ExplicitVRLittleEndian, MRImageStorage, generate_uid
 
 from app.imaging.geometry import AXIAL, Geometry
@@ -48,6 +50,24 @@ def small_volume(seed=0, shape=(4, 16, 16), **geometry):
     """Random int16 HU on `Geometry.stack(shape, **geometry)`."""
     pixels = np.random.default_rng(seed).integers(-1000, 1500, shape, dtype=np.int16)
     return Volume(pixels, Geometry.stack(shape, **geometry))
+
+
+def small_head(slices=6, side=48, **geometry):
+    """Air, a skull and a brain that differs from slice to slice, in int16 HU."""
+    radius = np.hypot(*(np.indices((side, side)) - side / 2)) / side
+    pixels = [
+        np.select([radius < 0.36, radius < 0.42], [30 + number, 1400], -1000)
+        for number in range(slices)
+    ]
+    return Volume(np.array(pixels, np.int16), Geometry.stack((slices, side, side), **geometry))
+
+
+def put_raw(dataset, keyword, vr, value):
+    """Store bytes that pydicom would not write by itself."""
+    value += b" " * (len(value) % 2)
+    tag = Tag(keyword)
+    dataset._dict[tag] = RawDataElement(tag, vr, len(value), value, 0, False, True)
+    dataset.set_original_encoding(False, True, dataset._character_set)
 
 
 def _decimals(numbers):

@@ -17,7 +17,7 @@ from app.core.installation import current
 #: Paths are compared by their last parts, since a table may start them from another folder.
 DEPTH = 3
 MOST_FOLDERS = 20
-_ENDING = re.compile(r"\.(nii(\.gz)?|zip|dcm)$")
+_ENDING = re.compile(r"\.(nii(\.gz)?|nrrd|nhdr|mh[ad]|zip|dcm)$")
 
 
 def _parts(path: str) -> list[str]:

@@ -32,7 +32,7 @@ def _import(name: str, as_json: bool, **arguments: Any) -> None:
         summary = jobs.run_here(report.JOB, projects.find(name).id, watch, **arguments)
     rows = db.session().scalars(report.notices_of(summary["import"]))
     notices = [report.as_record(row) for row in rows]
-    if summary["unmatched"]:
+    if summary["unmatched"] and arguments["table"]:
         _quote_rows(notices, arguments["table"])
     if as_json:
         print_json(summary | {"notices": notices})
@@ -74,7 +74,7 @@ def _print_import(summary: dict[str, Any], notices: list[dict[str, Any]]) -> Non
 @json_option
 @on_platform
 def import_(name: str, paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
-    """Import DICOM folders, zips and NIfTI files, or only a case table.
+    """Import DICOM folders, zips, NIfTI, NRRD and MetaImage files, or only a case table.
 
     The files are only read. Running it again adds no duplicates, and resumes one that was stopped.
     """

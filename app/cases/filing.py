@@ -16,16 +16,19 @@ from app.core import db
 from app.core.installation import current
 from app.imaging.geometry import Geometry
 from app.imaging.notices import Kind, Notice
+from app.imaging.series import SeriesImages
 from app.imaging.stored import pixel_digest
-from app.imaging.studies import SeriesImages, StudyImages
+from app.imaging.studies import StudyImages
 from app.imaging.survey import StudyFiles
 from app.projects.models import Project
+from radquorum.voxels.reader import stem_of
 
 Outcome = Literal["new", "updated", "unchanged"]
 
 MAX_DESCRIPTION = 120
 UNFINISHED = "Its import has not finished. If that was stopped, run it again."
 IN_PARTS = "This is another part of a series that came earlier. Import the whole series at once."
+SAME_PIXELS = "These images are already there, as {case}, perhaps under another name."
 DOUBTFUL = (
     "It may belong to a case that has reads and no images, but not clearly, so it is a new case."
 )
@@ -40,10 +43,8 @@ class Filing:
         self.wanted = PrimarySettings.of(project)
         self.names = files.names()
         self.digests = [pixel_digest(each.data, each.index) for each in study.series]
-        known_as = (self.header.uid, self.header.patient_id)
-        if files.nifti:
-            known_as = (files.key[0], self.digests[0])
-        self.study_hash = identity.hashed(project.id, "study", *known_as)
+        self.hashes = [identity.hashed(project.id, "study", *each) for each in self._known_as()]
+        self.study_hash = self.hashes[0]
         self.scrubber = identity.scrubber()
         self.marks = self.scrubber.marks(
             names=self.header.names, codes=self.header.codes, places=self.header.places
@@ -52,15 +53,39 @@ class Filing:
     def _say(self, kind: Kind, message: str) -> None:
         self.study.notices.append(Notice(kind, self.study.series[0].name, message))
 
-    def _filed(self) -> Case | None:
-        query = select(Case).join(Origin).where(Origin.study_hash == self.study_hash)
-        return db.session().scalar(query)
+    def _known_as(self) -> list[tuple[str, ...]]:
+        """What the study is filed under, and then whatever else it may have been filed under."""
+        if self.files.has_uid:
+            return [(self.header.uid, self.header.patient_id)]
+        names = [stem_of(each.name.rpartition("/")[2]) or "" for each in self.study.series]
+        return [
+            *([self.files.session] if self.files.session else []),
+            *(("", self.header.patient_id, digest) for digest in self.digests),
+            *zip(names, self.digests, strict=True),
+        ]
 
-    def _stored(self, case: Case | None) -> list[Series]:
-        if case is None:
+    def _filed(self) -> list[Case]:
+        """The cases that have this study's images. An erased one comes first."""
+        session, query = db.session(), select(Case).join(Origin)
+        found = list(session.scalars(query.where(Origin.study_hash.in_(self.hashes))))
+        if not (found or self.files.has_uid):
+            query = query.join(Series, Series.case_id == Case.id).where(
+                Series.digest.in_(self.digests), Series.source.is_(None)
+            )
+            patient = patients.id_hash(self.project_id, self.header.patient_id)
+            found = [
+                case
+                for case, other in session.execute(query.add_columns(Origin.header_id))
+                if case.project_id == self.project_id
+                if None in (patient, other) or patient == other
+            ]
+        return sorted(set(found), key=lambda case: (case.status != Status.ERASED, case.id))
+
+    def _stored(self, filed: list[Case]) -> list[Series]:
+        if not filed:
             return []
         # A series that a manager left out is still known, so that it does not come in again.
-        query = select(Series).filter_by(case_id=case.id)
+        query = select(Series).where(Series.case_id.in_([case.id for case in filed]))
         query = query.where(~Series.superseded | Series.doubt.is_not(None))
         return list(db.session().scalars(query.options(undefer(Series.source))))
 
@@ -76,15 +101,15 @@ class Filing:
 
     def file(self, waiting: Waiting) -> tuple[int, Outcome] | None:
         """The case's id, and what became of it."""
-        case = self._filed()
-        if case and case.status == Status.ERASED:
+        filed = self._filed()
+        if filed and filed[0].status == Status.ERASED:
             self._say("left_out", "This study was erased from the project, and stays out.")
             return None
-        for series, digest in self._news(self._stored(case)):
+        for series, digest in self._news(self._stored(filed)):
             current().store.put(self._key(series, digest), series.data)
         with db.writing() as session:
             filed = self._filed()
-            case = filed or self._open_case(waiting)
+            case = filed[0] if filed else self._open_case(waiting)
             origin, stored = identity.origin_of(case), self._stored(filed)
             origin.marks = tuple(self.marks.union(origin.marks))
             news = self._news(stored)
@@ -94,14 +119,17 @@ class Filing:
             session.flush()
             rules.choose_primary(case)
             self._remember(case)
-        return case.id, "new" if filed is None else "updated" if news else "unchanged"
+        if filed and not news and not self.files.has_uid:
+            self._say("note", SAME_PIXELS.format(case=case.name))
+        return case.id, "new" if not filed else "updated" if news else "unchanged"
 
     def _remember(self, case: Case) -> None:
         keys, header = aliases.AliasKeys(self.project_id), self.header
         found_by = keys.of_files(self.names)
         found_by |= {keys.uid(header.uid)} if header.uid else set()
         found_by |= {keys.accession(header.accession)} if header.accession else set()
-        if self.study.sound:  # Otherwise the next import must look at these files again.
+        # Otherwise the next import must look at these files again.
+        if self.study.sound and self.files.recognisable:
             found_by.add(keys.file_set(self.files.key, self.files.fingerprint))
         aliases.add(case.id, found_by)
 
@@ -166,17 +194,24 @@ class Filing:
     def _add(
         self, case: Case, origin: Origin, new: SeriesImages, digest: str, stored: list[Series]
     ) -> None:
-        header, rank = new.header, Candidate.of(new.header, new.index.geometry, self.wanted)
+        header = new.header
+        lesser = new.fragment or (header.modality == "CT" and not new.hounsfield)
+        rank = Candidate.of(header, new.index.geometry, self.wanted, lesser=lesser)
         uid_hash, doubted = self._uid_hash(header.uid), None
         for old in stored:
-            if not old.source or old.source["series_uid"] != header.uid:
+            if _is_mended_by(old, new, digest):
+                old.superseded = True
+                continue
+            if not (old.source and new.instances) or old.source["series_uid"] != header.uid:
                 continue
             if _instances(old) < set(new.instances):
                 origin.missing = {key: v for key, v in origin.missing.items() if key != uid_hash}
                 old.superseded = not (case.frozen and old.id == case.primary_series_id)
                 case.primary_chosen &= old.id != case.primary_series_id
                 doubted = old
-            elif _continues(Geometry.from_dict(old.index["geometry"]), new.index.geometry):
+            elif not new.fragment and _continues(
+                Geometry.from_dict(old.index["geometry"]), new.index.geometry
+            ):
                 whole = asdict(rank) | {"length_mm": 1e4, "preferences": []}
                 origin.missing = origin.missing | {uid_hash: whole}
                 self.study.notices.append(Notice("failed", new.name, IN_PARTS))
@@ -194,14 +229,14 @@ class Filing:
             key=self._key(new, digest),
             index=new.index.to_dict(),
             digest=digest,
-            doubt=" ".join(new.doubts) or None,
+            doubt=new.doubt,
             traits={
                 "rank": asdict(rank),
                 "scanner": self._scrubbed(header.scanner) or None,
                 "hounsfield": new.hounsfield,
                 "window": None if new.hounsfield else new.window,
             },
-            source=None if self.files.nifti else self._source(new),
+            source=self._source(new) if new.instances else None,
         )
         db.session().add(series)
         if series.doubt:
@@ -225,11 +260,22 @@ def _instances(series: Series) -> set[tuple[str, int]]:
     return {(uid, frame) for uid, frame in (series.source or {}).get("instances", ())}
 
 
-def _holds(old: Series, new: SeriesImages, digest: str) -> bool:
-    """Whether a stored series has all of a new one."""
-    if (old.source or {}).get("series_uid", "") != new.header.uid:
+def _covers(old: Series, new: SeriesImages, digest: str) -> bool:
+    if old.source and new.instances and old.source["series_uid"] != new.header.uid:
         return False
     return old.digest == digest or (bool(new.instances) and _instances(old) >= set(new.instances))
+
+
+def _is_mended_by(old: Series, new: SeriesImages, digest: str) -> bool:
+    """Whether a held series has come again whole, with nothing left to doubt."""
+    is_held = bool(old.doubt) and not old.superseded
+    whole = len(new) == len(old.index["slopes"])
+    return is_held and whole and not new.doubt and _covers(old, new, digest)
+
+
+def _holds(old: Series, new: SeriesImages, digest: str) -> bool:
+    """Whether a stored series has all of a new one."""
+    return _covers(old, new, digest) and not _is_mended_by(old, new, digest)
 
 
 def _continues(one: Geometry, other: Geometry) -> bool:

@@ -1,31 +1,46 @@
 """An import from start to end: find the studies, file them, apply the table, open the cases."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import select
 
-from app.cases import aliases, report, rules
+from app.cases import aliases, report, rules, uploads
 from app.cases.aliases import AliasKeys
 from app.cases.filing import Filing
 from app.cases.models import Case
 from app.cases.waiting import Waiting
 from app.core import audit, db, jobs
 from app.core.chunks import in_chunks
+from app.imaging.errors import ImageError
+from app.imaging.grouping import gather, is_companion
 from app.imaging.notices import Notice
 from app.imaging.pool import Pool
 from app.imaging.sources import Opener, Source, find_sources
 from app.imaging.studies import StudyImages, read_studies
-from app.imaging.survey import Key, StudyFiles, attach_sidecars, in_batches, survey_batch
+from app.imaging.survey import Key, StudyFiles, in_batches, survey_batch
 from app.projects.models import Project
+from radquorum.errors import InputError
 
 if TYPE_CHECKING:
     from app.cases.case_table import CaseTable
 
 #: Below this many slices, starting the workers would take longer than the work.
 PARALLEL_FROM = 400
-NIFTI_SLICES = 100
+VOXEL_FILE_SLICES = 100
+TABLE_NAME = re.compile(r"\.(csv|tsv|xlsx|parquet)$", re.I)
+CASE_TABLE_NAME = re.compile(r"(^|/)case(s|[ _-]?table)\.\w+$", re.I)
+TABLE_USED = "It was taken as the case table."
+TABLE_UNREAD = (
+    "It cannot be read as a case table, and was not used. To see why, give it with --cases, or "
+    "under “Case table” on the Import page."
+)
+TABLE_NOT_USED = (
+    "A table, which was not used. If it is a case table, give it with --cases, or under "
+    "“Case table” on the Import page."
+)
 CRASHED = "Reading it stopped its worker: the file is damaged, or the machine lacks the memory."
 
 Reader = Callable[[StudyFiles, Opener], list[StudyImages]]
@@ -40,19 +55,23 @@ class Import:
         self.keys = AliasKeys(self.project.id)
         self.report = report.Report(run.job_id)
         self.case_ids: dict[int, None] = {}
+        #: The tables that lie among the images.
+        self.tables: list[Source] = []
 
     def survey(self, roots: list[Source]) -> list[StudyFiles]:
         """Group every file at or under `roots` by its study."""
         studies: dict[Key, StudyFiles] = {}
         notices: list[Notice] = []
-        sidecars: dict[str, Source] = {}
+        companions: dict[str, Source] = {}
 
         def sources() -> Iterator[Source]:
             for found in find_sources(roots):
                 if not isinstance(found, Source):
                     notices.append(found)
-                elif found.name.endswith(".json"):
-                    sidecars[found.name] = found
+                elif is_companion(found.name):
+                    companions[found.name] = found
+                elif TABLE_NAME.search(found.name):
+                    self.tables.append(found)
                 else:
                     yield found
 
@@ -65,8 +84,9 @@ class Import:
                     studies[files.key].merge(files)
             self.report.add(said)
             self.run.progress(seen := seen + len(batch.sources), None, "Finding studies")
-        self.report.add(notices + attach_sidecars(studies.values(), sidecars))
-        return list(studies.values())
+        gathered, unused = gather(studies.values(), companions)
+        self.report.add(notices + unused)
+        return gathered
 
     def _skip_known(self, studies: list[StudyFiles]) -> list[StudyFiles]:
         """The studies left after those whose very files have come in before."""
@@ -86,7 +106,9 @@ class Import:
 
     def take(self, studies: list[StudyFiles], read: Reader = read_studies) -> None:
         waiting, left = Waiting(self.project.id, studies), self._skip_known(studies)
-        slices = sum(NIFTI_SLICES if files.nifti else files.count for files in left)
+        slices = sum(
+            files.count * (VOXEL_FILE_SLICES if files.voxel_files else 1) for files in left
+        )
         alone = len(left) if len(left) == 1 or slices < PARALLEL_FROM else 0
         self.run.progress(done := len(studies) - len(left), len(studies), "Storing studies")
         for files, results in self.pool.map(read, left, alone=alone):
@@ -109,7 +131,33 @@ class Import:
             self.case_ids |= dict.fromkeys(step.case_ids)
             self.run.progress(done := done + step.rows, len(table.rows), "Reading the case table")
 
+    def _use_tables(self) -> None:
+        """Use the one table among the images that is named as a case table; point out the rest."""
+        if "rows" in self.report.counts:
+            message = "A table. The case table that was given is used instead."
+            self.report.add(Notice("left_out", table.name, message) for table in self.tables)
+            return
+        named = [table for table in self.tables if CASE_TABLE_NAME.search(table.name)]
+        unused = [table for table in self.tables if [table] != named]
+        self.report.add(Notice("note", table.name, TABLE_NOT_USED) for table in unused)
+        if len(named) != 1:
+            return
+        from app.cases.case_table import CaseTable
+
+        try:
+            with Opener() as opener, opener.open(named[0]) as stream:
+                if len(data := stream.read(uploads.MAX_TABLE_BYTES + 1)) > uploads.MAX_TABLE_BYTES:
+                    raise ImageError(TABLE_NOT_USED)
+            table = CaseTable.read(data, named[0].name)
+        except InputError:
+            # The error may quote a cell, and notices are stored.
+            self.report.add([Notice("failed", named[0].name, TABLE_UNREAD)])
+        else:
+            self.report.add([Notice("note", named[0].name, TABLE_USED)])
+            self.fill_in(table)
+
     def finish(self) -> dict[str, Any]:
+        self._use_tables()
         for done in rules.refresh_all(self.case_ids):
             self.run.progress(done, len(self.case_ids), "Opening cases")
         statuses: Counter[str] = Counter()

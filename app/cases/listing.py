@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from flask import current_app
 from sqlalchemy import Select, func, select
 
 from app.cases import holding, matching, material
 from app.cases.models import Case, Origin, Patient, Series, Status
 from app.cases.primary import thickness_of
 from app.core import db
+from app.core.columns import later_table
 from app.imaging.geometry import Geometry
 from app.projects.models import Project
 from radquorum.errors import InputError
@@ -25,8 +25,9 @@ def parse_status(text: str | None) -> Status | None:
 
 
 def _rows() -> Select[*tuple[Any, ...]]:
-    # A later step knows how to count a case's reads.
-    reads = current_app.extensions["count_reads"]
+    tasks = later_table("tasks").c
+    panel = select(tasks.done).where(tasks.case_id == Case.id, tasks.kind == "panel")
+    reads = func.coalesce(panel.scalar_subquery(), 0)
     return (
         select(
             Case.name.label("id"),

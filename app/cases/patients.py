@@ -1,9 +1,9 @@
 """Which studies are one patient's. Call these inside `db.writing()`."""
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, func, select
 
 from app.cases import identity
-from app.cases.cases import pseudonym
+from app.cases.cases import note_changes, pseudonym
 from app.cases.models import Case, Origin, Patient, Split
 from app.cases.scrubbing import is_placeholder
 from app.core import db
@@ -86,6 +86,21 @@ def _studies(*conditions: ColumnElement[bool]) -> list[tuple[Origin, int]]:
     return [(origin, patient_id) for origin, patient_id in rows]
 
 
+def _headers(header_id: str) -> list[tuple[Origin, int]]:
+    """Of the studies with this id, the latest of those that say the same of the same patient."""
+    latest = (
+        select(Origin.case_id, Origin.authority, Origin.birth, Origin.sex, Origin.name_marks)
+        .add_columns(Case.patient_id)
+        .join(Origin.case)
+        .where(Origin.header_id == header_id)
+        .order_by(Origin.case_id.desc())
+        .limit(MOST_COMPARED)
+        .subquery()
+    )
+    case_id, *said = latest.c
+    return _studies(Origin.case_id.in_(select(func.max(case_id)).group_by(*said)))
+
+
 def _only(studies: list[tuple[Origin, int]]) -> Patient | None:
     ids = {patient_id for _, patient_id in studies}
     return db.session().get_one(Patient, ids.pop()) if len(ids) == 1 else None
@@ -95,7 +110,7 @@ def from_header(project_id: int, origin: Origin) -> tuple[Patient, bool]:
     """The patient of a study that is not filed yet, and whether its id is in conflict."""
     if origin.header_id is None:
         return new_patient(project_id, known=False), False
-    earlier = _studies(Origin.header_id == origin.header_id)
+    earlier = _headers(origin.header_id)
     conflict = any(o.authority == origin.authority and _conflict(o, origin) for o, _ in earlier)
     for other, patient_id in earlier:
         # Across institutions an id proves nothing, unless the name and birth date go with it.
@@ -163,4 +178,5 @@ def move(cases: list[Case], target: Patient) -> str | None:
     if source.split and target.split != Split.TRAINING:
         target.split, target.fold = source.split, source.fold
     db.session().flush()
+    note_changes(target.project_id, (case.id for case in cases_of(target.id)))
     return BOTH_SPLITS if Split.TRAINING in splits and splits - {None, Split.TRAINING} else None

@@ -10,17 +10,13 @@ from app.cases.settings import PrimarySettings
 from app.imaging.geometry import Geometry
 from app.imaging.headers import SeriesHeader
 
-# Siemens numbers its sharp kernels from 50; then Canon's, Philips' and GE's.
-_SHARP_KERNELS = re.compile(
-    r"\b[HJBIUQ][a-z]?[5-9]\d|\bFC(3\d|5\d|8\d)\b|^(Y[A-F]|D|E|L)$|DETAIL|BONE|EDGE|LUNG"
-)
 _REGIONS = re.compile(
     r"brain|head|cran|cerebr|skull|sch[aä]e?del|kopf|hirn|t[eê]te|fac(e|ial)|maxill|mandib"
     r"|spine|cervi|neck|hws|chest|thora|abdom|pelvi|aort|colon",
     re.I,
 )
 _PROCESSED = re.compile(
-    r"\bm(in)?ip\b|perfusion|\bcb[fv]\b|monitor|bolus|track|\bmap\b|subtr", re.I
+    r"\bm(in)?ip\b|perfusion|\bcb[fv]\b|monitor|bolus|track|\bmap\b|subtr|\bv(nc|ue|nca)\b", re.I
 )
 #: A series this much shorter than the study's longest of its kind shows only part of the region.
 PART_SHARE = 0.6
@@ -43,7 +39,7 @@ def thickness_of(geometry: Geometry) -> float:
 class Candidate:
     modality: str
     unfit: list[bool]
-    """Whether it is a map or a single slice; of another region; not axial."""
+    """Whether it is a map, a single slice or a piece of a scan; of another region; not axial."""
     length_mm: float
     sharp: bool
     contrast: bool
@@ -52,19 +48,27 @@ class Candidate:
     """What settles it between equals; less is better."""
 
     @classmethod
-    def of(cls, header: SeriesHeader, geometry: Geometry, wanted: PrimarySettings) -> Self:
+    def of(
+        cls,
+        header: SeriesHeader,
+        geometry: Geometry,
+        wanted: PrimarySettings,
+        *,
+        lesser: bool = False,
+    ) -> Self:
+        """`lesser` marks a CT that is not in HU, or a piece of a scan that is also there whole."""
         words = header.description.replace("_", " ")
         is_named = _mentions(words, wanted.preferred_words) or _REGIONS.search(words)
         region = words if is_named else header.body_part
         return cls(
             header.modality,
             [
-                geometry.shape[0] < 3 or bool(_PROCESSED.search(words)),
+                lesser or geometry.shape[0] < 3 or bool(_PROCESSED.search(words)),
                 bool(_REGIONS.search(region)) and not _mentions(region, wanted.preferred_words),
                 geometry.plane != "axial",
             ],
             float(geometry.slice_widths.sum()),
-            _mentions(words, wanted.avoided_words) or bool(_SHARP_KERNELS.search(header.kernel)),
+            _mentions(words, wanted.avoided_words) or header.sharp,
             header.contrast,
             thickness_of(geometry),
             [not header.original, -geometry.shape[0], header.number or 0],

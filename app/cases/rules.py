@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import exists, func, select
 
-from app.cases import cases, patients
+from app.cases import cases
 from app.cases.models import Case, Origin, Series, Status
 from app.cases.primary import Candidate, best, thickness_of
 from app.cases.settings import InclusionSettings, PrimarySettings
@@ -51,10 +51,6 @@ def _make_primary(case: Case, series: Series) -> None:
         case.contrast, case.scanner = series.traits["rank"]["contrast"], series.traits["scanner"]
 
 
-def _doubt(case: Case) -> str | None:
-    return db.session().scalar(select(Series.doubt).filter_by(id=case.primary_series_id))
-
-
 def choose_primary(case: Case) -> bool:
     """Pick the series to read, unless it is fixed. False if a better one did not come in whole."""
     if case.frozen or case.primary_chosen:
@@ -75,26 +71,42 @@ def choose_primary(case: Case) -> bool:
 
 
 def refresh(case: Case) -> None:
-    """Bring a case and its patient's other studies up to date. It ends the case's import."""
-    with db.writing():
-        rules = InclusionSettings.of(case.project)
-        studies = [each for each in patients.cases_of(case.patient_id) if each.primary_series_id]
-        whole = {each.id: choose_primary(each) for each in studies}
-        modalities = {str(each.modality) for each in studies}
-        for each in studies:
-            doubt = _doubt(each)
-            if doubt and each.status == Status.READY:
-                each.status_chosen = False
-            if each.status_chosen or (each.status == Status.IMPORTING and each is not case):
-                continue
-            status, note = verdict(each, rules, modalities)
-            if not whole[each.id] and status != Status.RELATED:
-                status, note = Status.INCOMPLETE, INCOMPLETE
-            if doubt:
-                status, note = Status.HELD, doubt
-            if (status, note) != (each.status, each.status_note):
-                each.status, each.status_note = status, note
-                cases.note_change(each)
+    """Bring a case up to date, and any of its patient's studies that it bears on.
+
+    It ends the case's import.
+    """
+    with db.writing() as session:
+        if case.primary_series_id is None:
+            return
+        rules, whole = InclusionSettings.of(case.project), choose_primary(case)
+        theirs = Case.patient_id == case.patient_id, Case.primary_series_id.is_not(None)
+        modalities = set(map(str, session.scalars(select(Case.modality).where(*theirs).distinct())))
+        _settle(case, whole, rules, modalities)
+        # One study bears on another only by making it related imaging, or by ceasing to.
+        related = Case.status == Status.RELATED
+        if rules.preferred_modality in modalities:
+            changing = ~related & (Case.modality != rules.preferred_modality)
+        else:
+            changing = related
+        others = select(Case).where(*theirs, changing, Case.status != Status.IMPORTING)
+        for other in session.scalars(others.where(~Case.status_chosen)).all():
+            _settle(other, choose_primary(other), rules, modalities)
+
+
+def _settle(case: Case, whole: bool, rules: InclusionSettings, modalities: set[str]) -> None:
+    doubt = db.session().scalar(select(Series.doubt).filter_by(id=case.primary_series_id))
+    if doubt and case.status == Status.READY:
+        case.status_chosen = False
+    if case.status_chosen:
+        return
+    status, note = verdict(case, rules, modalities)
+    if doubt:
+        status, note = Status.HELD, doubt
+    elif not whole and status != Status.RELATED:
+        status, note = Status.INCOMPLETE, INCOMPLETE
+    if (status, note) != (case.status, case.status_note):
+        case.status, case.status_note = status, note
+        cases.note_change(case)
 
 
 def refresh_all(ids: Iterable[int]) -> Iterable[int]:

@@ -34,7 +34,7 @@ class Waiting:
     def _path_keys(self, files: StudyFiles) -> set[int]:
         if not self._cases:
             return set()
-        depth = None if files.nifti else self._series_depth
+        depth = None if files.voxel_files else self._series_depth
         return self._keys.of_files(files.names(), numbered_from=depth) & self._cases.keys()
 
     def _named(self, keys: Iterable[int]) -> set[int]:

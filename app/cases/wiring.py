@@ -1,23 +1,16 @@
 from datetime import timedelta
 
 from flask import Flask
-from sqlalchemy import select
 
 from app.cases import api, pages, uploads
-from app.cases.models import Case
 from app.core import jobs, navigation
 from app.core.access import May
-from app.core.columns import later_table
 from app.core.navigation import Card, Tab
 
 
 def install(app: Flask) -> None:
     app.request_class = uploads.StagingRequest
     app.config["MAX_FORM_PARTS"] = uploads.MAX_REQUEST_FILES + 1
-    tasks = later_table("tasks").c
-    app.extensions["count_reads"] = (
-        select(tasks.done).where(tasks.case_id == Case.id, tasks.kind == "panel").scalar_subquery()
-    )
     app.register_blueprint(api.api)
     app.register_blueprint(pages.pages)
     navigation.add(

@@ -22,6 +22,8 @@ AXIAL = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
 GRID_TOLERANCE_MM = 0.06
 # Direction cosines are rounded too, by some scanners to three places.
 COSINE_TOLERANCE = 5e-3
+# The cosine of 40°, which is as far as two gantry tilts of one scan lie apart.
+ALIKE_TILTS = 0.766
 
 
 def normal_of(orientation: Sequence[float]) -> Floats:

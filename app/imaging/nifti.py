@@ -1,87 +1,64 @@
-"""NIfTI in and out. NIfTI's world is RAS and its arrays run (column, row, slice)."""
+"""Volumes from NIfTI, NRRD and MetaImage, and to NIfTI, whose arrays run (column, row, slice)."""
 
-import gzip
-import logging
-import math
-import zlib
 from pathlib import Path
 from typing import IO, Any
 
 import nibabel
 import numpy as np
-from nibabel.filebasedimages import ImageFileError
-from nibabel.spatialimages import HeaderDataError
-from nibabel.wrapstruct import WrapStructError
 from numpy.typing import NDArray
 
 from app.imaging.errors import ImageError
 from app.imaging.geometry import COSINE_TOLERANCE, Floats, Geometry
-from app.imaging.limits import MAX_FILE_BYTES, MAX_SIDE, MAX_VOXELS
+from app.imaging.limits import MAX_SIDE
 from app.imaging.resampling import resample_volume
 from app.imaging.volume import Volume, storable
+from radquorum.voxels.contents import SWAP_LPS_RAS, Beside, VoxelFileError, Voxels
+from radquorum.voxels.reader import read_voxels
 
-SWAP_LPS_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
-MILLIMETRES = {"meter": 1000.0, "micron": 0.001}
-UNREADABLE = (ImageFileError, HeaderDataError, WrapStructError, OSError, EOFError, zlib.error)
 # For slices across x, y and z: the patient axes and signs of the columns, then of the rows.
 USUAL_VIEWS = (((1, 1), (2, -1)), ((0, 1), (2, -1)), ((0, 1), (1, 1)))
-
-logging.getLogger("nibabel.global").setLevel(logging.CRITICAL)
 
 
 def read_nifti(path: Path | str) -> Volume:
     with Path(path).open("rb") as stream:
-        return parse_nifti(stream, compressed=str(path).lower().endswith(".gz"))
+        return parse_nifti(stream)
 
 
-def parse_nifti(stream: IO[bytes], *, compressed: bool) -> Volume:
-    """Read a volume, and turn its axes to the order of DICOM slices. No voxel is interpolated."""
-    file: Any = gzip.GzipFile(fileobj=stream) if compressed else stream
+def parse_nifti(stream: IO[bytes], *, compressed: bool = False) -> Volume:
+    if not (voxels := read_file(stream)).oriented:
+        raise ImageError("The file has no orientation, so left cannot be told from right.")
+    return as_volume(voxels)
+
+
+def read_file(stream: IO[bytes], beside: Beside | None = None) -> Voxels:
+    if not stream.read(1):
+        raise ImageError("The file is empty: its copy was cut short. Copy it again.")
+    stream.seek(0)
     try:
-        second_version = nibabel.Nifti2Header.may_contain_header(file.read(540))
-        file.seek(0)
-        image = (nibabel.Nifti2Image if second_version else nibabel.Nifti1Image).from_stream(file)
-        affine = _checked_affine(image)
-        proxy: Any = image.dataobj
-        voxels = np.asarray(proxy.get_unscaled()).reshape((*image.shape, 1, 1)[:3], order="F")
-        if compressed:
-            file.read(1)  # gzip checks its checksum only on reaching the end.
-    except ImageError:
-        raise
-    except (*UNREADABLE, ValueError, KeyError) as error:
-        raise ImageError("The NIfTI file is damaged or cut short. Copy it again.") from error
+        return read_voxels(stream, beside)
+    except VoxelFileError as error:
+        raise ImageError(str(error)) from error
+
+
+def as_volume(file: Voxels) -> Volume:
+    """A file's one volume, with its axes in the order of DICOM slices. No voxel is interpolated."""
+    if len(file.layers) > 1:
+        raise ImageError(
+            f"The {file.format} file is not one grey volume. Save each volume as its own file."
+        )
+    voxels = file.layers[0]
+    if max(voxels.shape) > MAX_SIDE:
+        raise ImageError(
+            f"The volume of {' × '.join(map(str, voxels.shape))} voxels is past the limit of "
+            f"{MAX_SIDE} a side. Crop or split it."
+        )
     if voxels.dtype.kind == "f" and not (finite := np.isfinite(voxels)).all():
         voxels = np.where(finite, voxels, np.min(voxels, where=finite, initial=0))
-    pixels, geometry = _as_slices(storable(voxels), affine)
-    count = len(pixels)
-    return Volume(pixels, geometry, (proxy.slope,) * count, (proxy.inter,) * count)
+    pixels, geometry = as_slices(storable(voxels), file.affine)
+    return Volume(pixels, geometry, (file.slope,) * len(pixels), (file.intercept,) * len(pixels))
 
 
-def _checked_affine(image: Any) -> Floats:
-    """The matrix from voxels to LPS in mm, of an image that can be read as one volume."""
-    header, shape = image.header, image.shape
-    size = math.prod(shape)
-    if math.prod(shape[3:]) > 1 or header.get_data_dtype().kind not in "iuf":
-        raise ImageError("The NIfTI file is not one grey volume. Save each volume as its own file.")
-    too_large = size > MAX_VOXELS or size * header.get_data_dtype().itemsize > MAX_FILE_BYTES
-    if too_large or max(shape) > MAX_SIDE:
-        raise ImageError(
-            f"The NIfTI volume of {' × '.join(map(str, shape))} voxels is past the limit of "
-            f"{MAX_SIDE} a side and {MAX_FILE_BYTES >> 30} GiB. Crop or split it."
-        )
-    if not (header["sform_code"] or header["qform_code"]):
-        raise ImageError(
-            "The NIfTI file has no orientation (sform and qform are unset), so left cannot be "
-            "told from right. Convert it again from DICOM."
-        )
-    affine = SWAP_LPS_RAS @ image.affine
-    affine[:3] *= MILLIMETRES.get(header.get_xyzt_units()[0], 1.0)
-    if not abs(np.linalg.det(affine)) > 0:
-        raise ImageError("The NIfTI file's affine is flat. Convert it again from DICOM.")
-    return affine
-
-
-def _as_slices(voxels: NDArray[Any], affine: Floats) -> tuple[NDArray[Any], Geometry]:
+def as_slices(voxels: NDArray[Any], affine: Floats) -> tuple[NDArray[Any], Geometry]:
     steps, corner = affine[:3, :3].T.copy(), affine[:3, 3].copy()
     lengths = np.linalg.norm(steps, axis=1)
     directions = steps / lengths[:, None]
@@ -121,7 +98,7 @@ def _slice_axis(directions: Floats, lengths: Floats, shape: tuple[int, ...]) -> 
         if abs(directions[axis - 1] @ directions[axis - 2]) < COSINE_TOLERANCE
     ]
     if not square:
-        raise ImageError("The NIfTI file is sheared in every plane. Resample it first.")
+        raise ImageError("The volume is sheared in every plane. Resample it first.")
     return max(
         square,
         key=lambda axis: (

@@ -20,9 +20,12 @@ ARCHIVE_ERRORS = (
     zipfile.BadZipFile,
     zlib.error,
     EOFError,
-    NotImplementedError,
     lzma.LZMAError,
     UnicodeError,
+)
+UNUSUAL_ZIP = (
+    "The zip uses a compression method, such as Deflate64, or a spelling of names that is not "
+    "supported. Unpack it, and import the folder."
 )
 OTHER_ARCHIVES = (".tar", ".tgz", ".tar.gz", ".7z", ".rar", ".iso")
 DESKTOP_CLUTTER = re.compile(r"(^|/)(__MACOSX/|\._|\.DS_Store$|Thumbs\.db$|desktop\.ini$)")
@@ -38,6 +41,10 @@ class Source(NamedTuple):
     @property
     def folder(self) -> str:
         return self.name.rpartition("/")[0]
+
+    def beside(self, name: str) -> str:
+        """The whole name of a file in the same folder."""
+        return f"{self.folder}/{name.removeprefix('./')}".lstrip("/")
 
 
 class Opener:
@@ -87,6 +94,8 @@ class Opener:
                 with Path(source.path).open("rb") as file:
                     _check_size(os.fstat(file.fileno()).st_size)
                     yield file
+        except NotImplementedError as error:
+            raise ImageError(UNUSUAL_ZIP) from error
         except ARCHIVE_ERRORS as error:
             raise ImageError("This file is damaged inside its zip. Zip it again.") from error
         except OSError as error:
@@ -195,6 +204,8 @@ def _list_archive(source: Source, opener: Opener) -> list[str]:
     try:
         entries = opener.archive(source.path, source.members).infolist()
         on_disk = Path(source.path).stat().st_size
+    except (NotImplementedError, UnicodeError) as error:
+        raise ImageError(UNUSUAL_ZIP) from error
     except ARCHIVE_ERRORS as error:
         raise ImageError("The zip is damaged or cut short. Copy it again.") from error
     except OSError as error:

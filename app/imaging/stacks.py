@@ -6,13 +6,13 @@ order, and vendors give the tilt tag opposite signs.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from itertools import combinations
+from itertools import combinations, pairwise
 from statistics import median
 
 import numpy as np
 
 from app.imaging.dicom import Frame
-from app.imaging.geometry import Floats, normal_of
+from app.imaging.geometry import ALIKE_TILTS, Floats, normal_of
 
 SAME_PLACE_MM = 0.02
 SAME_PLANE = 1e-3
@@ -30,7 +30,29 @@ def sort_into_stacks(frames: Iterable[Frame]) -> tuple[list[Stack], list[Frame]]
                 unique = _without_copies(kind, repeats)
                 for acquisition in _by_scan(unique, lambda frame: frame.acquisition, all):
                     stacks += _layers(acquisition, repeats)
-    return stacks, repeats
+    return [piece for stack in stacks for piece in _cut_around(stack, stacks)], repeats
+
+
+def _cut_around(stack: Stack, stacks: list[Stack]) -> list[Stack]:
+    """Cut a stack where its slices go on for a while at another tilt or pixel spacing."""
+    if len(stack) < 3 or len(stacks) == 1:
+        return [stack]
+    normal = normal_of(stack[0].orientation)
+    along = _centres(stack) @ normal
+    gaps, cuts = np.diff(along), {0, len(stack)}
+    for other in stacks if gaps.max() > 1.5 * np.median(gaps) else ():
+        if other is not stack and normal_of(other[0].orientation) @ normal > ALIKE_TILTS:
+            at, *elsewhere = set(np.searchsorted(along, _centres(other) @ normal).tolist())
+            if not elsewhere and 0 < at < len(stack) and gaps[at - 1] > 1.5 * np.median(gaps):
+                cuts.add(at)
+    return [stack[start:stop] for start, stop in pairwise(sorted(cuts))]
+
+
+def _centres(stack: Stack) -> Floats:
+    first = stack[0]
+    down, across = (np.array(first.shape) - 1) * first.pixel_spacing / 2
+    inwards = across * np.array(first.orientation[:3]) + down * np.array(first.orientation[3:])
+    return np.array([frame.position for frame in stack]) + inwards
 
 
 def _grouped(frames: Iterable[Frame], key: Callable[[Frame], Hashable]) -> list[Stack]:
@@ -76,7 +98,9 @@ def _without_copies(frames: Stack, repeats: Stack) -> Stack:
     for place in _by_place(frames):
         seen: set[Hashable] = set()
         for frame in place:
-            marks: set[Hashable] = {(frame.acquisition, frame.instance)}
+            marks: set[Hashable] = set()
+            if frame.instance[0]:
+                marks.add((frame.acquisition, frame.instance))
             if len(place) > 1 and frame.data:
                 marks.add((frame.acquisition, frame.data))
             (repeats if marks & seen else kept).append(frame)
@@ -120,8 +144,8 @@ def _layers(frames: Stack, repeats: Stack) -> list[Stack]:
     return stacks
 
 
-def find_gap(stack: Stack) -> int | None:
-    """The index of the first frame after which a slice is missing, if there is one.
+def find_gap(stack: Stack) -> tuple[int, bool] | None:
+    """The first frame after which a slice is missing, and whether the slices' numbers agree.
 
     Unequal gaps alone prove nothing: many protocols change their spacing above the skull base.
     """
@@ -133,6 +157,7 @@ def find_gap(stack: Stack) -> int | None:
     in_order = bool((jumps > 0).all() or (jumps < 0).all())
     counts = Counter(np.abs(jumps).tolist())
     usual_jump = min(counts, key=lambda jump: (-counts[jump], jump), default=1)
+    suspected = None
     for index, gap in enumerate(gaps):
         sides = [side for side in (gaps[max(index - 3, 0) : index], gaps[index + 1 :][:3]) if side]
         if not sides:
@@ -146,8 +171,9 @@ def find_gap(stack: Stack) -> int | None:
             missing = even and steps > 1.5 and abs(steps - round(steps)) < 0.05
         else:
             missing = gap > 1.5 * max(before, after)
-        if in_order and (skipped := abs(jumps[index]) / usual_jump) > 1:
-            missing = missing or gap > max(1.1, skipped / 2) * min(before, after)
-        if missing:
-            return index
-    return None
+        skipped = abs(jumps[index]) / usual_jump if in_order else 1
+        if skipped > 1 and (missing or gap > max(1.1, skipped / 2) * min(before, after)):
+            return index, True
+        if missing and suspected is None:
+            suspected = index, False
+    return suspected

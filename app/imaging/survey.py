@@ -8,34 +8,70 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import NamedTuple
+
+from pydicom import Dataset
 
 from app.imaging import dicom
 from app.imaging.errors import ImageError, NotAnImageError
+from app.imaging.headers import identifier, text, whole_number
 from app.imaging.notices import Notice
 from app.imaging.sources import Opener, Source
+from radquorum.voxels.reader import stem_of
 
 BATCH_FILES = 500
-NIFTI_NAME = re.compile(r"\.nii(\.gz)?$", re.I)
+DATA_FILE = re.compile(rb"^(?:ElementDataFile\s*=|data ?file:)[ \t]*(?!LOCAL\b)(\S.*?)\s*$", re.M)
 
 Key = tuple[str, ...]
 
 
+class Visit(NamedTuple):
+    """What the first file of a DICOM study says of it, beside its UID."""
+
+    folder: str
+    mark: int
+    """Of the patient, the date and the request."""
+    telling: bool
+    """Whether those fields hold enough to tell studies apart."""
+    one_slice: bool
+    instance: int | None
+
+
+class Session(NamedTuple):
+    """A BIDS session."""
+
+    data_set: str
+    subject: str
+    label: str
+
+
 @dataclass
 class StudyFiles:
-    """The files of one study, or one NIfTI file."""
+    """The files of one study."""
 
     key: Key
-    """The study UID and the patient id; for NIfTI, its bare name and a digest of its bytes."""
-    nifti: bool = False
+    """The study UID and the patient id; for a voxel file, its bare name and a digest of it."""
+    voxel_files: bool = False
+    """Whether they are NIfTI, NRRD or MetaImage files, and not DICOM."""
+    has_uid: bool = True
+    """Whether one study UID names them. If none does, the study is known by its pixels."""
     count: int = 0
     fingerprint: int = 0
-    """The same for the same DICOM instances, in any order and under any names."""
+    """The same for the same DICOM instances or voxel files, in any order."""
+    recognisable: bool = True
+    """Whether other images cannot have the same key and fingerprint."""
     damaged: dict[str, str] = field(default_factory=dict)
     """By file name: an unreadable file beside it that seems to be of the same series."""
     among_others: bool = False
     """Whether it shares a folder with several files of another study."""
-    sidecar: Source | None = None
-    """The JSON file that a converter wrote beside a NIfTI file."""
+    visit: Visit | None = None
+    series: set[int | None] = field(default_factory=set)
+    """The series numbers of its first file, and of all if they have no study UID."""
+    session: Session | None = None
+    wanted: list[str] = field(default_factory=list)
+    """The names that its voxel files' sidecars and data files would have."""
+    companions: dict[str, Source] = field(default_factory=dict)
+    """Those of `wanted` that the import has."""
     _packed: list[bytes] = field(default_factory=list)
 
     def add(self, sources: list[Source]) -> None:
@@ -47,14 +83,17 @@ class StudyFiles:
         self._packed += other._packed
         self.count += other.count
         self.fingerprint += other.fingerprint
+        self.recognisable &= other.recognisable
         self.damaged |= other.damaged
         self.among_others |= other.among_others
+        self.series |= other.series
+        self.wanted += other.wanted
 
     def names(self) -> list[str]:
-        """The first file of each folder."""
+        """Each voxel file, or the first DICOM file of each folder."""
         firsts: dict[str, str] = {}
         for source in self.sources():
-            firsts.setdefault(source.folder, source.name)
+            firsts.setdefault(source.name if self.voxel_files else source.folder, source.name)
         return list(firsts.values())
 
     def sources(self) -> Iterator[Source]:
@@ -63,15 +102,8 @@ class StudyFiles:
                 yield Source(name, path, tuple(members))
 
 
-def attach_sidecars(studies: Iterable[StudyFiles], sidecars: dict[str, Source]) -> list[Notice]:
-    """Give each NIfTI file the JSON file of its own name. The others are left out."""
-    unused = dict(sidecars)
-    for files in studies:
-        for source in files.sources() if files.nifti else ():
-            name = NIFTI_NAME.sub(".json", source.name)
-            files.sidecar = sidecars.get(name, files.sidecar)
-            unused.pop(name, None)
-    return [Notice("left_out", name, dicom.NOT_AN_IMAGE) for name in unused]
+def sidecar_name(name: str) -> str:
+    return f"{stem_of(name)}.json"
 
 
 @dataclass
@@ -99,15 +131,15 @@ def survey_batch(batch: Batch, opener: Opener) -> tuple[list[StudyFiles], list[N
     errors: dict[Source, ImageError] = {}
     looked_at = [batch.before, *batch.sources] if batch.before else batch.sources
     for source in looked_at:
+        look = _look_at_dicom if stem_of(source.name) is None else _look_at_voxels
         try:
-            key, mark = _identify(source, opener)
+            study, mark = look(source, opener, studies)
         except ImageError as error:
             errors[source] = error
             continue
-        keys[source] = key
-        study = studies.setdefault(key, StudyFiles(key, nifti=not mark))
+        keys[source] = study.key
         if source is not batch.before:
-            members[key].append(source)
+            members[study.key].append(source)
             study.fingerprint += mark
     lost = set()
     for pair in pairwise(looked_at):
@@ -115,7 +147,7 @@ def survey_batch(batch: Batch, opener: Opener) -> tuple[list[StudyFiles], list[N
             if (
                 bad in errors
                 and good in keys
-                and not studies[keys[good]].nifti
+                and not studies[keys[good]].voxel_files
                 and _named_alike(bad, good)
             ):
                 studies[keys[good]].damaged[good.name] = bad.name
@@ -131,14 +163,51 @@ def survey_batch(batch: Batch, opener: Opener) -> tuple[list[StudyFiles], list[N
     return list(studies.values()), notices
 
 
-def _identify(source: Source, opener: Opener) -> tuple[Key, int]:
-    if NIFTI_NAME.search(source.name):
-        with opener.open(source) as stream:
-            digest = hashlib.file_digest(stream, "sha256")  # type: ignore[call-overload]
-        return (NIFTI_NAME.sub("", source.name.rpartition("/")[2]), digest.hexdigest()), 0
+def _look_at_voxels(
+    source: Source, opener: Opener, studies: dict[Key, StudyFiles]
+) -> tuple[StudyFiles, int]:
+    """The study in `studies` that a file is of, and what it adds to the fingerprint."""
     with opener.open(source) as stream:
-        key, instance = dicom.survey(stream)
-    return key, mark_of(instance or source.name)
+        apart = source.name.lower().endswith((".mhd", ".nhdr"))
+        data_file = DATA_FILE.search(stream.read(2**20)) if apart else None
+        stream.seek(0)
+        digest = hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
+    # A header alone says nothing of its voxels, so its twin in another folder is no copy of it.
+    key = stem_of(source.name if apart else source.name.rpartition("/")[2]) or "", digest
+    study = StudyFiles(key, voxel_files=True, has_uid=False, recognisable=not apart)
+    study = studies.setdefault(key, study)
+    study.wanted.append(sidecar_name(source.name))
+    if data_file:
+        study.wanted.append(source.beside(data_file[1].decode(errors="replace")))
+    return study, mark_of(digest)
+
+
+def _look_at_dicom(
+    source: Source, opener: Opener, studies: dict[Key, StudyFiles]
+) -> tuple[StudyFiles, int]:
+    with opener.open(source) as stream:
+        dataset = dicom.survey(stream)
+    uid = identifier(dataset, "StudyInstanceUID")
+    key: Key = uid, text(dataset, "PatientID")
+    if not uid:
+        key = (*key, source.folder, str(_visit(source, dataset).mark))
+    if key not in studies or not uid:
+        study = StudyFiles(key, has_uid=bool(uid), recognisable=bool(uid))
+        study = studies.setdefault(key, study)
+        study.visit = study.visit or _visit(source, dataset)
+        study.series.add(whole_number(dataset, "SeriesNumber"))
+    return studies[key], mark_of(text(dataset, "SOPInstanceUID") or source.name)
+
+
+def _visit(source: Source, dataset: Dataset) -> Visit:
+    known = [identifier(dataset, name) for name in ("PatientID", "StudyDate", "AccessionNumber")]
+    return Visit(
+        source.folder,
+        mark_of("\0".join(text(dataset, keyword) for keyword in dicom.VISIT)),
+        bool(known[0] and any(known[1:])),
+        text(dataset, "SOPClassUID") not in dicom.MULTI_FRAME,
+        whole_number(dataset, "InstanceNumber"),
+    )
 
 
 def mark_of(text: str) -> int:
@@ -166,6 +235,12 @@ def _mark_shared_folders(keys: dict[Source, Key], studies: dict[Key, StudyFiles]
 def _notice(source: Source, error: ImageError, among_slices: bool) -> Notice:
     if not isinstance(error, NotAnImageError):
         return Notice("failed", source.name, str(error))
-    if among_slices or source.name.lower().endswith((".dcm", ".ima")):
-        return Notice("failed", source.name, "The file is not DICOM, or is damaged. Copy it again.")
+    named_as_dicom = among_slices or source.name.lower().endswith((".dcm", ".ima"))
+    if named_as_dicom and str(error) in (dicom.NOT_AN_IMAGE, dicom.EMPTY):
+        cause = "is empty" if str(error) == dicom.EMPTY else "does not begin as DICOM does"
+        message = f"The file is named as a slice, but {cause}. Export it again, or remove it."
+        return Notice("failed", source.name, message)
+    if source.name.lower().endswith((".hdr", ".img", ".hdr.gz", ".img.gz")):
+        message = "An Analyze or two-file NIfTI image. Save it as .nii.gz, and import that."
+        return Notice("failed", source.name, message)
     return Notice("left_out", source.name, str(error))

@@ -10,7 +10,7 @@ from app.cases.models import Case, Series
 from app.cases.settings import PrimarySettings
 from app.core import db
 from app.core.installation import current
-from app.imaging.nifti import write_nifti
+from app.imaging.nifti_writer import write_nifti
 from tests.app.cases.importing import said
 from tests.dicom_files import IDENTITY, series_datasets, small_volume, uid, write_datasets
 

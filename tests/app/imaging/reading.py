@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from app.imaging.grouping import gather, is_companion
 from app.imaging.sources import Opener, Source, as_roots, find_sources
 from app.imaging.stored import decode_series
 from app.imaging.studies import read_study
@@ -29,7 +30,11 @@ class Found:
 def read(*paths):
     found = list(find_sources(as_roots(paths)))
     with Opener() as opener:
-        files, notices = survey_batch(Batch([f for f in found if isinstance(f, Source)]), opener)
+        sources = [each for each in found if isinstance(each, Source)]
+        companions = {each.name: each for each in sources if is_companion(each.name)}
+        batch = Batch([each for each in sources if each.name not in companions])
+        files, notices = survey_batch(batch, opener)
+        files, unused = gather(files, companions)
         studies = [read_study(each, opener) for each in files]
-    notices += [each for each in found if not isinstance(each, Source)]
+    notices += unused + [each for each in found if not isinstance(each, Source)]
     return Found(studies, notices + [notice for study in studies for notice in study.notices])

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from app.imaging.errors import ImageError
 from app.imaging.geometry import Geometry
-from app.imaging.nifti import read_nifti, write_nifti
+from app.imaging.nifti import read_nifti
+from app.imaging.nifti_writer import write_nifti
 from app.imaging.resampling import orthogonal_grid, resample_mask, resample_volume
 from app.imaging.volume import Volume
 from tests.dicom_files import ORIENTATIONS, small_volume

@@ -8,7 +8,7 @@ import pydicom
 import pytest
 import SimpleITK
 
-from app.imaging.nifti import write_nifti
+from app.imaging.nifti_writer import write_nifti
 from tests.app.imaging.reading import read
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -161,16 +161,21 @@ def test_enhanced_frames_are_placed_and_rescaled_one_by_one(tmp_path, kind):
 
 @pytest.mark.parametrize("numbers", ["kept", "renumbered", "absent"])
 @pytest.mark.parametrize("lost", [[1], [4], [4, 5], [8]])
-def test_a_series_with_a_missing_slice_is_refused(tmp_path, lost, numbers):
+def test_a_series_with_a_missing_slice_is_refused_or_else_held(tmp_path, lost, numbers):
     datasets = [d for n, d in enumerate(series_datasets(small_volume(1, LONG))) if n not in lost]
     for number, dataset in enumerate(datasets if numbers != "kept" else []):
         dataset.InstanceNumber = number + 1 if numbers == "renumbered" else None
     write_datasets(tmp_path, datasets)
     write_series(tmp_path, small_volume(2), SeriesNumber=3)
     found = read(tmp_path)
-    assert [series.header.number for series in found.series] == [3]
-    (message,) = found.said("failed").values()
-    assert "Series 2 is incomplete" in message
+    doubts = {series.header.number: series.doubts for series in found.series}
+    assert doubts.pop(3) == []
+    if numbers == "kept":
+        (message,) = found.said("failed").values()
+        assert "Series 2 is incomplete" in message
+        assert not doubts
+    else:
+        assert f"Slices {lost[0]} and {lost[0] + 1} lie {len(lost) + 1}.0 mm apart" in doubts[2][0]
 
 
 @pytest.mark.parametrize("which", [0, 1, 2])
@@ -184,18 +189,24 @@ def test_a_series_with_an_unreadable_slice_is_refused_even_at_its_end(tmp_path, 
         assert path.name in found.said("failed")
 
 
-def test_a_series_with_fewer_files_than_it_declares_is_refused(tmp_path):
-    write_series(tmp_path, small_volume(1), NumberOfSeriesRelatedInstances=6)
-    (message,) = read(tmp_path).said("failed").values()
-    assert "declares 6 files, and has 4" in message
-
-
-def test_a_series_that_stops_short_of_its_acquisition_is_refused(tmp_path):
-    write_series(tmp_path, small_volume(1), ImagesInAcquisition=8)
-    (message,) = read(tmp_path).said("failed").values()
-    assert "declares 8 images, and has 4" in message
-    write_series(tmp_path, small_volume(2), ImagesInAcquisition=8, SeriesNumber=3)
-    assert len(read(tmp_path).series) == 2
+@pytest.mark.parametrize(
+    ("fields", "gap", "doubt", "note"),
+    [
+        ({"NumberOfSeriesRelatedInstances": 6}, 1, "declares 6 files, and has 5", ""),
+        ({"NumberOfSeriesRelatedInstances": 5, "ImagesInAcquisition": 5}, 1, "", ""),
+        ({"ImagesInAcquisition": 7}, 1, "declares 7 images, and 5 came", ""),
+        ({"ImagesInAcquisition": 7}, 50, "", "other series"),
+        ({"ImagesInAcquisition": 12}, 1, "", "other series"),
+    ],
+)
+def test_a_declared_count_takes_in_a_localizer_and_other_series(tmp_path, fields, gap, doubt, note):
+    datasets = series_datasets(small_volume(1, gaps=gap), **fields)
+    scout = copy.deepcopy(datasets[0])
+    scout.SOPInstanceUID, scout.ImageType = dicom_files.uid("scout"), ["DERIVED", "X", "LOCALIZER"]
+    write_datasets(tmp_path, [*datasets, scout])
+    (series,) = read(tmp_path).series
+    for wanted, said in ((doubt, series.doubts), (note, series.notes)):
+        assert [wanted in each for each in said] == [True] * bool(wanted)
 
 
 def test_a_corrupt_file_beside_a_whole_series_is_named_and_the_series_comes_in(tmp_path):
@@ -224,8 +235,20 @@ def test_damage_anywhere_in_a_file_never_crashes_or_quotes_identity(tmp_path):
         ({"SeriesDescription": "Brain post contrast"}, True),
         ({"SeriesDescription": "CTA_Head"}, True),
         ({"ContrastBolusAgent": "Omnipaque"}, True),
+        ({"ContrastBolusAgent": "", "ContrastBolusRoute": "IV", "ContrastBolusVolume": 80}, True),
+        ({"ContrastBolusRoute": "IV"}, True),
+        ({"ContrastBolusTotalDose": 24}, True),
+        ({"ContrastBolusRoute": "IV", "ContrastBolusVolume": 0}, False),
+        ({"SeriesDescription": "Schädel mit KM"}, True),
+        ({"SeriesDescription": "Schädel ohne KM"}, False),
     ],
 )
-def test_contrast_is_read_from_the_agent_or_the_description(tmp_path, fields, contrast):
+def test_contrast_is_read_from_the_bolus_or_the_description(tmp_path, fields, contrast):
     write_series(tmp_path, small_volume(), **fields)
     assert read(tmp_path).series[0].header.contrast is contrast
+
+
+def test_contrast_is_told_for_each_scan_of_a_series(tmp_path):
+    write_series(tmp_path, small_volume(1), AcquisitionNumber=1)
+    write_series(tmp_path, small_volume(2), AcquisitionNumber=2, ContrastBolusVolume=60)
+    assert [series.header.contrast for series in read(tmp_path).series] == [False, True]
