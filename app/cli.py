@@ -22,7 +22,7 @@ COMMANDS = {
     "import-reads": ("app.scoring.commands:import_reads", "Import earlier reads from a table."),
     "cases": ("app.cases.commands:cases", "List a project's cases."),
     "case": ("app.cases.commands:case", "Show, hold or release a case, or change its series."),
-    "images": ("app.cases.commands:images", "Write each case's primary series as NIfTI."),
+    "images": ("app.releases.commands:images", "Write each case's primary series as NIfTI."),
     "consensus": ("app.scoring.commands:consensus", "Refit a project's consensus."),
     "training": ("app.quality.commands:training", "Curate training and gold cases."),
     "quality": ("app.quality.commands:quality", "Follow readers, exclude one, prioritise."),

@@ -4,11 +4,11 @@ import mimetypes
 
 from flask import Response, url_for
 from flask.typing import ResponseReturnValue
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from app.core import audit, db, jobs
 from app.core.access import May, allow
-from app.core.errors import NotFoundError
+from app.core.errors import ConflictError, NotFoundError
 from app.core.frames import frame
 from app.core.installation import current
 from app.core.models import Job
@@ -17,6 +17,7 @@ from app.projects import guard
 from app.projects.models import Project
 from app.releases import compare, downloads, erasure, files, releases, testset
 from app.releases.models import Download
+from app.releases.withheld import Copy, withheld_from
 from radquorum.tables.writer import table_bytes
 
 api = api_blueprint("releases", __name__)
@@ -35,6 +36,7 @@ class NewDownload(BaseModel):
 
     formats: list[str] = []
     source_uids: bool = False
+    keep_faces: str | None = Field(None, description="A manager's reason not to mask faces.")
 
 
 class Withdrawal(BaseModel):
@@ -53,10 +55,12 @@ def start_freeze(project: Project, name: str | None) -> Job:
     return jobs.submit("freeze", project.id, name=name)
 
 
-def start_download(project: Project, name: str, formats: list[str], source_uids: bool) -> Job:
-    if source_uids:
+def start_download(
+    project: Project, name: str, formats: list[str], source_uids: bool, keep_faces: str | None
+) -> Job:
+    if source_uids or keep_faces is not None:
         guard.require(May.MANAGE_ANSWERS)
-    return downloads.request(releases.find(project, name), formats, source_uids)
+    return downloads.request(releases.find(project, name), formats, source_uids, keep_faces)
 
 
 @api.get("/projects/<project>/releases")
@@ -77,9 +81,9 @@ def freeze(project: Project, json_data: NewRelease) -> ResponseReturnValue:
 @api.get("/projects/<project>/releases/<name>")
 @allow(May.EXPORT)
 def show(project: Project, name: str) -> ResponseReturnValue:
-    """A release, with each file's size and SHA-256."""
-    release = releases.find(project, name)
-    return releases.as_record(release) | {"files": releases.checksums(release.files)}
+    """A release, with each file's size and SHA-256, and the cases that the files now lack."""
+    copy = Copy(releases.find(project, name))
+    return releases.as_record(copy.release) | {"files": copy.checksums(), "withheld": copy.withheld}
 
 
 @api.get("/projects/<project>/releases/<name>/files/<file>")
@@ -91,8 +95,9 @@ def file(project: Project, name: str, file: str) -> ResponseReturnValue:
         raise NotFoundError(f"The release {release.name} has no file {file[:100]!r}.")
     audit.record("release.exported", release.name, project.id, file=file)
     kind = mimetypes.guess_type(file)[0] or "application/octet-stream"
-    response = Response(files.chunks(release, file), mimetype=kind)
-    response.content_length = release.files[file]["bytes"]
+    copy = Copy(release)
+    response = Response(copy.chunks(file), mimetype=kind)
+    response.content_length = copy.checksum(file)["bytes"]
     if file.endswith(".html"):
         response.headers["Content-Security-Policy"] = _SHEET_POLICY
         return response
@@ -104,7 +109,7 @@ def file(project: Project, name: str, file: str) -> ResponseReturnValue:
 @api.input(NewDownload)
 def pack(project: Project, name: str, json_data: NewDownload) -> ResponseReturnValue:
     """Pack a release as a zip, with images in any of `nifti`, `nnunet`, `monai` and `dicom-seg`."""
-    return _accepted(start_download(project, name, json_data.formats, json_data.source_uids))
+    return _accepted(start_download(project, name, **dict(json_data)))
 
 
 @api.get("/projects/<project>/releases/<name>/downloads/<int:download_id>")
@@ -114,8 +119,10 @@ def download(project: Project, name: str, download_id: int) -> ResponseReturnVal
     release, found = releases.find(project, name), db.session().get(Download, download_id)
     if found is None or found.release_id != release.id:
         raise NotFoundError("This download has expired. Pack the release again.")
-    if found.source_uids:
+    if found.can_identify:
         guard.require(May.MANAGE_ANSWERS)
+    if not downloads.is_current(found, withheld_from(release)):
+        raise ConflictError("A case in this zip has since been held. Pack the release again.")
     audit.record("release.downloaded", release.name, project.id, formats=found.formats)
     response = Response(current().store.stream(found.key), mimetype="application/zip")
     response.content_length = found.size

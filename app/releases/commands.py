@@ -1,10 +1,12 @@
-"""`radquorum export`, `release`, `test-set` and `erase`."""
+"""`radquorum export`, `images`, `release`, `test-set` and `erase`."""
 
 from pathlib import Path
 from typing import Any
 
 import click
 
+from app.cases import listing
+from app.cases.models import Status
 from app.core import db, jobs
 from app.core.frames import frame
 from app.core.terminal import json_option, on_platform, print_json, print_records, progress_bar
@@ -17,6 +19,9 @@ from radquorum.tables.writer import format_of, write_table
 
 _project = click.argument("name", metavar="PROJECT")
 _table_out = click.Path(dir_okay=False, path_type=Path)
+_keep_faces = click.option(
+    "--keep-faces", metavar="REASON", help="Do not mask faces. The audit trail keeps the reason."
+)
 
 
 def _run(kind: str, project: Project, **arguments: Any) -> Any:
@@ -28,9 +33,9 @@ def _freeze(project: Project, name: str | None) -> Release:
     return releases.find(project, _run("freeze", project, name=name)["name"])
 
 
-def _describe(release: Release, as_json: bool, headline: str) -> None:
+def _describe(release: Release, as_json: bool, headline: str, **more: Any) -> None:
     if as_json:
-        print_json(releases.as_record(release))
+        print_json(releases.as_record(release) | more)
         return
     summary = release.summary
     click.echo(headline)
@@ -48,6 +53,10 @@ def _describe(release: Release, as_json: bool, headline: str) -> None:
         click.echo("There is no test split until every test case is adjudicated in full.")
     if release.erasures:
         click.echo("Patients have been erased from this release since it was frozen.")
+    if withheld := more.get("withheld"):
+        click.echo(f"Of these, withheld because now held or excluded: {', '.join(withheld)}.")
+    if number := more.get("faces_masked"):
+        click.echo(f"Images whose face was masked, in each format's faces.csv: {number:,}.")
 
 
 @click.command()
@@ -62,6 +71,7 @@ def _describe(release: Release, as_json: bool, headline: str) -> None:
     help="Images and masks too, in this format. May be repeated.",
 )
 @click.option("--source-uids", is_flag=True, help="DICOM SEG refers to the hospital's own series.")
+@_keep_faces
 @json_option
 @on_platform
 def export(
@@ -70,16 +80,65 @@ def export(
     release_name: str | None,
     formats: tuple[str, ...],
     source_uids: bool,
+    keep_faces: str | None,
     as_json: bool,
 ) -> None:
     """Write a release's labels to a new or empty folder."""
     project = projects.find(name)
-    downloads.check_formats(formats, source_uids)
+    downloads.check_options(formats, source_uids, keep_faces)
     exporting.replaceable(folder)
     chosen = releases.find(project, release_name) if release_name else _freeze(project, None)
     with progress_bar() as watch:
-        exporting.write(chosen, folder, formats, source_uids=source_uids, progress=watch)
-    _describe(chosen, as_json, f"Wrote the release {chosen.name} to {folder}.")
+        done = exporting.write(
+            chosen, folder, formats, source_uids=source_uids, keep_faces=keep_faces, progress=watch
+        )
+    _describe(chosen, as_json, f"Wrote the release {chosen.name} to {folder}.", **done._asdict())
+
+
+@click.command()
+@_project
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option(
+    "--status",
+    "statuses",
+    type=click.Choice([status.value for status in Status], case_sensitive=False),
+    multiple=True,
+    default=["ready"],
+    help="Which cases. Default: ready ones.",
+)
+@_keep_faces
+@json_option
+@on_platform
+def images(
+    name: str, folder: Path, statuses: tuple[str, ...], keep_faces: str | None, as_json: bool
+) -> None:
+    """Write each case's primary series as DIR/CASE.nii.gz, in HU, with an orthogonal affine.
+
+    Faces are masked, and the header of each file that was altered says so.
+    """
+    from app.releases.imaging.images import Face
+    from app.releases.imaging.primaries import primaries, write_images
+
+    project = projects.find(name)
+    downloads.check_reason(keep_faces)
+    wanted, masked = primaries(project, list(map(Status, statuses))), []
+    faults: dict[str, str] = {}
+    with progress_bar() as watch:
+        for done, each in enumerate(write_images(project, wanted, folder, keep_faces), 1):
+            faults |= {each.case: each.fault} if each.fault else {}
+            masked += [each.case] if each.face == Face.MASKED else []
+            watch(done, len(wanted), "Writing images")
+    written = len(wanted) - len(faults)
+    others = {s: n for s, n in listing.counts(project).items() if s not in statuses}
+    if as_json:
+        print_json({"written": written, "failed": faults, "left_out": others, "masked": masked})
+    else:
+        left_out = "".join(f" {count:,} {status} left out." for status, count in others.items())
+        click.echo(f"Wrote {written:,} to {folder}.{left_out}")
+        if masked:
+            click.echo(f"Masked the face in {len(masked):,}: {', '.join(masked)}.")
+    if faults:
+        raise click.ClickException("\n".join(f"{case}: {fault}" for case, fault in faults.items()))
 
 
 @click.group()

@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, select
 
+from app.cases.review import MAX_REASON
 from app.core import db, jobs
 from app.core.columns import now
 from app.core.installation import current
@@ -25,17 +26,34 @@ FORMATS = {
 KEPT = timedelta(days=7)
 
 
-def check_formats(formats: Collection[str], source_uids: bool) -> None:
+def check_options(formats: Collection[str], source_uids: bool, keep_faces: str | None) -> None:
     if unknown := sorted(set(formats).difference(FORMATS)):
         raise InputError(f"{unknown[0][:40]!r} is no format. Choose from {', '.join(FORMATS)}.")
     if source_uids and "dicom-seg" not in formats:
         raise InputError("Source UIDs apply only to DICOM SEG. Ask for that format too.")
+    if keep_faces is not None and not formats:
+        raise InputError("Faces are only in images. Ask for a format too.")
+    check_reason(keep_faces)
 
 
-def request(release: Release, formats: Collection[str], source_uids: bool) -> Job:
-    check_formats(formats, source_uids)
+def check_reason(keep_faces: str | None) -> None:
+    if keep_faces is not None and not 0 < len(keep_faces.strip()) <= MAX_REASON:
+        raise InputError(f"To keep faces, give a reason of up to {MAX_REASON} characters.")
+
+
+def request(
+    release: Release, formats: Collection[str], source_uids: bool, keep_faces: str | None
+) -> Job:
+    check_options(formats, source_uids, keep_faces)
     options = {"formats": sorted(set(formats)), "source_uids": source_uids}
-    return jobs.submit("pack-release", release.project_id, release=release.id, **options)
+    return jobs.submit(
+        "pack-release", release.project_id, release=release.id, keep_faces=keep_faces, **options
+    )
+
+
+def is_current(download: Download, withheld: Collection[str]) -> bool:
+    """Whether it lacks all the cases that are now withheld from its release."""
+    return set(withheld) <= set(download.withheld)
 
 
 def _zip(folder: Path, archive: Path, run: jobs.Run) -> None:
@@ -52,12 +70,20 @@ def _zip(folder: Path, archive: Path, run: jobs.Run) -> None:
 def _pack(run: jobs.Run) -> dict[str, Any]:
     release = db.session().get_one(Release, run.arguments["release"])
     formats, source_uids = run.arguments["formats"], run.arguments["source_uids"]
+    keep_faces = run.arguments.get("keep_faces")
     download = db.session().scalar(select(Download).filter_by(job_id=run.job_id))
     if download is None:
         key, erasures = f"downloads/{run.job_id}.zip", release.erasures
         with jobs.scratch(run) as scratch:
             folder, archive = scratch / "release", scratch / "release.zip"
-            export.write(release, folder, formats, source_uids=source_uids, progress=run.progress)
+            exported = export.write(
+                release,
+                folder,
+                formats,
+                source_uids=source_uids,
+                keep_faces=keep_faces,
+                progress=run.progress,
+            )
             _zip(folder, archive, run)
             current().store.put(key, archive)
             size = archive.stat().st_size
@@ -67,6 +93,7 @@ def _pack(run: jobs.Run) -> dict[str, Any]:
                 raise InputError("A patient was erased while this was packed. Ask for it again.")
             download = Download(release=release, job_id=run.job_id, key=key, size=size)
             download.formats, download.source_uids = tuple(formats), source_uids
+            download.faces_kept, download.withheld = bool(keep_faces), exported.withheld
             session.add(download)
     return {"release": release.name, "download": download.id}
 

@@ -4,17 +4,26 @@ import shutil
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
+
+from flask import current_app
 
 from app.core import audit
 from app.core.errors import ConflictError
 from app.core.storage import sync
 from app.releases import files
 from app.releases.models import Release
+from app.releases.withheld import Copy, withheld_from
 
 Progress = Callable[[int, int | None, str], object]
 
 _STAGING = ".incomplete"
 _LAST = (files.CHECKSUMS, files.MANIFEST, "labels.csv")
+
+
+class Exported(NamedTuple):
+    withheld: list[str]
+    faces_masked: int
 
 
 def replaceable(folder: Path) -> list[Path]:
@@ -42,8 +51,11 @@ def write(
     formats: Collection[str] = (),
     *,
     source_uids: bool = False,
+    keep_faces: str | None = None,
     progress: Progress = lambda *_: None,
-) -> None:
+) -> Exported:
+    """`keep_faces` is a manager's reason for it."""
+    copy, faces_masked = Copy(release), 0
     earlier, staging = replaceable(folder), folder / _STAGING
     for path in sorted(
         earlier, key=lambda path: (path.name == files.CHECKSUMS, path.name not in _LAST)
@@ -52,11 +64,14 @@ def write(
     shutil.rmtree(staging, ignore_errors=True)
     staging.mkdir(parents=True)
     try:
-        _copy_files(release, staging, progress)
+        _copy_files(copy, staging, progress)
         if formats:
             from app.releases.imaging.writing import write_formats
 
-            write_formats(release, staging, formats, source_uids=source_uids, progress=progress)
+            options = {"source_uids": source_uids, "keep_faces": bool(keep_faces)}
+            faces_masked = write_formats(copy, staging, formats, progress=progress, **options)
+        if held := set(withheld_from(release)).difference(copy.withheld):
+            raise ConflictError(f"{min(held)} was held during the export. Export again.")
     except BaseException:
         shutil.rmtree(staging, ignore_errors=True)
         raise
@@ -66,21 +81,29 @@ def write(
         release.project_id,
         formats=sorted(formats),
         source_uids=source_uids,
+        keep_faces=keep_faces,
+        withheld=len(copy.withheld),
     )
     for name in (*(path.name for path in staging.iterdir() if path.name not in _LAST), *_LAST):
         (staging / name).rename(folder / name)
     staging.rmdir()
     sync(folder)
+    return Exported(copy.withheld, faces_masked)
 
 
-def _copy_files(release: Release, folder: Path, progress: Progress) -> None:
-    sources = {name: files.chunks(release, name) for name in files.exported(release)}
+def _copy_files(copy: Copy, folder: Path, progress: Progress) -> None:
+    context = current_app.app_context
 
-    def copy(name: str) -> None:
-        with (folder / name).open("wb") as file:
-            file.writelines(sources[name])
+    def write_file(name: str) -> None:
+        with context(), (folder / name).open("wb") as file:
+            file.writelines(copy.chunks(name))
         sync(folder / name)
 
+    # These two list the others' checksums, so they come after them.
+    lists = [files.MANIFEST, files.CHECKSUMS]
+    listed = [name for name in copy.names if name not in lists]
     with ThreadPoolExecutor(3) as pool:
-        for done, _ in enumerate(pool.map(copy, sources), 1):
-            progress(done, len(sources), "Writing labels")
+        for done, _ in enumerate(pool.map(write_file, listed), 1):
+            progress(done, len(listed), "Writing labels")
+    for name in lists:
+        write_file(name)

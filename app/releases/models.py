@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, ForeignKey, UniqueConstraint
+from sqlalchemy import BigInteger, ForeignKey, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.cases.models import Case
@@ -44,11 +44,19 @@ class Download(Base):
     formats: Mapped[tuple[str, ...]]
     #: It names the source UIDs, so only a manager may fetch it.
     source_uids: Mapped[bool]
+    #: Its images show faces, so only a manager may fetch it.
+    faces_kept: Mapped[bool] = mapped_column(server_default=false())
+    #: The names of the release's cases that it lacks, because they were held or excluded.
+    withheld: Mapped[list[Any]] = mapped_column(server_default="[]")
     key: Mapped[str]
     size: Mapped[int] = mapped_column(BigInteger)
     created_at: Mapped[datetime] = mapped_column(default=now)
 
     release: Mapped[Release] = relationship()
+
+    @property
+    def can_identify(self) -> bool:
+        return self.source_uids or self.faces_kept
 
 
 class ChosenCase(Base):

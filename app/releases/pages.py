@@ -26,6 +26,7 @@ from app.releases import (
 )
 from app.releases.models import Download
 from app.releases.settings import SplitSettings
+from app.releases.withheld import withheld_from
 from radquorum.errors import InputError
 
 pages = page_blueprint("releases", __name__)
@@ -59,6 +60,7 @@ def freeze(project: Project) -> ResponseReturnValue:
 @allow(May.EXPORT)
 def show(project: Project, name: str) -> ResponseReturnValue:
     release = releases.find(project, name)
+    withheld = withheld_from(release)
     packed = select(Download).filter_by(release_id=release.id).order_by(Download.id.desc())
     mine = (
         job
@@ -70,7 +72,10 @@ def show(project: Project, name: str) -> ResponseReturnValue:
         release=release,
         warning=truth.warning(release),
         files=files.exported(release),
-        downloads=db.session().scalars(packed).all(),
+        withheld=withheld,
+        downloads=[
+            each for each in db.session().scalars(packed) if downloads.is_current(each, withheld)
+        ],
         job=next(mine, None),
         formats=downloads.FORMATS,
         others=[other for other in releases.everything(project) if other is not release],
@@ -81,7 +86,9 @@ def show(project: Project, name: str) -> ResponseReturnValue:
 @allow(May.EXPORT)
 def pack(project: Project, name: str) -> ResponseReturnValue:
     formats, source_uids = request.form.getlist("format"), "source_uids" in request.form
-    api.start_download(project, name, formats + ["dicom-seg"] * source_uids, source_uids)
+    keep_faces = request.form.get("reason", "") if "keep_faces" in request.form else None
+    formats += ["dicom-seg"] * source_uids
+    api.start_download(project, name, formats, source_uids, keep_faces)
     return redirect(url_for(".show", name=name), 303)
 
 

@@ -1,7 +1,7 @@
 """The cases of a release that have images, and what is known of each one's masks."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -36,6 +36,12 @@ class Scan:
     drawings: Mapping[str, Drawing]
     gap: str | None
     """Why what lies outside its masks cannot be called background, if it cannot."""
+
+    @property
+    def mask_keys(self) -> list[str]:
+        return [
+            key for each in self.drawings.values() for key in (each.mask, *each.readers.values())
+        ]
 
 
 @dataclass(frozen=True)
@@ -101,7 +107,7 @@ def _gaps(
     return gaps
 
 
-def load(release: Release) -> Contents:
+def load(release: Release, withheld: Collection[str]) -> Contents:
     """A case whose erasure has begun is left out, even if the release still lists it."""
     stored = select(
         Series.id.label("series_id"),
@@ -114,6 +120,7 @@ def load(release: Release) -> Contents:
         files.table(release, "cases", ["case", "patient", "sex", "split", "fold"])
         .join(files.table(release, "links", ["case", "series_id"]), "case")
         .join(frame(stored).select("series_id", in_hounsfield=in_hounsfield), "series_id")
+        .filter(~pl.col("case").is_in(list(withheld)))
         .sort("case")
     )
     labels = files.table(release, "hard_labels").join(cases, "case", "semi").sort("case")

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import polars as pl
 
-from app.cases import cases
 from app.cases.models import Series
 from app.imaging.masks.dicom_series import SeriesIdentity, slice_images
 from app.imaging.masks.seg import Frames, Segment, write_seg
 from app.localisation import objects
 from app.releases.imaging.contents import Contents, Scan
+from app.releases.imaging.images import MASKED_NOTE, Face, Outgoing
 from radquorum.tables.writer import write_table
 
 FOLDER = "dicom-seg"
@@ -51,8 +51,10 @@ def _segmentations(scan: Scan) -> dict[str, dict[str, str]]:
 
 
 def write_case(
-    root: Path, contents: Contents, scan: Scan, series: Series, *, source_uids: bool
-) -> None:
+    root: Path, contents: Contents, scan: Scan, outgoing: Outgoing, *, source_uids: bool
+) -> Face | None:
+    """Gives what became of the face, if the series was written."""
+    series, face = outgoing.series, None
     folder, geometry = root / FOLDER / scan.case, objects.geometry_of(series)
     folder.mkdir(parents=True)
     identity, frames = _public_identity(scan, series, geometry.shape[0]), None
@@ -60,7 +62,10 @@ def write_case(
         identity, frames = _source_identity(identity, series)
     else:
         (folder / "series").mkdir()
-        for number, image in enumerate(slice_images(cases.volume_of(series), identity), 1):
+        volume, face = outgoing.as_acquired()
+        for number, image in enumerate(slice_images(volume, identity), 1):
+            if face == Face.MASKED:
+                image.DerivationDescription = MASKED_NOTE
             image.save_as(folder / "series" / f"{number:04}.dcm", enforce_file_format=True)
     release, tree = contents.release, contents.tree
     for number, (name, keys) in enumerate(_segmentations(scan).items(), 1):
@@ -80,6 +85,7 @@ def write_case(
             made_at=contents.frozen_at,
         )
         (folder / f"{name}.seg.dcm").write_bytes(written)
+    return face
 
 
 def write_index(root: Path, contents: Contents) -> None:

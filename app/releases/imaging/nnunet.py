@@ -6,6 +6,9 @@ each finding is the region of all the values that include it.
 
 import json
 import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +40,28 @@ def _parts(scan: Scan) -> dict[frozenset[str], Mask]:
     return parts
 
 
+def _enclosure(parts: dict[frozenset[str], Mask]) -> dict[tuple[str, str], float]:
+    """For each pair that overlap, the share of the first that lies within the second."""
+    sizes, shared = Counter[str](), Counter[tuple[str, str]]()
+    for findings, part in parts.items():
+        sizes.update(dict.fromkeys(findings, part.count))
+        shared.update(dict.fromkeys(permutations(findings, 2), part.count))
+    return {pair: count / sizes[pair[0]] for pair, count in shared.items()}
+
+
+def _outermost_first(findings: Sequence[str], within: dict[tuple[str, str], float]) -> list[str]:
+    """nnU-Net paints regions in order, so one that lies inside another has to come after it."""
+    waiting, ordered = list(findings), []
+
+    def enclosed(one: str) -> float:
+        return sum(max(within[one, other] - within[other, one], 0) for other in waiting)
+
+    while waiting:
+        ordered.append(outermost := min(waiting, key=enclosed))
+        waiting.remove(outermost)
+    return ordered
+
+
 class DataSet:
     def __init__(self, root: Path, contents: Contents) -> None:
         self.contents, self.scans = contents, contents.complete
@@ -49,7 +74,13 @@ class DataSet:
         name = re.sub(r"[^A-Za-z0-9]+", "_", contents.project)
         self.folder = root / FOLDER / f"Dataset001_{name}"
         self.folder.mkdir(parents=True)
-        found = {each for scan in self.scans if len(scan.drawings) > 1 for each in _parts(scan)}
+        found: set[frozenset[str]] = set()
+        within: dict[tuple[str, str], float] = defaultdict(float)
+        for parts in (_parts(scan) for scan in self.scans if len(scan.drawings) > 1):
+            found.update(parts)
+            for pair, share in _enclosure(parts).items():
+                within[pair] += share
+        self.order = _outermost_first(contents.drawn, within)
         overlaps = sorted((each for each in found if len(each) > 1), key=sorted)
         listed = [*(frozenset([id_]) for id_ in contents.drawn), *overlaps]
         self.values = {findings: value for value, findings in enumerate(listed, 1)}
@@ -67,11 +98,10 @@ class DataSet:
         write_label_map(labels, geometry, path)
 
     def write_index(self) -> None:
-        drawn = self.contents.drawn
         training = [scan for scan in self.scans if scan.split == cohort.TRAIN]
         regions = {
             id_: [value for findings, value in self.values.items() if id_ in findings]
-            for id_ in drawn
+            for id_ in self.order
         }
         # nnU-Net gives these two names a meaning of its own.
         labels = {
@@ -90,8 +120,8 @@ class DataSet:
             "numTraining": len(training),
             "file_ending": ".nii.gz",
         }
-        if len(self.values) > len(drawn):
-            described["regions_class_order"] = list(range(1, len(drawn) + 1))
+        if len(self.values) > len(self.order):
+            described["regions_class_order"] = [values[0] for values in regions.values()]
         splits = [
             {
                 "train": [scan.case for scan in training if scan.fold != fold],

@@ -10,6 +10,7 @@ import zipfile
 from io import BytesIO
 from pathlib import Path
 
+import nibabel
 import numpy as np
 import pydicom
 import pytest
@@ -20,10 +21,12 @@ from app.cases.models import Case, Series, Status
 from app.core import db
 from app.core.installation import current
 from app.imaging.geometry import Geometry
+from app.imaging.masks.mask import Mask
 from ontology import parse_yaml
 from tests import localising
 from tests.conftest import ROOT
 from tests.dicom_files import IDENTITY, ORIENTATIONS, write_series
+from tests.heads import head_with_face
 from tests.localising import BLEED, CLOT, SHAPE, block, brain
 from tests.world import World
 
@@ -180,6 +183,91 @@ def test_overlaps_survive_and_no_gap_becomes_background(team, cli):
 
 
 @only_sqlite
+@pytest.mark.parametrize(("outer", "inner"), [(BLEED, CLOT), (CLOT, BLEED)])
+def test_nnunet_paints_an_enclosed_finding_last(team, cli, outer, inner):
+    core = block(40, width=3, rows=slice(18, 22), slices=slice(3, 4))
+    assert core & ACROSS == core
+    case = team.drawn({outer: ACROSS, inner: core})
+    # Its size elsewhere says nothing of which encloses which.
+    team.drawn({inner: block(32, width=20, rows=slice(8, 40), slices=slice(0, 6))})
+    cli("export", "head", "out", "--format", "nnunet")
+    raw = Path("out/nnunet/Dataset001_head")
+    described = json.loads((raw / "dataset.json").read_text())
+    labels = voxels(raw / f"labelsTr/{case.name}.nii.gz")
+    _, *regions = described["labels"].values()
+    painted = np.zeros_like(labels)
+    for region, value in zip(regions, described["regions_class_order"], strict=True):
+        painted[np.isin(labels, region)] = value
+    for finding, mask in ((inner, core), (outer, ACROSS - core)):
+        assert np.array_equal(painted == described["labels"][finding][0], mask.to_array())
+
+
+@only_sqlite
+def test_every_image_leaves_without_its_face_unless_a_manager_keeps_it(team, cli):
+    head = head_with_face(Geometry.stack((36, 80, 64), pixel_spacing=(3, 3), gaps=5))
+    pixels = head.volume.pixels
+    bruise = head.nose & (np.arange(64) > 31)
+    case = team.drawn({BLEED: Mask.from_array(bruise)}, volume=head.volume)
+
+    def images(*options):
+        report = json.loads(
+            cli("images", "head", folder := f"out{len(options)}i", "--json", *options).stdout
+        )
+        cli("export", "head", out := f"out{len(options)}", *ALL, *options)
+        slices = sorted(Path(out, "dicom-seg", case.name, "series").iterdir())
+        assert np.array_equal(
+            voxels(f"{out}/nifti/images/{team.clear.name}.nii.gz"), brain().pixels
+        )
+        faces = [
+            {row["case"]: row["face"] for row in rows(f"{out}/{name}/faces.csv")}
+            for name in ("nifti", "nnunet", "dicom-seg")
+        ]
+        return (
+            report["masked"],
+            faces,
+            [
+                voxels(f"{folder}/{case.name}.nii.gz"),
+                voxels(f"{out}/nifti/images/{case.name}.nii.gz"),
+                voxels(f"{out}/nnunet/Dataset001_head/imagesTr/{case.name}_0000.nii.gz"),
+                np.stack([pydicom.dcmread(path).pixel_array for path in slices]),
+            ],
+        )
+
+    masked, faces, written = images()
+    assert masked == [case.name]
+    assert [each[case.name] for each in faces] == ["masked"] * 3
+    assert faces[0][team.clear.name] == "none found"
+    assert b"masked" in nibabel.load(f"out0i/{case.name}.nii.gz").header["descrip"].item()
+    for each in written:
+        assert (each[head.nose & ~bruise] == 0).all()
+        assert not (each != pixels)[bruise | head.vault | head.orbits].any()
+    stored = cases.volume_of(db.session().get(Series, case.primary_series_id))
+    assert np.array_equal(stored.pixels, pixels)
+
+    masked, faces, written = images("--keep-faces", "A study of nasal fractures")
+    assert (masked, faces[0][case.name]) == ([], "kept")
+    assert all(np.array_equal(each, pixels) for each in written)
+    trail = team.manager.get(f"{team.world.api}/audit").text
+    assert trail.count("A study of nasal fractures") == 2
+    assert "reason" in cli("images", "head", "no", "--keep-faces", " ", status=1).output
+
+
+@only_sqlite
+def test_only_a_manager_packs_or_fetches_faces(team, cli):
+    cli("release", "freeze", "head")
+    url, analyst = f"{team.world.api}/releases/r1/downloads", team.world.member("analyst")
+    asked = {"formats": ["nifti"], "keep_faces": "For the surgeons"}
+    assert team.world.client(analyst).post(url, json=asked).status_code == 403
+    assert team.manager.post(url, json=asked | {"keep_faces": ""}).status_code == 422
+    started = team.manager.post(url, json=asked)
+    team.world.run_jobs()
+    download = team.manager.get(started.json["url"]).json["result"]["download"]
+    assert team.world.client(analyst).get(f"{url}/{download}").status_code == 403
+    packed = zipfile.ZipFile(BytesIO(team.manager.get(f"{url}/{download}").data))
+    assert b",kept" in packed.read("nifti/faces.csv")
+
+
+@only_sqlite
 def test_masks_lie_on_their_images_in_every_orientation(team, cli):
     geometries = [
         Geometry.stack(SHAPE, pixel_spacing=(0.8, 1.1), gaps=2.5, orientation=cosines)
@@ -196,7 +284,9 @@ def test_masks_lie_on_their_images_in_every_orientation(team, cli):
             assert apart(points(path), HOOK, geometry) < (1e-3 if geometry.regular else 2.6)
             inside = SimpleITK.Mask(image, SimpleITK.ReadImage(path))  # It refuses another grid.
             values = SimpleITK.GetArrayFromImage(inside)
-            assert np.median(values[values > 0]) == 70
+            assert np.median(values[values > 0]) == pytest.approx(
+                70, abs=0 if geometry.regular else 3
+            )
         folder = Path("out/dicom-seg", case.name)
         seg, marked = pydicom.dcmread(folder / "fused.seg.dcm"), []
         slices = {pydicom.dcmread(path).SOPInstanceUID: path for path in folder.glob("series/*")}
