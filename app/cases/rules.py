@@ -151,8 +151,6 @@ def apply_rules(run: jobs.Run) -> int:
 
 
 def follow_settings(project: Project, section: Section) -> None:
-    if not isinstance(section, InclusionSettings):
-        return
     count = db.session().scalar(select(func.count()).where(Case.project_id == project.id)) or 0
     if count > FOLLOWS_AT_ONCE:
         jobs.submit("inclusion", project.id)

@@ -23,12 +23,13 @@ from app.imaging.volume import Volume, storable
 #: Separate series are pieces of a head only if each is shorter than one, and all are no longer.
 LONGEST_PIECE_MM = 130
 LONGEST_HEAD_MM = 250
+WIDEST_GAP_MM = 25
 BELOW_THE_HEAD = re.compile(r"spine|cervi|neck|hws|chest|thora|abdom", re.I)
 OUTSIDE_HU = -1024
 
 JOINED = (
     "It was scanned in {count} pieces, at different tilts or pixel spacings or as separate series. "
-    "They are kept as they are, and joined into one series that shows them all."
+    "They are kept as they are, and joined into one series. What no piece covers is blank there."
 )
 APART = "It was scanned in pieces, and about {gap:.0f} mm between two of them was not scanned."
 TOO_LARGE = "It is one piece of a scan that is too large to join."
@@ -97,7 +98,7 @@ def _belongs(piece: Piece, scan: Sequence[Piece]) -> bool:
     return (
         overlap < 0.5
         and extent <= LONGEST_HEAD_MM
-        and _gap(scan, piece) <= max(piece.width, 5)
+        and _gap(scan, piece) <= WIDEST_GAP_MM
         and all(_may_be_part_of_a_head(each) for each in (piece, *scan))
         and _protocol(piece) == _protocol(first)
     )
@@ -205,18 +206,18 @@ def _grid(pieces: list[Piece]) -> tuple[Geometry, list[int]]:
 def _plane(grid: Geometry, number: int, volumes: list[Volume]) -> NDArray[np.float32]:
     """One plane of the grid, from the first volume that covers each pixel; NaN where none does."""
     plane = np.full(grid.rows * grid.columns, np.nan, dtype=np.float32)
-    rows, columns = np.indices(grid.shape[1:]).reshape(2, -1, 1)
-    points = grid.origins[number] + rows * grid.row_step + columns * grid.column_step
+    starts = grid.origins[number] + np.outer(np.arange(grid.rows), grid.row_step)
+    points = (starts[:, None] + np.outer(np.arange(grid.columns), grid.column_step)).reshape(-1, 3)
     # The second round closes the thin wedge between two tilts, from the nearest slice.
-    for slack in (0.5, 1.5):
+    for slack in (0.5, 1.5) if _is_between(grid, number, volumes) else (0.5,):
         for volume in volumes:
             if not (wanted := np.flatnonzero(np.isnan(plane))).size:
                 break
             geometry = volume.geometry
-            heights, margins = points[wanted] @ geometry.normal, slack * geometry.slice_widths
+            heights, margins = (points @ geometry.normal)[wanted], slack * geometry.slice_widths
             low, high = geometry.heights[0] - margins[0], geometry.heights[-1] + margins[-1]
             wanted = wanted[(heights >= low) & (heights <= high)]
-            if wanted.size and (slack < 1 or _is_between(grid, number, volumes)):
+            if wanted.size:
                 plane[wanted] = _interpolate(volume, geometry.to_index(points[wanted]))
     return plane.reshape(grid.shape[1:])
 
@@ -232,14 +233,23 @@ def _interpolate(volume: Volume, indices: Floats) -> NDArray[np.float32]:
     """Linearly, at (points, 3), and never from padding. NaN outside the slices' field."""
     from scipy.ndimage import map_coordinates  # Slow to load, and few imports need it.
 
-    indices = indices.round(3)
-    indices[:, 0] = indices[:, 0].clip(0, len(volume.pixels) - 1)
-    near = range(int(indices[:, 0].min()), int(np.ceil(indices[:, 0].max())) + 1)
-    indices[:, 0] -= near.start
+    result = np.full(len(indices), np.nan, dtype=np.float32)
+    slices, rows, columns = indices.T.round(3)
+    count, height, width = volume.pixels.shape
+    inside = (rows >= -0.5) & (rows <= height - 0.5) & (columns >= -0.5) & (columns <= width - 0.5)
+    if not inside.any():
+        return result
+    slices = slices[inside].clip(0, count - 1)
+    near = range(int(slices.min()), int(np.ceil(slices.max())) + 1)
+    places = [slices - near.start, rows[inside], columns[inside]]
+
+    def sample(layer: NDArray[Any]) -> NDArray[np.float32]:
+        flat = len(near) == 1
+        layer = layer[0] if flat else layer
+        return map_coordinates(layer, places[flat:], np.float32, order=1, mode="nearest")
+
     real = volume.pixels[near.start : near.stop] != volume.padding
-    values = np.stack([volume.values(number) for number in near]) * real
-    total, weight = (
-        map_coordinates(layer, indices.T, np.float32, order=1, mode="grid-constant")
-        for layer in (values, real.view(np.uint8))
-    )
-    return np.divide(total, weight, out=np.full_like(total, np.nan), where=weight >= 0.5)
+    total = sample(np.stack([volume.values(number) for number in near]) * real)
+    weight = np.float32(1) if real.all() else sample(real.view(np.uint8))
+    result[inside] = np.divide(total, weight, out=np.full_like(total, np.nan), where=weight >= 0.5)
+    return result

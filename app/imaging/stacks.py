@@ -15,7 +15,8 @@ from app.imaging.dicom import Frame
 from app.imaging.geometry import ALIKE_TILTS, Floats, normal_of
 
 SAME_PLACE_MM = 0.02
-SAME_PLANE = 1e-3
+# Some scanners round direction cosines and spacings to three places, and not always the same way.
+SAME_PLANE = 1.5e-3
 
 Stack = list[Frame]
 
@@ -142,6 +143,19 @@ def _layers(frames: Stack, repeats: Stack) -> list[Stack]:
         for stack in stacks:
             stack[0].fault = "Two scans share this series, and one of them lacks slices."
     return stacks
+
+
+def are_interleaved(stacks: list[Stack]) -> bool:
+    """Whether stacks of one contrast, on different planes, take turns in one run of numbers."""
+    long = [stack for stack in stacks if len(stack) > 1]
+    for one, other in combinations(long, 2):
+        if one[0].contrast_key == other[0].contrast_key and len(_by_plane([one[0], other[0]])) > 1:
+            first, second = ({frame.number or 0 for frame in stack} for stack in (one, other))
+            parallel = normal_of(one[0].orientation) @ normal_of(other[0].orientation) > ALIKE_TILTS
+            mixed = min(first) < max(second) and min(second) < max(first)
+            if parallel and mixed and first.isdisjoint(second):
+                return True
+    return False
 
 
 def find_gap(stack: Stack) -> tuple[int, bool] | None:

@@ -17,7 +17,7 @@ from app.imaging.joining import Piece
 from app.imaging.notices import Kind, Notice
 from app.imaging.series import SeriesImages
 from app.imaging.sources import Opener, Source
-from app.imaging.stacks import Stack, sort_into_stacks
+from app.imaging.stacks import Stack, are_interleaved, sort_into_stacks
 from app.imaging.stored import SeriesIndex, decode_slice, encode_slice, offsets_of
 from app.imaging.study_header import StudyHeader
 from app.imaging.survey import StudyFiles
@@ -36,6 +36,9 @@ MIXED = (
     "of different people."
 )
 PIECE_REFUSED = "Another piece of its series could not be imported, so it may show only a part."
+INTERLEAVED = (
+    "The tilt or pixel spacing of its series changes to and fro, so it has only some of the slices."
+)
 ONE_PLACE = (
     "All {count} images of this series have one position: they follow a bolus, or an anonymiser "
     "has wiped their positions."
@@ -211,8 +214,10 @@ class DicomStudy:
             else:
                 series = self._series(header, stack, part)
                 pieces.append(Piece(series, key, stack[0].contrast_key[:3]))
-        for piece in pieces if any(g.shape[0] > 1 for _, g in self.study.refused[refused:]) else ():
-            piece.series.doubts.append(PIECE_REFUSED)
+        lacking = any(geometry.shape[0] > 1 for _, geometry in self.study.refused[refused:])
+        doubts = [PIECE_REFUSED] * lacking + [INTERLEAVED] * are_interleaved(stacks)
+        for piece in pieces:
+            piece.series.doubts += doubts
         return pieces
 
     def _refuse(self, header: SeriesHeader, stack: Stack) -> None:

@@ -92,6 +92,14 @@ def test_pieces_with_a_stretch_between_them_are_held(tmp_path):
     assert "about 20 mm between" in read(tmp_path).series[-1].doubts[0]
 
 
+def test_a_series_whose_tilt_changes_to_and_fro_is_held(tmp_path):
+    datasets = series_datasets(piece(0, 8))
+    for dataset in datasets[::2]:
+        dataset.ImageOrientationPatient = [1, 0, 0, 0, 1, 0.01]
+    write_datasets(tmp_path, datasets)
+    assert ["to and fro" in series.doubt for series in read(tmp_path).series] == [True, True]
+
+
 def test_a_doubt_about_a_piece_is_a_doubt_about_the_whole(tmp_path):
     write_series(tmp_path, piece(0, 8), NumberOfSeriesRelatedInstances=9)
     write_series(tmp_path, piece(40, 8, tilt=10), SeriesNumber=3)
