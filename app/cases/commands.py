@@ -1,4 +1,4 @@
-"""`radquorum import`, `import-pacs`, `cases`, `case` and `images`."""
+"""`radquorum import`, `import-pacs`, `cases` and `case`."""
 
 from collections import Counter
 from pathlib import Path
@@ -159,33 +159,3 @@ def case(name: str, case_name: str, as_json: bool, **change: Any) -> None:
             print_records(value, False, "")
         elif value not in (None, "", []):
             click.echo(f"{field}: {value}")
-
-
-@click.command()
-@_project
-@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-@click.option(
-    "--status", "statuses", type=_status, multiple=True, help="Which cases. Default: ready ones."
-)
-@json_option
-@on_platform
-def images(name: str, folder: Path, statuses: tuple[str, ...], as_json: bool) -> None:
-    """Write each case's primary series as DIR/CASE.nii.gz, in HU, with an orthogonal affine."""
-    from app.cases.images import primaries, write_images
-
-    project = projects.find(name)
-    faults: dict[str, str] = {}
-    wanted = primaries(project, [Status(each) for each in statuses or ["ready"]])
-    with progress_bar() as watch:
-        for done, (case_name, fault) in enumerate(write_images(project, wanted, folder), 1):
-            faults |= {case_name: fault} if fault else {}
-            watch(done, len(wanted), "Writing images")
-    written = len(wanted) - len(faults)
-    others = {s: n for s, n in listing.counts(project).items() if s not in (statuses or ["ready"])}
-    if as_json:
-        print_json({"written": written, "failed": faults, "left_out": others})
-    else:
-        left_out = "".join(f" {count:,} {status} left out." for status, count in others.items())
-        click.echo(f"Wrote {written:,} to {folder}.{left_out}")
-    if faults:
-        raise click.ClickException("\n".join(f"{case}: {fault}" for case, fault in faults.items()))

@@ -205,6 +205,14 @@ def _grid(pieces: list[Piece]) -> tuple[Geometry, list[int]]:
 
 def _plane(grid: Geometry, number: int, volumes: list[Volume]) -> NDArray[np.float32]:
     """One plane of the grid, from the first volume that covers each pixel; NaN where none does."""
+    own = volumes[0].geometry
+    corners = np.array([[0, 0], [0, grid.columns - 1], [grid.rows - 1, 0]])
+    found = own.to_index(grid.to_patient(np.insert(corners, 0, number, axis=1)))
+    at = round(found[0, 0])
+    same = np.allclose(found, np.insert(corners, 0, at, axis=1), atol=1e-3)
+    if same and own.shape[1:] == grid.shape[1:] and 0 <= at < own.shape[0]:
+        padded = volumes[0].pixels[at] == volumes[0].padding
+        return np.where(padded, np.nan, volumes[0].values(at))
     plane = np.full(grid.rows * grid.columns, np.nan, dtype=np.float32)
     starts = grid.origins[number] + np.outer(np.arange(grid.rows), grid.row_step)
     points = (starts[:, None] + np.outer(np.arange(grid.columns), grid.column_step)).reshape(-1, 3)
