@@ -19,6 +19,7 @@ _OUT = click.Path(dir_okay=False, path_type=Path)
 @click.option("--truth", type=_IN, help="Known answers: case, label and, for findings, finding.")
 @click.option("--ontology", type=_IN, help="A tree of findings: checks names and adds parents.")
 @click.option("--labels", help="One question's allowed labels, joined by commas.")
+@click.option("--ordered", is_flag=True, help="The labels are grades, in the order of --labels.")
 @click.option("--asked", metavar="all|FILE", help="What a table of positives asked about.")
 @click.option("--readers", type=_OUT, help="Also write each reader's rates, as a table.")
 @click.option("--report", type=_OUT, help="Also write an HTML report.")
@@ -30,6 +31,7 @@ def aggregate(
     truth: Path | None,
     ontology: Path | None,
     labels: str | None,
+    ordered: bool,
     asked: str | None,
     readers: Path | None,
     report: Path | None,
@@ -58,7 +60,7 @@ def aggregate(
     listed = tables.read_asked_file(asked) if asked and asked != "all" else asked
     allowed = [label.strip() for label in labels.split(",")] if labels else None
     result = frames.aggregate(
-        votes, method, truth=truth, ontology=tree, labels=allowed, asked=listed
+        votes, method, truth=truth, ontology=tree, labels=allowed, ordered=ordered, asked=listed
     )
     write_table(result.scores, out)
     if readers:

@@ -11,8 +11,8 @@ import numpy as np
 from consensus.odds import TINY
 
 # Real panels show a correlation near this, and it is assumed until the votes show another.
-_USUAL_CORRELATION, _USUAL_WEIGHT = 0.02, 300
-_LEAST_TRUST, USUAL_TRUST, _MOST_TRUST = 1.0, 1.4, 4.0
+_USUAL_CORRELATION, _USUAL_WEIGHT = 0.02, 50
+USUAL_TRUST = 1.4
 
 
 def discount(lead: np.ndarray, prior_lead: np.ndarray, trust: float) -> np.ndarray:
@@ -27,7 +27,7 @@ def discount(lead: np.ndarray, prior_lead: np.ndarray, trust: float) -> np.ndarr
 def tally_pairs(
     posterior: np.ndarray, votes: np.ndarray, residuals: np.ndarray, squares: np.ndarray
 ) -> np.ndarray:
-    """What `learn_correlation` needs, from arrays with an item for each case and possible truth.
+    """What `learn_trust` needs, from arrays with an item for each case and possible truth.
 
     A residual is whether a vote was right less the chance that it would be. `residuals` and
     `squares` are sums over the case's `votes`. Any three votes can be explained by the readers'
@@ -36,19 +36,11 @@ def tally_pairs(
     together = (posterior * (residuals**2 - squares)).sum()
     possible = (posterior * squares * (votes - 1)).sum()
     evidence = (posterior * squares * np.maximum(votes - 3, 0) / np.maximum(votes, 1)).sum()
-    # In units of a vote by a reader who is right three times in four.
-    return np.array([together, possible, evidence / 0.1875])
+    return np.array([together, possible, evidence])
 
 
-def learn_correlation(pairs: np.ndarray) -> float:
-    """As a multiple of the usual one."""
+def learn_trust(pairs: np.ndarray) -> float:
     together, possible, evidence = pairs
-    seen = max(together / max(possible, TINY), 0)
-    return float(
-        (evidence * seen / _USUAL_CORRELATION + _USUAL_WEIGHT) / (evidence + _USUAL_WEIGHT)
-    )
-
-
-def trust_under(correlation: float) -> float:
-    trust = USUAL_TRUST / np.sqrt(correlation)
-    return float(np.clip(trust, _LEAST_TRUST, _MOST_TRUST))
+    seen = max(together / max(possible, TINY), 0) / _USUAL_CORRELATION
+    correlation = (evidence * seen + _USUAL_WEIGHT) / (evidence + _USUAL_WEIGHT)
+    return float(USUAL_TRUST / np.sqrt(correlation))

@@ -1,4 +1,4 @@
-"""The loop that every Dawid–Skene fit runs."""
+"""The methods, and the loop of expectation and maximisation that they run."""
 
 from collections.abc import Callable
 from typing import Literal, get_args
@@ -11,9 +11,6 @@ Method = Literal["pooled", "classic", "majority"]
 METHODS: tuple[Method, ...] = get_args(Method)
 # `classic` is run to the precision of published results.
 TOLERANCE = {"pooled": 0.01, "classic": 1e-5}
-_FEW_CASES = 10
-# A smaller change in the pull is not worth a second fit.
-_LEAST_EASING = 0.002
 
 
 def check_method(method: str) -> None:
@@ -21,24 +18,7 @@ def check_method(method: str) -> None:
         raise InputError(f"There is no method {method!r}. Choose one of {', '.join(METHODS)}.")
 
 
-def anchor_pull(votes: np.ndarray, cases: np.ndarray | int) -> np.ndarray:
-    """How far each column's counts are drawn back to those that the votes gave at face value.
-
-    Among a few readers, two who err alike cannot be told from two who are right, and EM drifts
-    toward them. Among a few cases, nothing can be told. The pull fades with the number of `cases`
-    and the effective number of readers; `votes` counts each one's along its first axis.
-    """
-    readers = votes.sum(0) ** 2 / np.maximum((votes**2).sum(0), 1)
-    return np.minimum(1 / np.maximum(readers, 1) ** 2 + _FEW_CASES / (_FEW_CASES + cases), 1)
-
-
-def eased(pull: np.ndarray, correlation: float, cases: np.ndarray | int) -> np.ndarray | None:
-    """The weaker pull that is enough for readers who err alike less than usual, if they do."""
-    weaker = np.maximum(pull * correlation, _FEW_CASES / (_FEW_CASES + cases))
-    return weaker if (pull - weaker).max(initial=0) > _LEAST_EASING else None
-
-
-def settle(
+def converge(
     sweep: Callable[[np.ndarray], np.ndarray],
     counts: np.ndarray,
     *,

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from consensus.correlation import tally_pairs
+from consensus.dawid_skene import Counts, Parameters
 from consensus.model import Rates
 from consensus.odds import expit, logit
 from consensus.panels import Panels
@@ -16,12 +17,10 @@ COMPILE_ABOVE_VOTES = 6_000_000
 _SINGLE_REACH, _DOUBLE_REACH = 80, 700
 #: Sums in single precision are kept short, so that they stay accurate.
 _CASES_IN_CALL = 8192
-_SAMPLED_BLOCKS = 8
 
 
 class Expectation:
-    """Counts are one (2 × reader + 1, finding) array. Its rows are each reader's ticks of present
-    findings, then each reader's silences on present findings, and last the present cases."""
+    """The `Evidence` on many findings."""
 
     def __init__(self, panels: Panels, truth: Truth | None) -> None:
         self.panels = panels
@@ -40,9 +39,14 @@ class Expectation:
         self.known = Truth(case[used], finding[used], truth.present[order][used])
         self._known_starts = np.searchsorted(self.known.case, np.arange(cases + 1))
         self.largest_panel = int(np.diff(panels.read_starts).max(initial=0))
+        self.known_cases = np.bincount(self.known.finding, minlength=findings)
+        self.votes = np.stack([panels.votes - panels.ticks, panels.ticks])
 
-    def under(self, rates: Rates) -> np.ndarray:
-        panels = self.panels
+    def by_shares(self) -> Counts:
+        return self.of(self.panels.shares)
+
+    def under(self, parameters: Parameters) -> Counts:
+        panels, rates = self.panels, Rates.of(parameters)
         prior, (silence, tick) = logit(rates.prevalence), rates.evidence(panels)
         # Odds may overflow at a tick, and are then certain; they must not do so before, or vanish.
         least = np.abs(silence) + np.maximum(-tick, 0)
@@ -56,7 +60,7 @@ class Expectation:
         sums[0][:] -= (panels.shape[0] - self.asked_cases) * rates.prevalence
         return self._counts(*sums)
 
-    def of(self, posterior: Callable[[slice], np.ndarray], *, doubt: bool = False) -> np.ndarray:
+    def of(self, posterior: Callable[[slice], np.ndarray], *, doubt: bool = False) -> Counts:
         """Counts from given posteriors (NaN if not asked), or with `doubt` their variances."""
         return self._counts(*self._sums(lambda block: np.nan_to_num(posterior(block)), doubt))
 
@@ -68,12 +72,12 @@ class Expectation:
             panels.answered(block), expit(panels.total(block, silence, tick) + prior), np.nan
         )
 
-    def pairs(self, rates: Rates) -> np.ndarray:
-        """`tally_pairs` under `rates`. Of many cases, an even sample is enough."""
+    def pairs(self, parameters: Parameters) -> np.ndarray:
+        """Of many cases, an even sample is enough."""
+        rates = Rates.of(parameters)
         panels, posterior = self.panels, self.posterior(rates)
-        weight, blocks = panels.weight, list(panels.blocks())
-        pairs = np.zeros(3)
-        for block in blocks[:: len(blocks) // _SAMPLED_BLOCKS + 1]:
+        weight, pairs = panels.weight, np.zeros(3)
+        for block in panels.sample():
             present = self.fix_known(block, np.nan_to_num(posterior(block)))
             # Repeats, which weigh less than 1, agree with each other for another reason.
             single = (weight == 1).astype(float)
@@ -140,6 +144,9 @@ class Expectation:
         shape = self.panels.weight.shape
         return np.zeros(shape[1]), np.zeros(shape), np.zeros(shape)
 
-    def _counts(self, present: np.ndarray, each: np.ndarray, ticked: np.ndarray) -> np.ndarray:
-        rows = [self.panels.by_reader(ticked), self.panels.by_reader(each - ticked), present]
-        return np.maximum(np.vstack(rows), 0)
+    def _counts(self, present: np.ndarray, each: np.ndarray, ticked: np.ndarray) -> Counts:
+        votes = np.stack([self.panels.by_reader(each - ticked), self.panels.by_reader(ticked)])
+        cases, votes = np.clip(present, 0, self.asked_cases), np.clip(votes, 0, self.votes)
+        return Counts(
+            np.stack([self.asked_cases - cases, cases]), np.stack([self.votes - votes, votes])
+        )

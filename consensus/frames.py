@@ -13,6 +13,7 @@ from consensus.agreement import Agreement, measure_agreement
 from consensus.columns import commonest_spellings
 from consensus.em import Method
 from consensus.findings import FindingsFit, fit_findings
+from consensus.grades import lean_and_spread
 from consensus.hierarchy import Hierarchy
 from consensus.leaves import reads_of_every_leaf
 from consensus.model import FindingsModel
@@ -21,6 +22,7 @@ from consensus.reads import Reads
 from consensus.sources import Frame, as_source, known_findings, known_labels, read_key
 from consensus.votes import Votes
 from radquorum.errors import InputError
+from radquorum.tables.header import shown
 from radquorum.tables.table import Table
 
 if TYPE_CHECKING:
@@ -109,16 +111,29 @@ class Aggregation:
             self._named("reader", self.votes.readers).gather(row),
             self._named(self.kind, self.columns).gather(column),
         )
-        figures = performance.columns().items()
+        columns = performance.columns()
+        columns |= {name: np.repeat(each, len(self.columns)) for name, each in self.habits.items()}
+        figures = columns.items()
         return pl.DataFrame(
             [*names, *(pl.Series(name, each.ravel(), nan_to_null=True) for name, each in figures)]
         )
+
+    @property
+    def habits(self) -> dict[str, np.ndarray]:
+        """For grades, each reader's `lean` and `spread`, in steps. Otherwise nothing."""
+        if isinstance(self.fit, FindingsFit) or not self.fit.ordered:
+            return {}
+        lean, spread = lean_and_spread(self.fit.prevalence, self.fit.model.confusion[:-1])
+        return {"lean": lean, "spread": spread}
 
     @cached_property
     def agreement(self) -> dict[str, Agreement]:
         """By finding, or under `label` for one question."""
         if isinstance(self.fit, FindingsFit):
             return self.fit.agreement
+        if self.fit.ordered:
+            steps = replace(self.fit.votes, labels=range(len(self.columns)))
+            return {"label": measure_agreement(steps, "ordinal")}
         return {"label": measure_agreement(self.fit.votes)}
 
     def _named(self, column: str, names: Sequence[str | None]) -> pl.Series:
@@ -136,14 +151,16 @@ def aggregate(
     truth: "Frame | None" = None,
     ontology: "Ontology | None" = None,
     labels: Sequence[Any] | None = None,
+    ordered: bool = False,
     asked: tables.Asked | None = None,
     start: Aggregation | None = None,
 ) -> Aggregation:
     """Score a polars or pandas frame, or a file, in any shape of `consensus.tables`.
 
     `truth` has known answers: `case`, `label` and, for findings, `finding`. An `ontology` checks
-    the findings' names and adds their parents. `labels` lists one question's allowed labels, and
-    `asked` the findings that a table of positives asked about, or is "all" for every leaf.
+    the findings' names and adds their parents. `labels` lists one question's allowed labels. With
+    `ordered` they are grades in that order, which numbers need not list. `asked` has the findings
+    that a table of positives asked about, or is "all" for every leaf.
     """
     source, types = as_source(votes)
     table = tables.open_votes(source)
@@ -152,13 +169,21 @@ def aggregate(
         raise InputError(f"{table.name} shows what was asked. `asked` is for a table of positives.")
     if (labels is not None and shape != "question") or (ontology and shape == "question"):
         raise InputError("`labels` is for one question, and `ontology` for findings. Drop one.")
+    if ordered and shape != "question":
+        raise InputError(
+            f"{table.name} has yes-or-no findings, and `ordered` is for one question's grades. "
+            "Give case, reader and label alone."
+        )
     key = None if truth is None else read_key(truth, shape)
     model = start.fit.model if start else None
     if shape == "question":
         ballots = tables.question_votes(table, None if labels is None else list(map(str, labels)))
+        if ordered and labels is None:
+            ballots = _in_order_of_size(ballots)
         earlier = model if isinstance(model, QuestionModel) else None
         known = known_labels(key, ballots) if key else None
-        return Aggregation(fit_question(ballots, method, truth=known, start=earlier), types)
+        question = fit_question(ballots, method, ordered=ordered, truth=known, start=earlier)
+        return Aggregation(question, types)
     reads = _findings_reads(table, ontology, asked)
     del table
     hierarchy = Hierarchy.from_ontology(ontology, reads.findings) if ontology else None
@@ -172,6 +197,16 @@ def aggregate(
     )
     types.pop("finding", None)
     return Aggregation(fit, types, ontology, asked)
+
+
+def _in_order_of_size(votes: Votes) -> Votes:
+    sizes = pl.Series(votes.labels).cast(pl.Float64, strict=False)
+    if sizes.has_nulls():
+        raise InputError(
+            f"The label '{shown(votes.labels[sizes.is_null().arg_true()[0]])}' is not a number, so "
+            "the order is unknown. List the grades in order, with --labels."
+        )
+    return votes.with_labels([votes.labels[at] for at in sizes.arg_sort()])
 
 
 def _findings_reads(table: Table, tree: "Ontology | None", asked: tables.Asked | None) -> Reads:

@@ -8,7 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from consensus.archive import pack, unpack
+from consensus.correction import Correction
 from consensus.correlation import USUAL_TRUST, discount
+from consensus.dawid_skene import Parameters, usual_parameters
 from consensus.em import Method
 from consensus.hierarchy import Hierarchy
 from consensus.names import align, distinct, positions
@@ -16,11 +18,9 @@ from consensus.odds import expit, logit
 from consensus.panels import Panels
 from consensus.reads import Reads, Truth
 
-# What is assumed of a finding before there are votes to learn from. With these, one tick in one
-# read is positive, one in two is a toss-up, one in three is negative and two in three positive.
-USUAL_SENSITIVITY = 0.7
+#: What is assumed of a finding before it has votes. With usual readers, one tick in one read is
+#: then positive, one in two or three is negative, and two in three positive.
 USUAL_PREVALENCE = 0.02
-FALSE_SHARE_OF_TICKS = 0.25
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,21 @@ class Rates:
     false_positive: np.ndarray
 
     @classmethod
-    def usual(cls, tick_rate: np.ndarray, readers: int) -> Self:
-        """The rates of usual readers who tick each finding this often."""
-        miss = np.minimum(1 - USUAL_SENSITIVITY, 0.6 * (1 - tick_rate))
-        alarm = FALSE_SHARE_OF_TICKS * np.minimum(tick_rate, 0.5)
-        return cls(tick_rate, np.tile(1 - miss, (readers + 1, 1)), np.tile(alarm, (readers + 1, 1)))
+    def usual(cls, findings: int, readers: int) -> Self:
+        """What is assumed before there are votes."""
+        prevalence = np.full(findings, USUAL_PREVALENCE)
+        return cls.of(usual_parameters(np.stack([1 - prevalence, prevalence]), readers))
+
+    @classmethod
+    def of(cls, parameters: Parameters) -> Self:
+        prevalence, confusion = parameters
+        return cls(prevalence[1], confusion[1, 1], confusion[0, 1])
+
+    def as_parameters(self) -> Parameters:
+        ticks = np.stack([self.false_positive, self.sensitivity])
+        return Parameters(
+            np.stack([1 - self.prevalence, self.prevalence]), np.stack([1 - ticks, ticks], 1)
+        )
 
     def evidence(self, panels: Panels) -> tuple[np.ndarray, np.ndarray]:
         """(voice, finding) log likelihood ratios: of silence, and what a tick adds to that."""
@@ -55,11 +65,12 @@ class FindingsModel:
     findings: Sequence[str]
     rates: Rates
     trust: float = USUAL_TRUST
+    correction: Correction | None = None
 
     @classmethod
     def unfitted(cls, method: Method = "pooled") -> Self:
         """Scores every reader and finding as a usual one."""
-        return cls(method, [], [], Rates.usual(np.empty(0), 0))
+        return cls(method, [], [], Rates.usual(0, 0))
 
     def rates_for(
         self, readers: Sequence[Any], findings: Sequence[str], otherwise: Rates | None = None
@@ -72,7 +83,7 @@ class FindingsModel:
             cells = row[:, None], column
             own = self.rates
             return Rates(own.prevalence[column], own.sensitivity[cells], own.false_positive[cells])
-        base = otherwise or Rates.usual(np.full(len(findings), USUAL_PREVALENCE), len(readers))
+        base = otherwise or Rates.usual(len(findings), len(readers))
         rates = Rates(base.prevalence.copy(), base.sensitivity.copy(), base.false_positive.copy())
         rates.prevalence[seen] = self.rates.prevalence[column[seen]]
         rates.sensitivity[:, seen] = self.rates.sensitivity[row][:, column[seen]]
@@ -107,26 +118,36 @@ class FindingsModel:
         if self.method == "majority":
             yield from ((block, panels.shares(block)) for block in panels.blocks())
             return
-        rates = self.rates_for(panels.reads.readers, panels.reads.findings)
+        for block, odds in self.log_odds(panels):
+            scores = expit(odds)
+            scores[~panels.answered(block)] = np.nan
+            yield block, scores
+
+    def log_odds(self, panels: Panels) -> Iterator[tuple[slice, np.ndarray]]:
+        """Each block of cases, with its (case, finding) log odds."""
+        readers, findings = panels.reads.readers, panels.reads.findings
+        rates = self.rates_for(readers, findings)
         silence, tick = (table.astype(np.float32) for table in rates.evidence(panels))
         prior = logit(rates.prevalence).astype(np.float32)
+        correct = self.correction and self.correction.aligned(
+            align(readers, self._rows), align(findings, self._columns)
+        ).on(panels)
         for block in panels.blocks():
             odds = panels.total(block, silence, tick) + prior
             if self.method == "pooled":
                 side = np.sign(odds)
                 odds = side * discount(side * odds, side * prior, self.trust)
-            scores = expit(odds)
-            scores[~panels.answered(block)] = np.nan
-            yield block, scores
+            yield block, correct(block, odds) if correct else odds
 
     def to_bytes(self) -> bytes:
         """For `from_bytes`. Readers' names must be text or numbers."""
-        return pack([self.method, self.readers, self.findings, self.trust], vars(self.rates))
+        names = [self.method, self.readers, self.findings, self.trust]
+        return pack(names, vars(self.rates), self.correction)
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
-        (method, readers, findings, trust), arrays = unpack(stored)
-        return cls(method, readers, findings, Rates(**arrays), trust)
+        (method, readers, findings, trust), arrays, correction = unpack(stored)
+        return cls(method, readers, findings, Rates(**arrays), trust, correction)
 
     @cached_property
     def _rows(self) -> dict[Any, int]:

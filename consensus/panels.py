@@ -11,7 +11,7 @@ import numpy as np
 
 from consensus.reads import Reads
 
-_BLOCK_CELLS = 2**17
+_BLOCK_CELLS, _SAMPLED_BLOCKS = 2**17, 8
 
 
 class Panels:
@@ -42,6 +42,11 @@ class Panels:
         size = max(_BLOCK_CELLS // max(self.shape[1], 1), 1)
         for first in range(0, self.shape[0], size):
             yield slice(first, min(first + size, self.shape[0]))
+
+    def sample(self) -> list[slice]:
+        """A few of the blocks, evenly spaced."""
+        blocks = list(self.blocks())
+        return blocks[:: len(blocks) // _SAMPLED_BLOCKS + 1]
 
     def total(self, block: slice, each: np.ndarray, ticked: np.ndarray | None = None) -> np.ndarray:
         """(case, finding) sums of `each` read's (voice, finding) row, and of `ticked` at ticks."""

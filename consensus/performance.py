@@ -73,13 +73,14 @@ def measure_performance(
     expect: Expectation,
     posterior: Callable[[slice], np.ndarray],
     rates: Rates,
-    trials: tuple[np.ndarray, np.ndarray],
+    trials: np.ndarray,
     *,
     pooled: bool,
 ) -> Performance:
+    """`trials` is (absent or present, reader, finding)."""
     panels = expect.panels
     hit, alarm = rates.sensitivity[:-1], rates.false_positive[:-1]
-    ticked, silent = np.split(expect.of(posterior, doubt=True)[:-1], 2)
+    silent, ticked = expect.of(posterior, doubt=True).votes[1]
     lost = _lost_information(expect, posterior, hit, alarm)
     present = expect.asked_cases * rates.prevalence
     complete = [
@@ -97,9 +98,9 @@ def measure_performance(
         own = np.maximum(own, counted / 10) + TINY
         return wilson(np.where(counted > 1e-6, rate, np.nan), 1 / (1 / own + variance * spread))
 
-    false = estimate(alarm, trials[1], shared[:, 2])
+    false = estimate(alarm, trials[0], shared[:, 2])
     specificity = Estimate(1 - false.value, 1 - false.high, 1 - false.low)
-    return Performance(panels.votes, estimate(hit, trials[0], shared[:, 1]), specificity)
+    return Performance(panels.votes, estimate(hit, trials[1], shared[:, 1]), specificity)
 
 
 def _lost_information(

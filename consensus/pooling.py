@@ -1,93 +1,78 @@
-"""Rates shrunk toward the population's, by amounts that the counts themselves decide.
+"""Readers' confusion matrices, shrunk toward the population's by amounts that the counts decide.
 
-    logit rate[reader, column] = column effect + reader effect + noise
+Arrays are (true label, vote, reader, question), or a part of that. A finding is a question with two
+labels. The log odds that a reader is right, given the true label, are
 
-A column is a finding. All three terms are normal, with variances
-estimated by empirical Bayes, so a reader's record on common findings informs the rare ones.
+    the usual + label + label on that question + reader's skill + reader on that label + noise
+
+Every term is normal, with a variance estimated by empirical Bayes, so a reader's record on common
+findings and labels informs the rare ones.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from consensus.effects import ROUNDS, SMALL, Effects, learn_variance
 from consensus.odds import expit, logit
-
-_ROUNDS = 5
-# Each variance starts from this guess, which weighs as much as a few observed effects.
-_GUESS_WEIGHT = 4.0
-_COLUMN_VARIANCE, _READER_VARIANCE, _NOISE_VARIANCE = 0.5, 0.5, 0.25
-_CENTRE_VARIANCE = 1.0
-_LEAST_NOISE = 0.06
 
 
 @dataclass(frozen=True)
-class Pooled:
-    """`rates` is (reader + 1, column): its last row is a reader of whom nothing is known.
-
-    `worth` is how many trials the pooling is worth to each reader's rate.
-    """
+class Confusion:
+    """`rates` has one more reader, of whom nothing is known. `trials` is (true label, reader,
+    question): how many stand behind each row of rates, with what pooling is worth."""
 
     rates: np.ndarray
-    worth: np.ndarray
+    trials: np.ndarray
 
 
-def pool_rates(hits: np.ndarray, trials: np.ndarray, expected: np.ndarray) -> Pooled:
-    """Estimate rates from (reader, column) counts; `expected` is a guess at each column's."""
-    guess = logit(expected)
-    column = logit((hits.sum(0) + 2 * expected) / (trials.sum(0) + 2))
-    reader = np.zeros(len(hits))
-    column_variance, reader_variance, noise = _COLUMN_VARIANCE, _READER_VARIANCE, _NOISE_VARIANCE
-    for _ in range(_ROUNDS):
-        mean = expit(column + reader[:, None])
+def pool_confusion(counts: np.ndarray, usual: np.ndarray, mistakes: np.ndarray) -> Confusion:
+    """`usual` and `mistakes` have one reader's matrix for each question: the first to guess how
+    often a vote is right, and the second which label a wrong vote has."""
+    labels = len(counts)
+    trials, hits = counts.sum(1), np.einsum("kk...->k...", counts)
+    everyone = population(counts, usual)
+    guess, seen = (logit(np.einsum("kk...->k...", each)) for each in (usual, everyone))
+    questions = Effects(seen - guess, summed=(1,), nested=2)
+    readers = Effects(np.zeros((*trials.shape[:2], 1)), summed=(2,), nested=0)
+    noise = SMALL
+    for _ in range(ROUNDS):
+        mean = expit(guess + questions.values + readers.values)
         information = trials * mean * (1 - mean)
         # However many trials a cell has, its own noise limits what it says about the effects.
         damping = 1 / (1 + noise * information)
-        weight = information * damping
-        residual = (hits - trials * mean) * damping
+        weight, residual = information * damping, (hits - trials * mean) * damping
+        residual -= weight * readers.update(residual, weight)
+        # Only the sum of the effects is seen, so the readers' mean belongs to the questions.
+        shift = readers.values.sum(1, keepdims=True) / max(trials.shape[1], 1)
+        readers.values -= shift
+        questions.values += shift
+        residual -= weight * questions.update(residual, weight)
+        noise = learn_variance(noise * residual, information, noise, SMALL)
 
-        step, reader_variance = _update_effects(
-            reader, residual.sum(1), weight.sum(1), reader_variance, _READER_VARIANCE
-        )
-        reader += step
-        residual -= weight * step[:, None]
-
-        column_weight, column_residual = weight.sum(0), residual.sum(0)
-        trust = 1 / (1 + column_variance * column_weight)
-        centre = (trust * (column_weight * (column - guess) + column_residual)).sum() / (
-            (trust * column_weight).sum() + 1 / _CENTRE_VARIANCE
-        )
-        step, column_variance = _update_effects(
-            column - guess - centre,
-            column_residual,
-            column_weight,
-            column_variance,
-            _COLUMN_VARIANCE,
-        )
-        column += step
-        residual -= weight * step
-
-        # Only the sum of the effects is seen, so the readers' mean belongs to the columns.
-        shift = reader.mean() if len(reader) else 0.0
-        reader -= shift
-        column += shift
-
-        guess_weight = _GUESS_WEIGHT / _NOISE_VARIANCE**2
-        excess = (residual**2 - weight * damping).sum() + guess_weight * _NOISE_VARIANCE
-        noise = float(np.clip(excess / ((weight**2).sum() + guess_weight), _LEAST_NOISE, 2))
-
-    mean = expit(column + reader[:, None])
-    strength = 1 / (noise * mean * (1 - mean))
-    rates = (hits + strength * mean) / (trials + strength)
+    mean = expit(guess + questions.values + with_stranger(readers.values))
+    right = np.eye(labels)[..., None, None]
+    wrong = mistakes * (1 - right)
+    expected = mean[:, None] * right + (1 - mean[:, None]) * (wrong / wrong.sum(1, keepdims=True))
+    # The Dirichlet prior under which each wrong label's log odds vary by about the noise.
+    strength = (labels - 1) / (noise * mean * (1 - mean))
     # The reader's own effect is uncertain too, on counts of which about half are inferred.
-    doubt = 1 / (weight.sum(1, keepdims=True) / 2 + 1 / reader_variance)
-    return Pooled(np.vstack([rates, expit(column)]), strength * noise / (noise + doubt))
+    doubt = 1 / (weight.sum(2, keepdims=True) / 2 + 1 / (readers.own + readers.shared))
+    worth = strength[:, :-1] * noise / (noise + doubt * (labels - 1))
+    return Confusion(shrink(with_stranger(counts), expected, strength[:, None]), trials + worth)
 
 
-def _update_effects(
-    effects: np.ndarray, residual: np.ndarray, weight: np.ndarray, variance: float, guess: float
-) -> tuple[np.ndarray, float]:
-    """A Newton step for effects of mean zero, and their variance by MacKay's rule."""
-    precision = weight + 1 / variance
-    step = np.clip((residual - effects / variance) / precision, -1.5, 1.5)
-    squares = ((effects + step) ** 2).sum() + _GUESS_WEIGHT * guess
-    return step, float(squares / ((weight / precision).sum() + _GUESS_WEIGHT))
+def population(counts: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """The matrix of all readers together. `usual` adds a trial for each label."""
+    return shrink(counts.sum(2, keepdims=True), usual, len(counts))
+
+
+def shrink(counts: np.ndarray, expected: np.ndarray, strength: np.ndarray | float) -> np.ndarray:
+    """The rates of `counts`, with `strength` more trials that went as `expected`."""
+    rates = counts + strength * expected
+    return rates / rates.sum(1, keepdims=True)
+
+
+def with_stranger(values: np.ndarray) -> np.ndarray:
+    """One more reader, with zeros. Readers are the last axis but one."""
+    return np.concatenate([values, np.zeros((*values.shape[:-2], 1, values.shape[-1]))], -2)

@@ -1,10 +1,6 @@
-"""Dawid–Skene for one question with any number of labels.
+"""One question with any number of labels: its fit, its stored parameters and its scores."""
 
-A case's true label is k with probability prevalence[k]. Given that, reader r votes j with
-probability confusion[r, k, j], independently of other readers.
-"""
-
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -12,15 +8,18 @@ from typing import Any, Self
 import numpy as np
 
 from consensus.archive import pack, unpack
-from consensus.confusion import pool_confusion, raw_confusion
-from consensus.correlation import USUAL_TRUST, discount, learn_correlation, tally_pairs, trust_under
-from consensus.em import TOLERANCE, Method, anchor_pull, check_method, eased, settle
+from consensus.ballots import Ballots
+from consensus.correction import Correction
+from consensus.correlation import USUAL_TRUST, discount
+from consensus.dawid_skene import Parameters, solve
+from consensus.em import Method, check_method
 from consensus.expectation import Expectation
 from consensus.model import Rates
 from consensus.names import align, look_up, positions
-from consensus.odds import TINY, softmax
+from consensus.odds import TINY, expit, logit, softmax
 from consensus.panels import Panels
 from consensus.performance import Performance, measure_performance
+from consensus.reads import Truth
 from consensus.votes import Votes
 from radquorum.errors import InputError
 from radquorum.tables.spelling import FALSE, TRUE
@@ -38,24 +37,35 @@ class QuestionModel:
     prevalence: np.ndarray
     confusion: np.ndarray
     trust: float = USUAL_TRUST
+    correction: Correction | None = None
 
     def score(self, votes: Votes, *, truth: Mapping[Any, Any] | None = None) -> np.ndarray:
         """(case, label) probabilities, in the order of this model's labels; NaN with no vote."""
-        ballot = _Ballot(self._relabel(votes), self.method, truth)
+        ballot = Ballots(votes.with_labels(self.labels), self.method, truth)
         scores = ballot.shares if self.method == "majority" else self._posterior(ballot)
         scores[~ballot.voted] = np.nan
         return ballot.fix_known(scores)
 
-    def _posterior(self, ballot: "_Ballot") -> np.ndarray:
+    def _posterior(self, ballot: Ballots) -> np.ndarray:
         joint = self._joint(ballot)
         if self.method == "pooled":
             prior, best = np.log(self.prevalence), joint.argmax(1)
             lead = joint.max(1, keepdims=True) - joint
             joint = -discount(lead, prior[best, None] - prior, self.trust)
-        return softmax(joint)
+        scores = softmax(joint)
+        return self._corrected(scores, ballot.cast, self.correction) if self.correction else scores
+
+    def _corrected(self, scores: np.ndarray, votes: Votes, correction: Correction) -> np.ndarray:
+        panels = _as_findings(votes)
+        rows = align(votes.readers, positions(self.readers))
+        correct = correction.aligned(rows, np.arange(panels.shape[1])).on(panels)
+        scores = np.vstack([expit(correct(*each)) for each in _log_odds(scores, panels)])
+        if scores.shape[1] == 1:
+            return np.hstack([1 - scores, scores])
+        return scores / scores.sum(1, keepdims=True)
 
     def log_likelihood(self, votes: Votes) -> float:
-        joint = self._joint(_Ballot(self._relabel(votes), "classic", None))
+        joint = self._joint(Ballots(votes.with_labels(self.labels), "classic", None))
         return float(np.logaddexp.reduce(joint, axis=1).sum())
 
     def choose(self, scores: np.ndarray) -> list[Any]:
@@ -67,20 +77,20 @@ class QuestionModel:
     def to_bytes(self) -> bytes:
         """For `from_bytes`. Readers' names and labels must be text or numbers."""
         arrays = {"prevalence": self.prevalence, "confusion": self.confusion}
-        return pack([self.method, self.readers, self.labels, self.trust], arrays)
+        return pack([self.method, self.readers, self.labels, self.trust], arrays, self.correction)
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
-        (method, readers, labels, trust), arrays = unpack(stored)
-        return cls(method, readers, labels, arrays["prevalence"], arrays["confusion"], trust)
+        (method, readers, labels, trust), arrays, correction = unpack(stored)
+        return cls(method, readers, labels, trust=trust, correction=correction, **arrays)
 
-    def _joint(self, ballot: "_Ballot") -> np.ndarray:
-        confusion = self.confusion[align(ballot.votes.readers, positions(self.readers))]
-        return ballot.joint(self.prevalence, confusion)
+    def _joint(self, ballot: Ballots) -> np.ndarray:
+        return ballot.joint(self._parameters(ballot.cast))
 
-    def _relabel(self, votes: Votes) -> Votes:
-        label = look_up(votes.labels, positions(self.labels), "label")[votes.label]
-        return Votes(votes.cases, votes.readers, self.labels, votes.case, votes.reader, label)
+    def _parameters(self, votes: Votes) -> Parameters:
+        rows = np.append(align(votes.readers, positions(self.readers)), -1)
+        confusion = self.confusion[rows].transpose(1, 2, 0)
+        return Parameters(self.prevalence[:, None], confusion[..., None])
 
 
 @dataclass(frozen=True)
@@ -92,6 +102,7 @@ class QuestionFit:
     scores: np.ndarray = field(repr=False)
     sweeps: int
     converged: bool
+    ordered: bool
     _posterior: np.ndarray = field(repr=False)
     _trials: np.ndarray = field(repr=False)
 
@@ -135,7 +146,7 @@ class QuestionFit:
             Expectation(panels, None),
             lambda block: self._posterior[block],
             Rates(prevalence, *(np.clip(rate, TINY, 1 - TINY) for rate in (hit, alarm))),
-            (self._trials, self._trials.sum(1, keepdims=True) - self._trials),
+            np.stack([self._trials.sum(1, keepdims=True) - self._trials, self._trials]),
             pooled=pooled,
         )
 
@@ -144,6 +155,7 @@ def fit_question(
     votes: Votes,
     method: Method = "pooled",
     *,
+    ordered: bool = False,
     truth: Mapping[Any, Any] | None = None,
     history: Mapping[Any, np.ndarray] | None = None,
     start: QuestionModel | None = None,
@@ -152,114 +164,70 @@ def fit_question(
 ) -> QuestionFit:
     """Fit one question. The options are those of `fit_findings`.
 
-    `truth` maps a case to its label, and `history` a reader to (true label, vote) counts.
+    With `ordered`, the labels are grades, in their order. `truth` maps a case to its label, and
+    `history` a reader to (true label, vote) counts.
     """
     check_method(method)
+    if ordered and method != "pooled":
+        raise InputError(f"The {method} method takes no account of order. Use pooled for grades.")
     readers, labels = len(votes.readers), len(votes.labels)
     if readers * labels**2 > _MOST_RATES:
         raise InputError(
             f"{readers:,} readers and {labels} labels are too many rates to estimate. "
             "Merge labels, or split the table."
         )
-    ballot = _Ballot(votes, method, truth)
-    past = _align_history(history or {}, votes)
-    anchor = ballot.count(ballot.shares)
-    # Left to EM, the population's rates drift until a rare label absorbs the doubtful cases.
-    population = anchor[:-labels].reshape(past.shape).sum(0)
-    workloads = np.bincount(votes.reader, ballot.weight)
-    pull = anchor_pull(workloads, len(votes.cases)) if method == "pooled" else np.zeros(1)
-
-    def maximise(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        counts = counts + pull * (anchor - counts)
-        cases = counts[-labels:, 0] + (1 if method == "pooled" else TINY)
-        own = counts[:-labels].reshape(past.shape) + past
-        rates = pool_confusion(own, population) if method == "pooled" else raw_confusion(own)
-        return cases / cases.sum(), *rates
-
-    def expect(counts: np.ndarray) -> np.ndarray:
-        return ballot.fix_known(softmax(ballot.joint(*maximise(counts)[:2])))
-
-    def run(counts: np.ndarray, most: int) -> tuple[np.ndarray, int, bool]:
-        return settle(
-            lambda counts: ballot.count(expect(counts)),
-            counts,
-            tolerance=TOLERANCE[method] if tolerance is None else tolerance,
-            max_sweeps=most,
-        )
-
-    correlation = 1.0
-    counts, posterior, sweeps, converged = anchor, ballot.shares, 0, True
-    if method != "majority":
-        if start and list(start.labels) == list(votes.labels):
-            counts = ballot.count(ballot.fix_known(softmax(start._joint(ballot))))
-        counts, sweeps, converged = run(counts, max_sweeps)
-        posterior = expect(counts)
-        correlation = learn_correlation(ballot.pairs(posterior, maximise(counts)[1]))
-        if (weaker := eased(pull, correlation, len(votes.cases))) is not None:
-            pull = weaker
-            counts, more, converged = run(counts, max_sweeps - sweeps)
-            posterior, sweeps = expect(counts), sweeps + more
-        if method == "classic" and not truth and not history:
-            order = _unswap(posterior, ballot.shares)
-            counts, posterior = ballot.count(posterior[:, order]), posterior[:, order]
-    prevalence, confusion, trials = maximise(counts)
-    trust = trust_under(correlation)
-    model = QuestionModel(method, votes.readers, votes.labels, prevalence, confusion, trust)
-    scores = model.score(votes, truth=truth)
-    return QuestionFit(model, votes, scores, sweeps, converged, posterior, trials)
+    ballot = Ballots(votes, method, truth)
+    first = start._parameters(votes) if start and list(start.labels) == list(votes.labels) else None
+    past = _align_history(history or {}, votes).transpose(1, 2, 0)[..., None]
+    found = solve(
+        ballot,
+        method,
+        past=past,
+        start=first,
+        tolerance=tolerance,
+        max_sweeps=max_sweeps,
+        ordered=ordered and labels > 2,
+    )
+    prevalence, confusion = (each[..., 0] for each in found.parameters)
+    model = QuestionModel(
+        method, votes.readers, votes.labels, prevalence, confusion.transpose(2, 0, 1), found.trust
+    )
+    if method == "pooled" and truth:
+        model = replace(model, correction=_teach(model, ballot))
+    posterior = ballot.shares if method == "majority" else ballot.posterior(found.parameters)
+    scores, trials = model.score(votes, truth=truth), found.trials[..., 0].T
+    return QuestionFit(
+        model, votes, scores, found.sweeps, found.converged, ordered, posterior, trials
+    )
 
 
-class _Ballot:
-    """Votes arranged for the E-step. Counts are one column: (reader, true, vote), then cases."""
+def _as_findings(votes: Votes) -> Panels:
+    """A correction takes each label as a finding. Of two labels, the second says everything."""
+    return Panels(votes.as_reads(first=int(len(votes.labels) == 2)), share_repeats=True)
 
-    def __init__(self, votes: Votes, method: Method, truth: Mapping[Any, Any] | None) -> None:
-        self.votes, truth = votes, truth or {}
-        self.weight = votes.weights(share_repeats=method != "classic")
-        self._case = votes.case.astype(np.intp)
-        self._cell = votes.reader.astype(np.intp) * len(votes.labels) + votes.label
-        self._known = look_up(truth, positions(votes.cases if truth else ()), "case")
-        self._answers = look_up(truth.values(), positions(votes.labels), "label")
-        self.voted = np.bincount(votes.case, minlength=len(votes.cases)) > 0
 
-    @cached_property
-    def shares(self) -> np.ndarray:
-        tally = self.votes.tally(self.weight)
-        tally[~self.voted] = 1
-        return self.fix_known(tally / tally.sum(1, keepdims=True))
+def _log_odds(scores: np.ndarray, panels: Panels) -> Iterator[tuple[slice, np.ndarray]]:
+    for block in panels.blocks():
+        yield block, logit(np.clip(scores[block, -panels.shape[1] :], TINY, 1 - TINY))
 
-    def fix_known(self, scores: np.ndarray) -> np.ndarray:
-        scores[self._known] = np.eye(scores.shape[1])[self._answers]
-        return scores
 
-    def joint(self, prevalence: np.ndarray, confusion: np.ndarray) -> np.ndarray:
-        """(case, label) log probabilities of each label together with the case's votes."""
-        evidence = np.log(confusion).transpose(1, 0, 2).reshape(len(prevalence), -1)
-        sums = [
-            np.bincount(self._case, row[self._cell] * self.weight, len(self.voted))
-            for row in evidence
-        ]
-        return np.array(sums).T + np.log(prevalence)
+def _teach(model: QuestionModel, ballot: Ballots) -> Correction | None:
+    # SciPy takes longer to load than a small table takes to fit.
+    from consensus.teaching import teach
 
-    def pairs(self, posterior: np.ndarray, confusion: np.ndarray) -> np.ndarray:
-        single = self.weight == 1
-        case, reader, label = (
-            each[single] for each in (self._case, self.votes.reader, self.votes.label)
-        )
-        pairs, cases = np.zeros(3), len(posterior)
-        for true, chance in enumerate(posterior.T):
-            residual = (label == true) - confusion[reader, true, true]
-            sums = (np.bincount(case, residual**power, cases) for power in (0, 1, 2))
-            pairs += tally_pairs(chance, *sums)
-        return pairs
-
-    def count(self, posterior: np.ndarray) -> np.ndarray:
-        readers, labels = len(self.votes.readers), posterior.shape[1]
-        sums = [
-            np.bincount(self._cell, column[self._case] * self.weight, readers * labels)
-            for column in posterior.T
-        ]
-        counts = np.reshape(sums, (labels, readers, labels)).transpose(1, 0, 2)
-        return np.append(counts, self.voted @ posterior)[:, None]
+    panels, scores = _as_findings(ballot.cast), model._posterior(ballot)
+    row, findings = positions(ballot.cast.cases), panels.shape[1]
+    order = np.argsort(ballot.known)
+    order = order[ballot.voted[ballot.known[order]]]
+    present = np.eye(scores.shape[1], dtype=bool)[ballot.answers[order], -findings:]
+    case, finding = np.indices(present.shape).reshape(2, -1)
+    return teach(
+        panels,
+        lambda some: _log_odds(scores[look_up(some.reads.cases, row)], some),
+        Truth(ballot.known[order][case], finding, present.ravel()),
+        None,
+        np.ones(findings, bool),
+    )
 
 
 def _align_history(history: Mapping[Any, np.ndarray], votes: Votes) -> np.ndarray:
@@ -271,13 +239,3 @@ def _align_history(history: Mapping[Any, np.ndarray], votes: Votes) -> np.ndarra
                 raise InputError(f"The history of {reader} must be {shape} counts: truth by vote.")
             past[row] = history[reader]
     return past
-
-
-def _unswap(posterior: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """The likelihood is the same however the classes are named: name each by its votes."""
-    profile = posterior.T @ shares / (posterior.sum(0)[:, None] + TINY)
-    if (profile.diagonal() >= profile.max(0) - 1e-6).all():
-        return np.arange(len(profile))
-    from scipy.optimize import linear_sum_assignment
-
-    return linear_sum_assignment(profile.T + 1e-6 * np.eye(len(profile)), maximize=True)[1]

@@ -125,6 +125,20 @@ class Reads:
         pair = self.case.astype(np.int64) * len(self.readers) + self.reader
         return np.bincount(self.case[np.diff(pair, prepend=-1) != 0], minlength=len(self.cases))
 
+    def of_cases(self, cases: np.ndarray) -> Self:
+        """The reads of some cases, given as indices in order."""
+        kept = np.isin(self.case, cases)
+        ticks = kept[self.tick_read]
+        return replace(
+            self,
+            cases=[self.cases[at] for at in cases.tolist()],
+            case=np.searchsorted(cases, self.case[kept]).astype(np.int32),
+            reader=self.reader[kept],
+            asked=self.asked[kept],
+            tick_read=(np.cumsum(kept, dtype=np.int32) - 1)[self.tick_read[ticks]],
+            tick_finding=self.tick_finding[ticks],
+        )
+
     def with_findings(self, findings: Sequence[str]) -> Self:
         """The same reads, under more findings or in another order. The new ones were not asked."""
         column = look_up(self.findings, positions(findings))

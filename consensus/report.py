@@ -30,6 +30,7 @@ def summarise(result: Aggregation) -> dict[str, Any]:
         "reads": len(votes.case),
         "sweeps": fit.sweeps,
         "converged": fit.converged,
+        "learnt_from_truth": fit.model.correction is not None,
     }
     if isinstance(fit, QuestionFit):
         summary["ties"] = fit.labels.count(None)
@@ -42,7 +43,7 @@ def summarise(result: Aggregation) -> dict[str, Any]:
 
 def describe(result: Aggregation) -> dict[str, Any]:
     """`summarise`, with prevalence, agreement and each reader's overall rates."""
-    overall = result.fit.overall.columns()
+    overall = result.fit.overall.columns() | result.habits
     return summarise(result) | {
         "prevalence": dict(result.prevalence.iter_rows()),
         "agreement": {
@@ -120,15 +121,19 @@ def _readers(result: Aggregation) -> list[Block]:
         )
         for name, rate in rates.items()
     ]
+    habits = {name.capitalize(): each for name, each in result.habits.items()}
     rows = [
         [readers[at], reads[at], *(_interval(rate, at) for rate in rates.values())]
+        + [each[at] for each in habits.values()]
         for at in busiest
     ]
     alarms, hits = 1 - overall.specificity.value, overall.sensitivity.value
     points = {readers[at]: (alarms[[at]], hits[[at]]) for at in busiest}
     return [
         f"Rates are {scope}, against the consensus, with 95% intervals. "
-        "An error that all readers share cannot be seen here.",
+        "An error that all readers share cannot be seen here."
+        + bool(habits)
+        * " Lean is how many grades too high a reader is on average, and spread how far they vary.",
         plots.scatter(
             points if len(points) <= _MOST_NAMED else {"Readers": (alarms, hits)},
             "A point for each reader: the upper left is best",
@@ -139,7 +144,7 @@ def _readers(result: Aggregation) -> list[Block]:
         ),
         *forests,
         Table(
-            ["Reader", "Reads", *rates],
+            ["Reader", "Reads", *rates, *habits],
             rows,
             f"The {len(rows):,} busiest readers" * (len(rows) < len(readers)),
         ),

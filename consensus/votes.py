@@ -1,7 +1,7 @@
 """Votes on one question, whose answer is one of any number of labels."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -87,6 +87,11 @@ class Votes:
             label=label,
         )
 
+    def with_labels(self, labels: Sequence[Any]) -> Self:
+        """The same votes, under more labels or in another order."""
+        label = look_up(self.labels, positions(labels), "label")[self.label]
+        return replace(self, labels=labels, label=label)
+
     def weights(self, *, share_repeats: bool) -> np.ndarray:
         """1 for each vote; with `share_repeats`, 1 for all of a reader's votes on a case."""
         if not share_repeats:
@@ -101,14 +106,15 @@ class Votes:
         cell = self.case.astype(np.int64) * shape[1] + self.label
         return np.bincount(cell, weights, shape[0] * shape[1]).reshape(shape)
 
-    def as_reads(self) -> Reads:
-        """Each label as a finding, and each vote as a read that ticks just that one."""
+    def as_reads(self, first: int = 0) -> Reads:
+        """Each label from the `first` on as a finding, and each vote as a read that ticks its own."""
+        ticks = np.flatnonzero(self.label >= first)
         return Reads.from_arrays(
             cases=self.cases,
             readers=self.readers,
-            findings=self.labels,
+            findings=self.labels[first:],
             case=self.case,
             reader=self.reader,
-            tick_read=np.arange(len(self.case)),
-            tick_finding=self.label,
+            tick_read=ticks,
+            tick_finding=self.label[ticks] - first,
         )

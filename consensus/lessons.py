@@ -1,0 +1,102 @@
+"""Which known answers may teach, each with what the votes said about it.
+
+Answers that were picked by their votes teach fairly. Those picked by the answer itself do not: a
+list of the consensus's mistakes would teach it that it is always wrong.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from consensus.odds import expit
+from consensus.panels import Panels
+from consensus.reads import Truth
+
+#: Beyond this many, the lessons that surprise least are thinned, and the rest stand for them.
+MOST_LESSONS = 40_000
+
+#: Gives the (case, finding) log odds of each of the panels' blocks.
+Odds = Callable[[Panels], Iterable[tuple[slice, np.ndarray]]]
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """Each has a `case`, a `finding`, whether it is `present`, the consensus's log `odds`, and how
+    many answers it is `worth`.
+
+    `votes` is (lesson, reader): 0.5 for a tick and -0.5 for none. `shares` is (lesson, finding): the
+    share of the case's readers who ticked.
+    """
+
+    case: np.ndarray
+    finding: np.ndarray
+    present: np.ndarray
+    odds: np.ndarray
+    worth: np.ndarray
+    votes: sparse.csr_array
+    shares: sparse.csr_array
+
+
+def gather_lessons(
+    panels: Panels, odds_of: Odds, known: Truth, prompted: Truth | None
+) -> Lessons | None:
+    """From the cases that are `known` in full, and the answers in `prompted`.
+
+    `known` is in order of case, and has only what someone was asked.
+    """
+    findings = panels.shape[1]
+    cell = known.case.astype(np.int64) * findings + known.finding
+    fair = _is_known_in_full(panels, known)[known.case]
+    chosen = fair.copy()
+    if prompted:
+        chosen |= np.isin(cell, prompted.case.astype(np.int64) * findings + prompted.finding)
+    finding, present = known.finding[chosen], known.present[chosen]
+    if present.all() or not present.any():
+        return None
+    cases, case = np.unique(known.case[chosen], return_inverse=True)
+    panels = Panels(panels.reads.of_cases(cases), share_repeats=True)
+    odds, shares = np.empty(len(case)), []
+    for block, values in odds_of(panels):
+        among = slice(*np.searchsorted(case, [block.start, block.stop]))
+        odds[among] = values[case[among] - block.start, finding[among]]
+        shares.append(sparse.csr_array(np.nan_to_num(panels.shares(block))))
+    surprise = np.abs(present - expit(odds))
+    if np.sign(surprise[fair[chosen]] - 0.5).sum() > 0:
+        # Wrong more often than right: these are corrections, not a sample.
+        return None
+    kept, worth = _thin(surprise)
+    case, finding = case[kept], finding[kept]
+    votes, by_case = _votes(panels, case, finding), sparse.vstack(shares, "csr")
+    return Lessons(case, finding, present[kept], odds[kept], worth, votes, by_case[case])
+
+
+def _is_known_in_full(panels: Panels, known: Truth) -> np.ndarray:
+    """Whether a case has nine in ten of the answers that it could have. An auditor may leave a
+    few open, and a table of truth may leave some findings out altogether."""
+    covered = np.bincount(known.finding, minlength=panels.shape[1]) > 0
+    of_voice = ((panels.weight > 0) & covered).sum(1)
+    asked = np.zeros(panels.shape[0], int)
+    np.maximum.at(asked, panels.reads.case, of_voice[panels.voice])
+    return np.bincount(known.case, minlength=len(asked)) >= 0.9 * asked
+
+
+def _thin(surprise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """An even sample, in proportion to `surprise`, and how many each of those stands for."""
+    chance = np.ones(len(surprise))
+    if len(surprise) > MOST_LESSONS:
+        chance = np.minimum(MOST_LESSONS * surprise / surprise.sum(), 1)
+    kept = np.flatnonzero(np.diff(np.floor(np.cumsum(chance)), prepend=0))
+    return kept, 1 / chance[kept]
+
+
+def _votes(panels: Panels, case: np.ndarray, finding: np.ndarray) -> sparse.csr_array:
+    reads, findings = panels.reads, panels.shape[1]
+    sizes = np.diff(panels.read_starts)[case]
+    lesson = np.repeat(np.arange(len(case)), sizes)
+    read = np.arange(len(lesson)) + (panels.read_starts[case] - np.cumsum(sizes) + sizes)[lesson]
+    ticks = reads.tick_read.astype(np.int64) * findings + reads.tick_finding
+    ticked = np.isin(read * findings + finding[lesson], ticks)
+    signed = panels.weight[panels.voice[read], finding[lesson]] * (ticked - 0.5)
+    return sparse.csr_array((signed, (lesson, reads.reader[read])), (len(case), len(reads.readers)))
