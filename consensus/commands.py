@@ -40,10 +40,12 @@ def aggregate(
     """Turn a table of votes (CSV, Excel or Parquet) into scores.
 
     \b
-    VOTES has one of three shapes:
+    VOTES usually has one of these shapes:
       long    case,reader,label and optionally finding
       reads   case,reader,findings (positives joined by ; and empty for none)
       wide    case and a column such as R1:ICH for each reader and finding
+
+    A column for each reader or finding, and Label Studio's JSON or CSV export, are read too.
     """
     from consensus import frames, tables
     from consensus.report import build_report, describe, summarise

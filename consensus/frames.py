@@ -66,7 +66,8 @@ class Aggregation:
         By default a table of positives was asked what the fitted reads were.
         """
         source, types = as_source(votes)
-        table, named = tables.open_votes(source), replace(self, _types=types)
+        table = tables.open_votes(source, findings=isinstance(self.fit, FindingsFit))
+        named = replace(self, _types=types)
         if (tables.shape_of(table) == "question") != isinstance(self.fit, QuestionFit):
             raise InputError(f"This fit is of {self.kind}s, and {table.name} is not. Fit it anew.")
         if isinstance(self.fit, QuestionFit):
@@ -163,7 +164,7 @@ def aggregate(
     that a table of positives asked about, or is "all" for every leaf.
     """
     source, types = as_source(votes)
-    table = tables.open_votes(source)
+    table = tables.open_votes(source, findings=bool(ontology or asked))
     shape = tables.shape_of(table)
     if asked not in (None, "all") and shape != "reads":
         raise InputError(f"{table.name} shows what was asked. `asked` is for a table of positives.")

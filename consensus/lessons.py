@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from consensus.correction import is_disputed
 from consensus.odds import expit
 from consensus.panels import Panels
 from consensus.reads import Truth
@@ -26,8 +27,8 @@ class Lessons:
     """Each has a `case`, a `finding`, whether it is `present`, the consensus's log `odds`, and how
     many answers it is `worth`.
 
-    `votes` is (lesson, reader): 0.5 for a tick and -0.5 for none. `shares` is (lesson, finding): the
-    share of the case's readers who ticked.
+    `votes` is (lesson, reader): 0.5 for a tick and -0.5 for none. `shares` is (lesson, finding):
+    the share of the case's readers who ticked.
     """
 
     case: np.ndarray
@@ -48,10 +49,10 @@ def gather_lessons(
     """
     findings = panels.shape[1]
     cell = known.case.astype(np.int64) * findings + known.finding
-    fair = _is_known_in_full(panels, known)[known.case]
-    chosen = fair.copy()
+    is_prompted = np.zeros(len(cell), bool)
     if prompted:
-        chosen |= np.isin(cell, prompted.case.astype(np.int64) * findings + prompted.finding)
+        is_prompted = np.isin(cell, prompted.case.astype(np.int64) * findings + prompted.finding)
+    chosen = is_prompted | _is_known_in_full(panels, known)[known.case]
     finding, present = known.finding[chosen], known.present[chosen]
     if present.all() or not present.any():
         return None
@@ -62,13 +63,14 @@ def gather_lessons(
         among = slice(*np.searchsorted(case, [block.start, block.stop]))
         odds[among] = values[case[among] - block.start, finding[among]]
         shares.append(sparse.csr_array(np.nan_to_num(panels.shares(block))))
-    surprise = np.abs(present - expit(odds))
-    if np.sign(surprise[fair[chosen]] - 0.5).sum() > 0:
-        # Wrong more often than right: these are corrections, not a sample.
+    surprise, by_case = np.abs(present - expit(odds)), sparse.vstack(shares, "csr")
+    wrong = np.sign(surprise - 0.5) * ~is_prompted[chosen]
+    if max(wrong.sum(), wrong[~is_disputed(by_case[case, finding])].sum()) > 0:
+        # Wrong more often than right, in all or where readers agree: these are corrections.
         return None
     kept, worth = _thin(surprise)
     case, finding = case[kept], finding[kept]
-    votes, by_case = _votes(panels, case, finding), sparse.vstack(shares, "csr")
+    votes = _votes(panels, case, finding)
     return Lessons(case, finding, present[kept], odds[kept], worth, votes, by_case[case])
 
 

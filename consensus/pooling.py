@@ -51,15 +51,18 @@ def pool_confusion(counts: np.ndarray, usual: np.ndarray, mistakes: np.ndarray) 
         noise = learn_variance(noise * residual, information, noise, SMALL)
 
     mean = expit(guess + questions.values + with_stranger(readers.values))
+    strength = 1 / (noise * mean * (1 - mean))
+    accuracy = (with_stranger(hits) + strength * mean) / (with_stranger(trials) + strength)
     right = np.eye(labels)[..., None, None]
-    wrong = mistakes * (1 - right)
-    expected = mean[:, None] * right + (1 - mean[:, None]) * (wrong / wrong.sum(1, keepdims=True))
-    # The Dirichlet prior under which each wrong label's log odds vary by about the noise.
-    strength = (labels - 1) / (noise * mean * (1 - mean))
+    wrong = 1 - right
+    if labels > 2:
+        # Everyone's mistakes weigh as much as one of a reader's own on each wrong label.
+        expected = mistakes * wrong / (mistakes * wrong).sum(1, keepdims=True)
+        wrong = shrink(with_stranger(counts * wrong), expected, labels - 1)
     # The reader's own effect is uncertain too, on counts of which about half are inferred.
     doubt = 1 / (weight.sum(2, keepdims=True) / 2 + 1 / (readers.own + readers.shared))
-    worth = strength[:, :-1] * noise / (noise + doubt * (labels - 1))
-    return Confusion(shrink(with_stranger(counts), expected, strength[:, None]), trials + worth)
+    worth = strength[:, :-1] * noise / (noise + doubt)
+    return Confusion(wrong + accuracy[:, None] * (right - wrong), trials + worth)
 
 
 def population(counts: np.ndarray, usual: np.ndarray) -> np.ndarray:

@@ -51,8 +51,11 @@ def teach(
     gains = lessons.worth * (
         _losses(lessons.odds, lessons.present) - _losses(odds, lessons.present)
     )
-    gain, errors = gains.sum(1), ((odds > 0) != lessons.present) @ lessons.worth
-    helps = (gain > max(gain[0], 0) + _LEAST_GAIN) & (errors < errors[0])
+    gain, right = gains.sum(1), 1 * ((odds > 0) == lessons.present)
+    mended = (right - right[0]) * lessons.worth
+    # A regression must also mend more labels than it spoils, by more than a little luck would.
+    helps = mended.sum(1) > np.linalg.norm(mended, axis=1) / 2
+    helps &= gain > max(gain[0], 0) + _LEAST_GAIN
     best = int(np.where(helps, gain, 0).argmax())
     if gain[best] <= _LEAST_GAIN:
         return None

@@ -107,7 +107,7 @@ class Votes:
         return np.bincount(cell, weights, shape[0] * shape[1]).reshape(shape)
 
     def as_reads(self, first: int = 0) -> Reads:
-        """Each label from the `first` on as a finding, and each vote as a read that ticks its own."""
+        """Each label from the `first` on as a finding, and each vote as a read that ticks it."""
         ticks = np.flatnonzero(self.label >= first)
         return Reads.from_arrays(
             cases=self.cases,

@@ -90,6 +90,27 @@ def test_one_question_has_a_label_and_its_probabilities(run):
     assert run(votes, "--labels", "Yes,No,Unsure").columns[2:] == ["p_Yes", "p_No", "p_Unsure"]
 
 
+@pytest.mark.parametrize(
+    ("grades", "options"),
+    [(["none", "mild", "severe"], ["--labels", "none,mild,severe"]), (["-1", "2", "10"], [])],
+)
+def test_grades_keep_their_order_and_show_each_reader_s_lean(run, tmp_path, grades, options):
+    rows = [
+        f"{case},{reader},{grades[min(case % 3 + (reader == 'harsh'), 2)]}\n"
+        for case in range(60)
+        for reader in ("a", "b", "harsh")
+    ]
+    votes, outputs = "case,reader,label\n" + "".join(rows), ["--readers", "r.csv", "--report", "r"]
+    figures = run(votes, "--ordered", *options, *outputs, "--json")
+    scores = pl.read_csv("out.csv", infer_schema=False)
+    assert scores.columns[2:] == [f"p_{grade}" for grade in grades]
+    assert scores["label"].to_list() == grades * 20
+    leans = [reader["lean"] for reader in figures["performance"]]
+    assert leans == pytest.approx([0, 0, 2 / 3], abs=0.1)
+    assert pl.read_csv("r.csv")["lean"][::3].to_list() == pytest.approx(leans)
+    assert "Spread" in (tmp_path / "r").read_text()
+
+
 def test_an_ontology_adds_parents_and_truth_is_kept(run):
     key = "case,finding,label\n7,SDH,1\n"
     scores = run(READS, "--ontology", "tree", "--truth", "key", tree=TREE, key=key)
@@ -124,6 +145,9 @@ def test_what_was_not_asked_is_left_empty(run):
         ("case,reader,findings\n1,a,['A']\n", [], ["row 2", "list"]),
         ("case,reader,findings\n1,a,A\n", ["--asked", "nowhere"], ["no file 'nowhere'"]),
         ("case,reader,findings\n1,a,\n", [], ["no vote"]),
+        ("case,reader,label\n1,a,mild\n1,b,2\n", ["--ordered"], ["'mild'", "--labels"]),
+        ("case,reader,findings\n1,a,A\n", ["--ordered"], ["one question"]),
+        ("case,reader,label\n1,a,1\n", ["--ordered", "--method", "classic"], ["pooled"]),
         ("case,reader,label\n1,a,x\n", ["--report", "votes"], ["would replace"]),
     ],
 )

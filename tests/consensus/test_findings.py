@@ -1,9 +1,12 @@
+import io
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from benchmarks.consensus_teams import KINDS, draw_team, simulate_team
 from benchmarks.marking import findings_truth, mark_findings
 from benchmarks.workload import simulate
 from consensus import (
@@ -63,9 +66,60 @@ def test_radiologists_are_scored_as_well_as_by_majority_and_more_honestly(refere
     folder = reference_data / "votes" / "chexpert3"
     reads = aggregate(folder / "votes.csv").votes
     truth = findings_truth(folder, reads.cases, reads.findings)
-    mark = mark_findings(fit_findings(reads, tolerance=1e-6).scores, truth)
-    assert mark.accuracy >= 0.92171 - 0.002
-    assert mark.log_loss < 0.27623
+    mark = mark_findings(fit_findings(reads).scores, truth)
+    assert mark.accuracy >= 0.92171 - 0.003
+    assert mark.log_loss <= 0.23
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_small_team_is_scored_nearly_as_well_as_by_its_true_rates(kind):
+    team = draw_team(kind, 3000, 20, seed=2001)
+    ours, ideal = (
+        mark_findings(scores, team.truth).errors
+        for scores in (fit_findings(team.reads).scores, team.true_model().score(team.reads))
+    )
+    assert ours <= 1.25 * ideal
+
+
+def test_a_careless_reader_is_outweighed_even_among_few_cases():
+    rates = np.array([[0.9, 0.85, 0.55], [0.01, 0.02, 0.25]])
+    team = simulate_team(*rates, 300, 20, np.random.default_rng(2001))
+    ours, *others = (
+        mark_findings(fit_findings(team.reads, method).scores, team.truth).errors
+        for method in METHODS
+    )
+    assert ours <= 1.1 * min(others)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("known", [0, 400])
+@pytest.mark.parametrize("yes", [0, 1])
+def test_a_finding_and_a_yes_or_no_question_get_the_same_scores(method, known, yes):
+    work = simulate(1000, 1, 12, correlated=True, seed=4)
+    reads, truth = work.reads, work.truth[:known, 0]
+    ticked = np.isin(np.arange(len(reads.case)), reads.tick_read)
+    votes = Votes(reads.cases, reads.readers, [0, 1], reads.case, reads.reader, ticked ^ (1 - yes))
+    answers = dict(zip(reads.cases, (truth ^ (1 - yes)).tolist(), strict=False))
+    question = fit_question(votes, method, truth=answers)
+    finding = fit_findings(
+        reads, method, truth=Truth(np.arange(known), np.zeros(known, int), truth)
+    )
+    assert finding.scores[:, 0] == pytest.approx(question.scores[:, yes], abs=1e-3)
+
+
+def test_product_has_the_same_labels_as_a_finding_and_as_a_question(reference_data):
+    question = aggregate(reference_data / "votes" / "product" / "votes.csv").fit
+    finding = fit_findings(question.votes.as_reads(first=1))
+    assert np.array_equal(finding.scores[:, 0] > 0.5, question.scores[:, 1] > 0.5)
+
+
+def test_parameters_stored_by_the_first_release_score_as_they_did():
+    stored, rates = io.BytesIO(), {"sensitivity": [[0.9], [0.7]], "false_positive": [[0.01], [0.1]]}
+    np.savez(stored, names='["pooled", ["ann"], ["sdh"], 1.4]', prevalence=[0.2], **rates)
+    reads = Reads.from_records([(0, "ann", ["sdh"], None), (0, "new", [], None)], ["sdh"])
+    odds = 1.4 * np.arcsinh(np.log(0.2 / 0.8 * 0.9 / 0.01 * 0.3 / 0.9) / 1.4)
+    score = FindingsModel.from_bytes(stored.getvalue()).score(reads)[0, 0]
+    assert score == pytest.approx(1 / (1 + np.exp(-odds)))
 
 
 def test_classic_is_the_same_model_for_findings_and_for_a_question(reference_data):
