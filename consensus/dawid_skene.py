@@ -18,6 +18,8 @@ from consensus.pooling import Confusion, pool_confusion, population
 
 #: A usual reader knows the answer this often, and otherwise guesses at its prevalence.
 USUAL_KNOWLEDGE = 0.7
+#: Readers are told apart only as second votes and known answers grow past about this many.
+_FEW_TESTS = 50
 #: What is assumed of a prevalence weighs as much as this many cases.
 _PRIOR_CASES = 10
 
@@ -95,9 +97,9 @@ def solve(
     guess = usual.confusion[:, :, -1:]
     mistakes = population(first.votes, guess)
     marked = evidence.known_cases + past.sum((0, 1, 2))
-    # Only a second vote or a known answer can test a vote. With none, it keeps its face value.
+    # Only a second vote or a known answer can test a vote. With few, it keeps its face value.
     tests = np.maximum(evidence.votes.sum((0, 1)) - first.cases.sum(0), 0) + marked
-    moved = tests / (tests + 1)
+    moved = 1 - np.exp(-tests / _FEW_TESTS)
 
     def maximise(counts: Counts) -> tuple[Parameters, np.ndarray]:
         if method == "pooled" and labels > 1:

@@ -51,7 +51,7 @@ class Expectation:
         # Odds may overflow at a tick, and are then certain; they must not do so before, or vanish.
         least = np.abs(silence) + np.maximum(-tick, 0)
         reach = self.largest_panel * least.max(initial=0) + np.abs(prior).max(initial=0)
-        if len(panels.voice) * panels.shape[1] > COMPILE_ABOVE_VOTES and reach < _DOUBLE_REACH:
+        if len(panels.group) * panels.shape[1] > COMPILE_ABOVE_VOTES and reach < _DOUBLE_REACH:
             precision = np.float32 if reach < _SINGLE_REACH else np.float64
             sums = self._compiled([np.exp(each) for each in (prior, silence, tick)], precision)
         else:
@@ -123,7 +123,7 @@ class Expectation:
                 prior,
                 silence,
                 tick.reshape(-1),
-                panels.voice.view(np.uint64),
+                panels.group.view(np.uint64),
                 panels.read_starts[cases].view(np.uint64),
                 panels.tick_cell,
                 panels.reads.tick_finding.view(np.uint32),

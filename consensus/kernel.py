@@ -12,7 +12,7 @@ def accumulate(
     prior: np.ndarray,
     silence: np.ndarray,
     tick: np.ndarray,
-    voice: np.ndarray,
+    group: np.ndarray,
     read_starts: np.ndarray,
     tick_cell: np.ndarray,
     tick_finding: np.ndarray,
@@ -35,7 +35,7 @@ def accumulate(
         for finding in range(findings):
             score[finding] = prior[finding]
         for read in range(read_starts[case], read_starts[case + 1]):
-            row = voice[read]
+            row = group[read]
             for finding in range(findings):
                 score[finding] *= silence[row, finding]
         for item in range(tick_starts[case], tick_starts[case + 1]):
@@ -48,7 +48,7 @@ def accumulate(
         for finding in range(findings):
             present[finding] += score[finding]
         for read in range(read_starts[case], read_starts[case + 1]):
-            row = voice[read]
+            row = group[read]
             for finding in range(findings):
                 each[row, finding] += score[finding]
         for item in range(tick_starts[case], tick_starts[case + 1]):

@@ -78,9 +78,9 @@ def _is_known_in_full(panels: Panels, known: Truth) -> np.ndarray:
     """Whether a case has nine in ten of the answers that it could have. An auditor may leave a
     few open, and a table of truth may leave some findings out altogether."""
     covered = np.bincount(known.finding, minlength=panels.shape[1]) > 0
-    of_voice = ((panels.weight > 0) & covered).sum(1)
+    of_group = ((panels.weight > 0) & covered).sum(1)
     asked = np.zeros(panels.shape[0], int)
-    np.maximum.at(asked, panels.reads.case, of_voice[panels.voice])
+    np.maximum.at(asked, panels.reads.case, of_group[panels.group])
     return np.bincount(known.case, minlength=len(asked)) >= 0.9 * asked
 
 
@@ -100,5 +100,5 @@ def _votes(panels: Panels, case: np.ndarray, finding: np.ndarray) -> sparse.csr_
     read = np.arange(len(lesson)) + (panels.read_starts[case] - np.cumsum(sizes) + sizes)[lesson]
     ticks = reads.tick_read.astype(np.int64) * findings + reads.tick_finding
     ticked = np.isin(read * findings + finding[lesson], ticks)
-    signed = panels.weight[panels.voice[read], finding[lesson]] * (ticked - 0.5)
+    signed = panels.weight[panels.group[read], finding[lesson]] * (ticked - 0.5)
     return sparse.csr_array((signed, (lesson, reads.reader[read])), (len(case), len(reads.readers)))

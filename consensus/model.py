@@ -50,7 +50,7 @@ class Rates:
         )
 
     def evidence(self, panels: Panels) -> tuple[np.ndarray, np.ndarray]:
-        """(voice, finding) log likelihood ratios: of silence, and what a tick adds to that."""
+        """(group, finding) log likelihood ratios: of silence, and what a tick adds to that."""
         hit, alarm = self.sensitivity[panels.reader], self.false_positive[panels.reader]
         silence = np.log((1 - hit) / (1 - alarm))
         return silence * panels.weight, (np.log(hit / alarm) - silence) * panels.weight

@@ -15,7 +15,7 @@ _BLOCK_CELLS, _SAMPLED_BLOCKS = 2**17, 8
 
 
 class Panels:
-    """Reads grouped by *voice*: a reader, with a weight for each finding (0 if not asked).
+    """A *group* of reads has one reader, and one weight for each finding (0 if not asked).
 
     With `share_repeats`, a reader's several votes on one finding of one case weigh 1 together.
     """
@@ -26,15 +26,15 @@ class Panels:
         asked, weights = reads.asked, reads.asked_sets.astype(float)
         if share_repeats:
             asked, weights = _share_repeats(reads, weights)
-        voices, self.voice = np.unique(
+        groups, self.group = np.unique(
             reads.reader.astype(np.int64) * len(weights) + asked, return_inverse=True
         )
-        self.reader = voices // max(len(weights), 1)
-        self.weight = weights[voices % max(len(weights), 1)]
+        self.reader = groups // max(len(weights), 1)
+        self.weight = weights[groups % max(len(weights), 1)]
         self.read_starts = np.searchsorted(reads.case, np.arange(self.shape[0] + 1, dtype=np.int32))
         self.tick_starts = np.searchsorted(reads.tick_read, self.read_starts.astype(np.int32))
         cell_type = np.uint32 if self.weight.size < 2**32 else np.int64
-        self.tick_cell = (self.voice * self.shape[1]).astype(cell_type)[reads.tick_read]
+        self.tick_cell = (self.group * self.shape[1]).astype(cell_type)[reads.tick_read]
         self.tick_cell += reads.tick_finding.astype(cell_type)
 
     def blocks(self) -> Iterator[slice]:
@@ -49,16 +49,16 @@ class Panels:
         return blocks[:: len(blocks) // _SAMPLED_BLOCKS + 1]
 
     def total(self, block: slice, each: np.ndarray, ticked: np.ndarray | None = None) -> np.ndarray:
-        """(case, finding) sums of `each` read's (voice, finding) row, and of `ticked` at ticks."""
+        """(case, finding) sums of `each` read's (group, finding) row, and of `ticked` at ticks."""
         starts = self.read_starts[block]
         sizes = self.read_starts[block.start + 1 : block.stop + 1] - starts
         totals = np.zeros((len(starts), self.shape[1]), each.dtype)
         for place in range(sizes.max(initial=0)):
             rows = slice(None) if place < sizes.min() else np.flatnonzero(sizes > place)
-            totals[rows] += each[self.voice[starts[rows] + place]]
+            totals[rows] += each[self.group[starts[rows] + place]]
         if ticked is not None:
-            voice_cell, case_cell = self._tick_cells(block)
-            np.add.at(totals.reshape(-1), case_cell, ticked.reshape(-1)[voice_cell])
+            group_cell, case_cell = self._tick_cells(block)
+            np.add.at(totals.reshape(-1), case_cell, ticked.reshape(-1)[group_cell])
         return totals
 
     def shares(self, block: slice) -> np.ndarray:
@@ -76,16 +76,16 @@ class Panels:
     def spread(
         self, block: slice, values: np.ndarray, each: np.ndarray, ticked: np.ndarray
     ) -> None:
-        """The transpose of `total`: add (case, finding) `values` into (voice, finding) sums."""
+        """The transpose of `total`: add (case, finding) `values` into (group, finding) sums."""
         rows = slice(self.read_starts[block.start], self.read_starts[block.stop])
-        cells = self.voice[rows, None] * self.shape[1] + np.arange(self.shape[1])
+        cells = self.group[rows, None] * self.shape[1] + np.arange(self.shape[1])
         seen = values[self.reads.case[rows] - block.start]
         np.add.at(each.reshape(-1), cells.reshape(-1), seen.reshape(-1))
-        voice_cell, case_cell = self._tick_cells(block)
-        np.add.at(ticked.reshape(-1), voice_cell, values.reshape(-1)[case_cell])
+        group_cell, case_cell = self._tick_cells(block)
+        np.add.at(ticked.reshape(-1), group_cell, values.reshape(-1)[case_cell])
 
     def by_reader(self, sums: np.ndarray) -> np.ndarray:
-        """Weigh (voice, finding) `sums` and gather them into (reader, finding)."""
+        """Weigh (group, finding) `sums` and gather them into (reader, finding)."""
         gathered = np.zeros((len(self.reads.readers), self.shape[1]))
         if len(self.reader) == len(gathered) and (np.diff(self.reader) == 1).all():
             return sums * self.weight
@@ -95,7 +95,7 @@ class Panels:
     @cached_property
     def votes(self) -> np.ndarray:
         """(reader, finding) counts of votes."""
-        return self.by_reader(np.bincount(self.voice, minlength=len(self.reader))[:, None])
+        return self.by_reader(np.bincount(self.group, minlength=len(self.reader))[:, None])
 
     @cached_property
     def ticks(self) -> np.ndarray:

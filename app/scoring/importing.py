@@ -50,7 +50,7 @@ def import_reads(
     from consensus.tables import open_votes
 
     progress(0, None, "Checking the table")
-    table, skipped = open_votes(source, name), set[str]()
+    table, skipped = open_votes(source, name, findings=True), set[str]()
     reads = _parse(table, versions.tree(project), asked, skipped if skip_unknown else None)
     patients = _patients(table)
     by_case = _answers(reads, table.name)

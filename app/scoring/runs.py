@@ -74,12 +74,19 @@ def refit(
         seen = rewriting.revisions(project)
         reads, decided, indeterminate = scores.gather(project, seen)
         truth, history = votes.prior_knowledge(project, reads, decided)
+        prompted = votes.prompted(project, decided, reads)
         earlier = parameters.model_of(project, parameters.latest_id(project))
     progress(0, None, "Fitting")
     # Classic has many local optima, and would never leave one that its first few reads gave.
     start = earlier if earlier.method == method == "pooled" else None
     fit = fit_findings(
-        reads, method, hierarchy=layout.hierarchy, truth=truth, history=history, start=start
+        reads,
+        method,
+        hierarchy=layout.hierarchy,
+        truth=truth,
+        prompted=prompted,
+        history=history,
+        start=start,
     )
     run.cases, run.reads = int((reads.panel_sizes() > 0).sum()), len(reads.case)
     run.readers, run.sweeps, run.converged = len(reads.readers), fit.sweeps, fit.converged

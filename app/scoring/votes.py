@@ -10,6 +10,7 @@ from flask import current_app
 from sqlalchemy import ColumnElement, Select, Text, exists, select, type_coerce
 
 from app.core import db
+from app.core.columns import later_table
 from app.decisions import decisions
 from app.decisions.models import Ruling, Verdict
 from app.projects.models import Member, Project
@@ -143,6 +144,22 @@ def load(project: Project, *conditions: ColumnElement[bool]) -> Reads:
 def truth_of(answers: Answers, reads: Reads) -> Truth:
     cases = set(reads.cases) if answers else set()
     return Truth.from_mapping({case: answers[case] for case in answers.keys() & cases}, reads)
+
+
+def prompted(project: Project, decided: Answers, reads: Reads) -> Truth:
+    """The decisions that the contested queue asked for, which it chose by the votes alone.
+
+    An adjudicator adds others mostly when the consensus is wrong, so those would mislead it.
+    """
+    reviews = later_table("reviews").c
+    query = select(reviews.case_id, reviews.findings).where(
+        reviews.project_id == project.id, reviews.queue == "contested", reviews.reason == "routine"
+    )
+    answers: dict[int, dict[str, bool]] = {}
+    for case, findings in db.session().execute(query):
+        known = decided.get(case, {})
+        answers.setdefault(case, {}).update({id_: known[id_] for id_ in findings if id_ in known})
+    return truth_of(answers, reads)
 
 
 def prior_knowledge(
