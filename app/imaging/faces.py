@@ -28,7 +28,7 @@ SKIN_HU, FAT_HU, BONE_HU, BLOCK_HU = -250, -35, 150, 0
 FAR = 10_000
 
 # These are in cells.
-HEAD_WIDTHS = 35, 115
+HEAD_WIDTHS, HEAD_LENGTH = (30, 115), 130
 #: A hollow lies this far behind the line between the points a span to either side of it.
 HOLLOW, SPAN = 0.5, 6
 NOSE_WIDTH, NOSE_HEIGHT, NOSE_DEPTH = 36, 3, 25
@@ -122,7 +122,7 @@ def _views(volume: Volume, hounsfield: bool) -> Iterator[tuple[_View, NDArray[np
     skin = SKIN_HU if hounsfield else low + (high - low) / 8
     yield front, cells, skin
     top = cells[-(FOREHEAD + CHIN) :: 4] > skin
-    if np.percentile(top.sum(axis=2), 99) > np.percentile(top.sum(axis=1), 99):
+    if np.percentile(top.sum(axis=1), 99) < np.percentile(top.sum(axis=2), 99) < HEAD_LENGTH:
         for side in (1, -1):
             view = _View.of(volume.geometry, (side, 0, 0))
             yield view, view.cells(volume), skin
@@ -141,24 +141,25 @@ def _body(tissue: Marks) -> Marks:
 
 
 def _nose(body: Marks, skin: Relief, coarseness: float) -> Marks:
-    """The rays that meet a ridge between two hollows, at a level where the body is a head."""
-    front = skin.min(axis=1, keepdims=True)
-    near = skin < np.minimum(front + NOSE_DEPTH, FAR)
-    beside = np.pad(np.where(near, skin, np.nan), ((0, 0), (SPAN, SPAN)), constant_values=np.nan)
-    beside = (beside[:, :-2] + beside[:, 1:-1] + beside[:, 2:]) / 3
-    beside = np.pad(beside, ((0, 0), (1, 1)), constant_values=np.nan)
-    sunk = beside[:, SPAN:-SPAN] - (beside[:, : -2 * SPAN] + beside[:, 2 * SPAN :]) / 2
+    """The rays that meet a ridge between two hollows, on something that may be a head."""
+    # Measured from what is nearest close by, since a raised arm may be nearer than the face.
+    behind = np.where(skin < FAR, skin - ndimage.minimum_filter1d(skin, 2 * NOSE_WIDTH + 1), FAR)
+    near = np.where(behind < NOSE_DEPTH, skin, np.nan)
+    near = np.pad(near, ((0, 0), (SPAN + 1, SPAN + 1)), constant_values=np.nan)
+    near = (near[:, :-2] + near[:, 1:-1] + near[:, 2:]) / 3
+    sunk = near[:, SPAN:-SPAN] - (near[:, : -2 * SPAN] + near[:, 2 * SPAN :]) / 2
     hollow, half = sunk > HOLLOW * max(1, coarseness), NOSE_WIDTH // 4
     left, right = (
         ndimage.maximum_filter1d(hollow, 2 * half + 1, origin=shift, mode="constant")
         for shift in (half, -half)
     )
-    ridge = left & right & (sunk < -HOLLOW)
-    width = (skin < np.minimum(front + CHEEK, FAR)).sum(axis=1)
-    # A dry skull, or a picture of vessels, is mostly empty.
-    length = np.where(skin < FAR, body.shape[1] - body[:, ::-1].argmax(axis=1) - skin, 0)
+    runs, _ = ndimage.label(behind < CHEEK, [[0, 0, 0], [1, 1, 1], [0, 0, 0]])
+    width = np.bincount(runs.ravel())[runs] * (runs > 0)
     head = (HEAD_WIDTHS[0] <= width) & (width <= HEAD_WIDTHS[1])
-    return ridge & head[:, None] & (body[head].sum() > 0.6 * length[head].sum())
+    # A dry skull, or a picture of vessels, is mostly empty.
+    length = body.shape[1] - body[:, ::-1].argmax(axis=1) - skin
+    solid = body.sum(axis=1)[head].sum() > 0.6 * length[head].sum()
+    return left & right & (sunk < -HOLLOW) & head & solid
 
 
 def _inside(cells: NDArray[np.float32], body: Marks) -> Relief:

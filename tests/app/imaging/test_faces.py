@@ -74,6 +74,17 @@ def test_turned_small_noisy_tilted_and_partial_heads(options):
     check(head, mask_face(head.volume, hounsfield=True))
 
 
+def test_raised_arms_and_a_blanket_do_not_hide_the_face():
+    head = head_with_face(Geometry.stack((50, 120, 190), pixel_spacing=(2, 2), gaps=3))
+    pixels = head.volume.pixels
+    rows, columns = np.ogrid[:120, :190]
+    pixels[:, np.hypot(rows - 25, np.abs(columns - 95) - 66) < 24] = 40
+    pixels[:, 108:114] = 100  # A board joins them to the head.
+    pixels[:, 25:108, [29, 30, 31, 32, 158, 159, 160, 161]] = 40
+    pixels[:, 3] = -100
+    check(head, mask_face(head.volume, hounsfield=True))
+
+
 def test_each_slice_keeps_its_own_scale_and_kept_voxels_stay(head):
     intercepts = -1024.0 - np.arange(len(head.vault))
     stored = (head.volume.pixels - intercepts[:, None, None]).clip(0).astype(np.uint16)

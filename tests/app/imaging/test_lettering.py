@@ -8,7 +8,10 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from app.imaging.lettering import shows_text
+from app.imaging.nifti_writer import write_nifti
 from app.imaging.phantom import make_phantom
+from tests.app.cases.importing import Desk
+from tests.dicom_files import write_series
 
 FONTS = Path(matplotlib.get_data_path(), "fonts", "ttf")
 LINES = ("DOE^JANE 1957", "Okafor, Chidi", "MRN 4471923", "14/03/1957")
@@ -63,3 +66,25 @@ def test_what_is_not_text_passes(head):
         *(np.ones(shape, np.float32) for shape in ((1, 1), (6, 6), (2, 400))),
     ):
         assert not shows_text(pixels)
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_one_lettered_slice_holds_its_series_until_a_manager_releases_it(world, cli, tmp_path):
+    desk = Desk(world, cli, tmp_path)
+    for seed, name in enumerate(("clean", "dicom", "voxels")):
+        volume = make_phantom(seed, shape=(5, 160, 160)).volume
+        if name != "clean":
+            volume.pixels[3] = stamped(volume.pixels[3], LINES[0], size=12)
+        if name == "voxels":
+            write_nifti(volume, tmp_path / "export" / "voxels.nii.gz")
+        else:
+            write_series(tmp_path / "export" / name, volume, AccessionNumber=name)
+    assert desk.run()["statuses"] == {"ready": 1, "held": 2}
+    held = desk.listed("--status", "held")
+    assert all("text" in str(case) for case in held)
+    cli("images", "head", tmp_path / "out")
+    assert [path.name for path in (tmp_path / "out").iterdir()] == [
+        f"{desk.listed('--status', 'ready')[0]['id']}.nii.gz"
+    ]
+    cli("case", "head", held[0]["id"], "--release")
+    assert len(desk.listed("--status", "ready")) == 2
