@@ -19,6 +19,12 @@ from benchmarks.timing import Cost, Row, print_table, time_call, time_process
 
 SHAPE, SPACING = (200, 512, 512), (0.8, 0.45, 0.45)
 LESION_ML = 100
+# Each reader's radius and shift in mm, and share of holes. A small mask deep inside a large one is
+# the worst for a tree of points, and the second set is at the limits on voxels and on surface.
+LARGE = {
+    "1,900 mL": [(77, 0, 0), (76, 2, 0), (8, 0, 0)],
+    "the largest masks": [(108, shift, 0.003) for shift in range(3)],
+}
 
 
 def lesion(seed: int, reader: int = 0) -> NDArray[np.uint8]:
@@ -80,6 +86,45 @@ def fusion_rows(seed: int) -> Iterator[Row]:
     yield Row("Fuse 3 masks, wall", ours.wall, "s", peer.wall, "30 ×", 30 * ours.wall <= peer.wall)
     met = 4 * ours.peak_mb <= peer.peak_mb
     yield Row("Memory beyond the inputs", ours.peak_mb, "MB", peer.peak_mb, "4 ×", met)
+
+
+def _ball(radius_mm: float, shift_mm: float, holes: float, seed: int) -> NDArray[np.bool_]:
+    """In the middle of the series, without a share `holes` of its voxels."""
+    z, y, x = ((np.arange(n) - n / 2) * step for n, step in zip(SHAPE, SPACING, strict=True))
+    flat, rng = y[:, None] ** 2 + (x - shift_mm) ** 2, np.random.default_rng(seed)
+    mask = np.empty(SHAPE, bool)
+    for plane, height in zip(mask, z, strict=True):
+        plane[:] = flat < radius_mm**2 - height**2
+        plane.ravel()[rng.integers(0, plane.size, int(holes * plane.size))] = False
+    return mask
+
+
+def _fuse_large_here(name: str, seed: int) -> None:
+    """All that a worker computes for one finding. Memory is the whole process's peak."""
+    from app.imaging.geometry import Geometry
+    from app.imaging.masks.fused import fuse_masks
+    from app.imaging.masks.mask import Mask
+
+    geometry = Geometry.stack(SHAPE, pixel_spacing=SPACING[1:], gaps=SPACING[0])
+    drawn = [Mask.from_array(_ball(*ball, seed + at)) for at, ball in enumerate(LARGE[name])]
+    for mask in drawn:
+        mask.require_fusable()
+
+    def fuse() -> object:
+        fused = fuse_masks(drawn, geometry, "staple")
+        return fused.mask.encode(), fused.probability.encode()
+
+    print(json.dumps(asdict(time_call(fuse, repeats=1)) | {"peak_mb": _peak_mb()}))
+
+
+def large_rows(seed: int) -> Iterator[Row]:
+    for name in LARGE:
+        command = [sys.executable, "-m", "benchmarks.masks", "--seed", str(seed), "--large", name]
+        cost = Cost(**json.loads(time_process(command).output))
+        assert cost.peak_mb is not None
+        yield Row(f"Fuse and compare {name}, CPU", cost.cpu, "s", None, "under 5 s", cost.cpu < 5)
+        met = cost.peak_mb < 1000
+        yield Row(f"Fuse and compare {name}, memory", cost.peak_mb, "MB", None, "under 1 GB", met)
 
 
 def _timed(work: str, cost: Cost, limit_ms: int) -> Iterator[Row]:
@@ -147,11 +192,14 @@ def server_rows(seed: int, home: str) -> Iterator[Row]:
 @click.command()
 @click.option("--seed", default=0, help="Another seed gives another lesion.")
 @click.option("--fuse-with", hidden=True)
-def main(seed: int, fuse_with: str | None) -> None:
+@click.option("--large", hidden=True)
+def main(seed: int, fuse_with: str | None, large: str | None) -> None:
+    if large:
+        return _fuse_large_here(large, seed)
     if fuse_with:
         return _fuse_here(fuse_with, seed)
     with tempfile.TemporaryDirectory() as home:
-        rows = [*fusion_rows(seed), *server_rows(seed, home)]
+        rows = [*fusion_rows(seed), *large_rows(seed), *server_rows(seed, home)]
     return print_table("Masks of 512 × 512 × 200", rows, peer="SimpleITK")
 
 

@@ -1,6 +1,6 @@
 """Where the voxels of a mask lie, and the box that holds them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -56,8 +56,8 @@ class Grid:
             + np.outer(columns, self.column_step)
         )
 
-    def volume(self, mask: NDArray[Any]) -> float:
-        """The volume of a mask, in mm³."""
+    def volume(self, mask: Iterable[NDArray[Any]]) -> float:
+        """The volume of a mask, or of its slices one after another, in mm³."""
         return float(np.dot([np.count_nonzero(plane) for plane in mask], self.voxel_volumes))
 
     @property
@@ -86,6 +86,21 @@ def as_volumes(masks: Sequence[ArrayLike]) -> list[NDArray[Any]]:
 def marked(values: NDArray[Any]) -> NDArray[np.bool_]:
     """Where a mask is above zero."""
     return values if values.dtype == bool else values > 0
+
+
+def row_runs(mask: NDArray[Any]) -> tuple[NDArray[np.int64], ...]:
+    """The slice, row, first column and stop column of each run of marked voxels, in order."""
+    _, height, width = mask.shape
+    padded = np.zeros((height, width + 2), dtype=bool)
+    edges = [np.zeros(0, dtype=np.int64)]
+    for number, plane in enumerate(mask):
+        if plane.any():
+            padded[:, 1:-1] = plane
+            changes = np.flatnonzero(padded[:, 1:] != padded[:, :-1])
+            edges.append(changes + number * height * (width + 1))
+    starts, stops = np.concatenate(edges).reshape(-1, 2).T
+    lines, first = np.divmod(starts, width + 1)
+    return *np.divmod(lines, height), first, first + stops - starts
 
 
 def bounding_box(masks: Sequence[NDArray[Any]]) -> Box | None:

@@ -14,10 +14,15 @@ import zstandard
 from numpy.typing import ArrayLike, NDArray
 
 from app.imaging.geometry import Floats, Geometry
-from consensus.masks.grid import Box, Grid, MaskError
+from consensus.masks.grid import Box, Grid, MaskError, row_runs
 
 Integers = NDArray[np.int64]
 Shape = tuple[int, int, int]
+
+# The largest mask that is fused with others. docs/mask-files.md states these.
+MAX_MARKED_VOXELS = 30_000_000
+MAX_SURFACE_VOXELS = 1_000_000
+MAX_RUNS = 250_000
 
 
 def grid_of(geometry: Geometry) -> Grid:
@@ -40,17 +45,9 @@ class Mask:
     ) -> Self:
         """From an array (slices, rows, columns): the whole series, or a box at `corner` of one."""
         shape = shape or (voxels.shape[0], voxels.shape[1], voxels.shape[2])
-        padded = np.zeros((voxels.shape[1], voxels.shape[2] + 2), dtype=bool)
-        edges = [np.zeros(0, dtype=np.int64)]
-        for number, plane in enumerate(voxels, corner[0]):
-            if plane.any():
-                padded[:, 1:-1] = plane
-                changes = np.flatnonzero(padded[:, 1:] != padded[:, :-1])
-                rows, columns = np.divmod(changes, voxels.shape[2] + 1)
-                edges.append(
-                    (number * shape[1] + rows + corner[1]) * shape[2] + columns + corner[2]
-                )
-        return cls(shape, _joined(np.concatenate(edges)))
+        slices, rows, first, stop = row_runs(voxels)
+        lines = ((slices + corner[0]) * shape[1] + rows + corner[1]) * shape[2] + corner[2]
+        return cls(shape, _joined(np.column_stack([lines + first, lines + stop]).ravel()))
 
     @classmethod
     def from_edges(cls, edges: Integers, shape: Shape) -> Self:
@@ -120,6 +117,30 @@ class Mask:
         changed = np.diff(np.array(table)[states], prepend=False)
         return Mask(self.shape, _joined(both[order][changed]))
 
+    def require_fusable(self) -> None:
+        """Refuse a mask that would take more than a few seconds to fuse and compare."""
+        if self.count > MAX_MARKED_VOXELS:
+            raise MaskError(
+                f"The mask has {self.count:,} voxels, and the limit is {MAX_MARKED_VOXELS:,}. "
+                "Erase what is not the finding."
+            )
+        if len(self.edges) > 2 * MAX_RUNS or (
+            self.count > MAX_SURFACE_VOXELS and self._surface_count() > MAX_SURFACE_VOXELS
+        ):
+            raise MaskError(
+                f"The mask is too ragged: the limits are {MAX_SURFACE_VOXELS:,} voxels on its "
+                f"surface and {MAX_RUNS:,} runs along its rows. Remove its islands and fill its "
+                "holes."
+            )
+
+    def _surface_count(self) -> int:
+        """Each row is taken to run on into the next, which spares only the series' own edges."""
+        _, rows, columns = self.shape
+        inner, plane = self, rows * columns
+        for step in (1, -1, columns, -columns, plane, -plane):
+            inner &= Mask(self.shape, self.edges + step)
+        return self.count - inner.count
+
     def row_runs(self) -> tuple[Integers, Integers, Integers, Integers]:
         """The slice, row, first column and stop column of each run, cut at the ends of rows."""
         _, rows, columns = self.shape
@@ -179,7 +200,9 @@ class ProbabilityMap:
         cls, chances: NDArray[Any], shape: Shape | None = None, corner: Sequence[int] = (0, 0, 0)
     ) -> Self:
         inside = chances > 0
-        return cls(Mask.from_array(inside, shape, corner), chances[inside].astype(np.float32))
+        return cls(
+            Mask.from_array(inside, shape, corner), chances[inside].astype(np.float32, copy=False)
+        )
 
     @classmethod
     def decode(cls, data: bytes) -> Self:
@@ -188,7 +211,9 @@ class ProbabilityMap:
 
     def encode(self) -> bytes:
         support = self.support.encode()
-        return len(support).to_bytes(4, "little") + support + _deflate(self.chances.astype("<f4"))
+        return (
+            len(support).to_bytes(4, "little") + support + _deflate(np.asarray(self.chances, "<f4"))
+        )
 
     def to_array(self) -> NDArray[np.float32]:
         chances = np.zeros(self.support.shape, dtype=np.float32)
@@ -198,12 +223,12 @@ class ProbabilityMap:
 
 def _joined(edges: Integers) -> Integers:
     """Ascending edges without those that cancel: runs that touch become one, and empty ones go."""
-    firsts = np.flatnonzero(np.diff(edges, prepend=-1))
+    firsts = np.flatnonzero(np.diff(edges, prepend=edges[:1] - 1))
     return edges[firsts[np.diff(firsts, append=len(edges)) % 2 == 1]]
 
 
 def _deflate(words: NDArray[Any]) -> bytes:
-    return zstandard.ZstdCompressor(level=3, write_checksum=True).compress(words.tobytes())
+    return zstandard.ZstdCompressor(level=3, write_checksum=True).compress(words.data)
 
 
 def _inflate(data: bytes, dtype: str) -> NDArray[Any]:

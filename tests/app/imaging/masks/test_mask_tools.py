@@ -126,3 +126,15 @@ def test_islands_are_judged_by_volume_and_not_by_voxels():
     for limit in (0.09, None):
         assert remove_islands(both, TILTED, smaller_than_ml=limit) == Mask.from_array(few)
     assert remove_islands(both, TILTED, smaller_than_ml=0.01) == both
+
+
+def test_a_mask_too_large_or_ragged_to_fuse_is_refused():
+    shape, plane = (400, 512, 512), 512 * 512
+    Mask.from_runs([plane, 30_000_000], shape).require_fusable()
+    for runs, cause in (
+        ([plane, 30_000_001], "30,000,001 voxels"),
+        ([plane, plane] * 4, "ragged"),
+        ([1, 1] * 250_001, "ragged"),
+    ):
+        with pytest.raises(MaskError, match=cause):
+            Mask.from_runs(runs, shape).require_fusable()
