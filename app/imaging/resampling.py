@@ -12,15 +12,16 @@ from numpy.typing import NDArray
 
 from app.imaging.errors import ImageError
 from app.imaging.geometry import Floats, Geometry
-from app.imaging.limits import MAX_VOXELS
+from app.imaging.limits import MAX_FILE_BYTES, MAX_SIDE, MAX_VOXELS
 from app.imaging.volume import Volume
 
 # No tissue is this far below air. Scanners pad with such values, often without declaring them.
 PADDING_BELOW_HU = -1400
-# However close two slices lie, the grid has at most this many for each acquired one.
-MAX_REFINEMENT = 4
+# On the grid, each acquired slice's depth is right to within this share, and so is any volume.
+DEPTH_TOLERANCE = 0.049
 
 
+@lru_cache(maxsize=8)
 def orthogonal_grid(geometry: Geometry) -> Geometry:
     """The regular grid that covers all of `geometry`; itself if it is regular."""
     if geometry.regular:
@@ -28,22 +29,59 @@ def orthogonal_grid(geometry: Geometry) -> Geometry:
     shifts = _shifts(geometry, geometry.origins[0])
     low, high = np.floor(shifts.min(axis=0) + 1e-3), np.ceil(shifts.max(axis=0) - 1e-3)
     rows, columns = (geometry.shape[1:] + high - low).astype(int).tolist()
-    depth = float(geometry.gaps.sum())
-    # A step no longer than the thinnest slice's width lets no slice of a mask fall between two.
-    steps = int(np.ceil(depth / geometry.slice_widths.min() - 0.05))
-    steps = min(steps, MAX_REFINEMENT * len(geometry.gaps))
-    if (steps + 1) * rows * columns > 2 * MAX_VOXELS:
+    if len(shifts) * rows * columns > 2 * MAX_VOXELS:
         raise ImageError("The slices lie too far apart sideways to fit one grid. Check the series.")
+    # No finer than a file of probabilities, of 4 bytes a voxel, can be read back.
+    most = min(MAX_FILE_BYTES // (4 * rows * columns), MAX_SIDE) - 1
+    heights, step = _even_heights(_faces(geometry), most)
     corner = geometry.origins[0] + low[0] * geometry.row_step + low[1] * geometry.column_step
-    positions = corner + np.outer(np.linspace(0, depth, steps + 1), geometry.normal)
+    positions = corner + np.outer(heights, geometry.normal)
     return Geometry(
-        rows,
-        columns,
-        geometry.pixel_spacing,
-        geometry.orientation,
-        tuple(positions),
-        depth / steps,
+        rows, columns, geometry.pixel_spacing, geometry.orientation, tuple(positions), step
     )
+
+
+def _faces(geometry: Geometry) -> Floats:
+    """The heights, above the first slice, at which one slice's depth ends and the next begins."""
+    widths = geometry.slice_widths
+    return np.cumsum([-widths[0] / 2, *widths]).round(6)
+
+
+def _even_heights(faces: Floats, most: int) -> tuple[Floats, float]:
+    """The fewest equally spaced planes that give each slice its depth, and the step between them.
+
+    A mask's plane is a copy of the slice that it lies in, so a slice's depth becomes a whole number
+    of steps. If `most` planes cannot make all the depths right, those that come closest are taken.
+    """
+    widths, depths = np.diff(faces), faces - faces[0]
+    # For each count, a few steps near its own, each with the first plane at a few shares of a step.
+    extras = np.repeat([0, 0.2, 0.4, 0.6, 0.8], 5)[:, None]
+    starts = np.tile([0.5, 0.3, 0.7, 0.1, 0.9], 5)[:, None]
+    best = (np.inf, 0.0, 0.0, 0)
+    for count in range(len(widths), max(most, len(widths)) + 1):
+        steps = depths[-1] / (count + extras)
+        below = np.ceil(depths / steps - starts)
+        errors = np.abs(np.diff(below) * steps / widths - 1).max(axis=1).clip(DEPTH_TOLERANCE)
+        # A plane on a face would belong to either slice, depending on how a file rounds it.
+        errors[(np.abs((depths / steps - starts + 0.5) % 1 - 0.5) * steps < 1e-3).any(axis=1)] += 1
+        if errors[at := errors.argmin()] < best[0]:
+            best = (errors[at], steps[at, 0], starts[at, 0], int(below[at, -1]))
+        if best[0] <= DEPTH_TOLERANCE:
+            break
+    _, step, start, count = best
+    return faces[0] + (start + np.arange(count)) * step, float(step)
+
+
+def slices_at(geometry: Geometry, heights: Floats) -> NDArray[np.int_]:
+    """The acquired slice that each height lies in: -1 below them all, and their count above."""
+    return np.searchsorted(_faces(geometry), heights - geometry.heights[0]) - 1
+
+
+def whole_shifts(geometry: Geometry, corner: Floats) -> NDArray[np.int_]:
+    """(slices, 2): the row and column of each slice's first pixel, on a grid from `corner`."""
+    shifts = _shifts(geometry, geometry.origins[0])
+    # Rounded apart, so that a shift of half a pixel goes one way whatever the corner.
+    return (np.rint(shifts) + np.rint(_shifts(geometry, corner)[0])).astype(int)
 
 
 def resample_mask(mask: NDArray[Any], geometry: Geometry) -> NDArray[Any]:
@@ -51,11 +89,12 @@ def resample_mask(mask: NDArray[Any], geometry: Geometry) -> NDArray[Any]:
     if geometry.regular:
         return mask
     grid = orthogonal_grid(geometry)
-    shifts = np.rint(_shifts(geometry, grid.origins[0])).astype(int)
+    shifts, filled = whole_shifts(geometry, grid.origins[0]), [plane.any() for plane in mask]
     result = np.zeros(grid.shape, dtype=mask.dtype)
-    for plane, number in zip(result, np.rint(_places(geometry, grid)).astype(int), strict=True):
-        top, left = shifts[number]
-        plane[top : top + geometry.rows, left : left + geometry.columns] = mask[number]
+    for plane, number in zip(result, slices_at(geometry, grid.heights), strict=True):
+        if filled[number]:
+            top, left = shifts[number]
+            plane[top : top + geometry.rows, left : left + geometry.columns] = mask[number]
     return result
 
 
@@ -78,14 +117,26 @@ def resample_volume(volume: Volume) -> Volume:
         real = (volume.pixels[number] != volume.padding) & (values > PADDING_BELOW_HU)
         return _slide(np.stack([values * real, real]), shifts[number], grid)
 
-    whole = volume.whole_valued
+    whole, places = volume.whole_valued, _places(geometry, grid)
+    belows = np.minimum(places.astype(int), len(shifts) - 2)
     result = np.empty(grid.shape, dtype=np.int16 if whole else np.float32)
-    for plane, place in zip(result, _places(geometry, grid).tolist(), strict=True):
-        below = min(int(place), len(shifts) - 2)
-        total, weight = (below + 1 - place) * slid(below) + (place - below) * slid(below + 1)
-        values = np.full(plane.shape, lowest, dtype=np.float32)
-        np.divide(total, weight, out=values, where=weight >= 0.5)
-        plane[:] = np.rint(values) if whole else values
+    values = np.empty(grid.rows * grid.columns, dtype=np.float32)
+    for below in np.unique(belows).tolist():
+        low, high = slid(below).reshape(2, -1), slid(below + 1).reshape(2, -1)
+        # Only at the rim of the scanned field is a pixel part tissue, so only there is it divided.
+        blank = low[1] + high[1] == 0
+        rim = np.flatnonzero(~blank & (np.minimum(low[1], high[1]) < 1 - 1e-6))
+        start, rise = np.where(blank, np.float32(lowest), low[0]), high[0] - low[0]
+        rim_start, rim_rise = low[:, rim], high[:, rim] - low[:, rim]
+        for number in np.flatnonzero(belows == below):
+            share = np.float32(places[number] - below)
+            np.multiply(rise, share, out=values)
+            values += start
+            total, weight = rim_start + share * rim_rise
+            values[rim] = np.where(weight >= 0.5, total / np.maximum(weight, 0.5), lowest)
+            result[number] = (np.rint(values, out=values) if whole else values).reshape(
+                grid.shape[1:]
+            )
     return Volume(result, grid)
 
 

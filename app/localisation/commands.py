@@ -1,6 +1,7 @@
 """`radquorum masks`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -8,8 +9,11 @@ from app.core import terminal
 from app.localisation import fusing, importing, plans
 from app.localisation.models import Laterality
 from app.projects import projects
+from app.projects.models import Project
+from consensus.masks.segments import as_label
 from radquorum.errors import InputError
 
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _SHOWN = (
     "finding",
     "priority",
@@ -63,42 +67,81 @@ def plan(project: str, finding: str, cap: int | None, no_cap: bool, priority: in
 
 @masks.command("import")
 @click.argument("project")
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--case", required=True, help="Its id, study UID, accession number or file name.")
-@click.option("--finding", required=True)
-@click.option("--reader", required=True, help="A member's name, or any other for an outsider.")
+@click.argument("file", type=_FILE, required=False)
+@click.option("--case", help="Its id, study UID, accession number or file name.")
+@click.option("--finding")
+@click.option("--reader", help="A member's name, or any other for an outsider.")
 @click.option(
     "--side",
     type=click.Choice(list(map(str, Laterality)), case_sensitive=False),
     help="By default, the side on which the mask plainly lies.",
 )
-@click.option("--label", type=int, help="The value or segment to take, if the file has several.")
+@click.option("--label", help="The value, or the segment's number or name, if there are several.")
+@click.option(
+    "--table",
+    type=_FILE,
+    help="Many masks instead: case,finding,reader,file and optionally label and side.",
+)
 @terminal.json_option
 @terminal.on_platform
 def import_(
     project: str,
-    file: Path,
-    case: str,
-    finding: str,
-    reader: str,
+    file: Path | None,
+    case: str | None,
+    finding: str | None,
+    reader: str | None,
     side: str | None,
-    label: int | None,
+    label: str | None,
+    table: Path | None,
     as_json: bool,
 ) -> None:
-    """Import a NIfTI or DICOM SEG mask as a reader's work."""
-    if file.stat().st_size > importing.MAX_FILE_BYTES:
-        raise InputError(f"{file} is over {importing.MAX_FILE_BYTES >> 20} MB. Compress it.")
+    """Import a NIfTI, NRRD, MetaImage or DICOM SEG mask as a reader's work."""
     found = projects.find(project)
-    record = importing.import_mask(
+    if table and not any((file, case, finding, reader, side, label)):
+        return _import_table(found, table, as_json)
+    if table or not (file and case and finding and reader):
+        raise click.UsageError("Give a FILE with --case, --finding and --reader, or --table alone.")
+    record = importing.import_file(
         importing.find_case(found, case),
         finding,
         reader,
-        file.read_bytes(),
+        file,
         side=Laterality(side) if side else None,
-        label=label,
+        label=as_label(label),
     )
     fusing.fuse_waiting(found)
     if as_json:
-        terminal.print_json(record)
+        return terminal.print_json(record)
+    terminal.print_records([_shown(record)], False, "")
+    if record["unused_because"]:
+        click.echo(f"Not in use: {record['unused_because']}")
+    return None
+
+
+def _shown(record: dict[str, Any]) -> dict[str, Any]:
+    shown = record | {"volume_ml": f"{record['volume_ml']:.2f}"}
+    shown["in_use"] = "no" if shown.pop("unused_because") else "yes"
+    return shown
+
+
+def _import_table(project: Project, table: Path, as_json: bool) -> None:
+    from app.localisation.import_table import import_table  # Polars is slow to load.
+
+    with terminal.progress_bar() as watch:
+        records = list(import_table(project, table, watch))
+    fusing.fuse_waiting(project)
+    refused = [record for record in records if "error" in record]
+    if as_json:
+        terminal.print_json(records)
     else:
-        terminal.print_records([record | {"volume_ml": f"{record['volume_ml']:.2f}"}], False, "")
+        stored = [record for record in records if "error" not in record]
+        terminal.print_records(list(map(_shown, stored)), False, "No mask was stored.")
+        for record in stored:
+            if record["unused_because"]:
+                click.echo(f"Row {record['row']} is not in use: {record['unused_because']}")
+    if refused:
+        causes = "".join(f"\nRow {record['row']}: {record['error']}" for record in refused)
+        raise InputError(
+            f"{len(refused):,} of the {len(records):,} rows of {table.name} were refused. Mend "
+            f"them and import it again: the others will not change.{causes}"
+        )

@@ -1,6 +1,8 @@
-"""Masks from other programs' files: NIfTI and DICOM SEG."""
+"""Masks from other programs' files, as readers' answers."""
 
 import io
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import select
@@ -11,13 +13,17 @@ from app.core import audit, db
 from app.core.errors import ConflictError, NotFoundError
 from app.imaging.masks.mask import Mask
 from app.localisation import answers, objects, plans, sides, targets
-from app.localisation.models import Laterality, Target
+from app.localisation.models import Answer, Laterality, Target
 from app.projects import members
 from app.projects.models import Member, Project
 from app.projects.ontologies import versions
 from app.work import leases, offers
 from app.work.models import Assignment
+from consensus.masks.segments import Label
+from ontology import OntologyError
 from radquorum.errors import InputError
+from radquorum.voxels.contents import Beside
+from radquorum.voxels.reader import beside_path
 
 MAX_FILE_BYTES = 512 << 20
 
@@ -30,47 +36,54 @@ def find_case(project: Project, name: str) -> Case:
     return db.session().get_one(Case, found)
 
 
-def read_mask(data: bytes, series: Series, finding: str, label: int | None = None) -> Mask:
-    """The mask of one finding. `label` is a NIfTI file's value, or the number of a segment."""
-    # nibabel and pydicom's decoders are slow to load.
-    from app.imaging.masks.nifti import read_nifti_mask
+def read_mask(
+    data: bytes,
+    series: Series,
+    finding: str,
+    label: Label | None = None,
+    beside: Beside | None = None,
+) -> Mask:
+    """The mask of one finding: that of the `label`, or the only one, or the one named after it."""
+    from app.imaging.masks import reading  # nibabel and pydicom's decoders are slow to load.
 
-    if data[128:132] == b"DICM":
-        mask = _read_segment(data, series, finding, label)
-    else:
-        compressed = data.startswith(b"\x1f\x8b")
-        geometry = objects.geometry_of(series)
-        mask = read_nifti_mask(io.BytesIO(data), geometry, compressed=compressed, label=label)
+    def is_wanted(name: str) -> bool:
+        with suppress(OntologyError):
+            return versions.tree(series.case.project).resolve(name) == finding
+        return False
+
+    source = (series.source or {}).get("series_uid")
+    mask = reading.read_mask(
+        io.BytesIO(data),
+        objects.geometry_of(series),
+        label=label,
+        is_wanted=is_wanted,
+        beside=beside,
+        series_uids={source, objects.public_series_uid(series)} if source else (),
+    )
     if not mask:
         raise InputError("The mask is empty. Check the file, and the label if you gave one.")
+    mask.require_fusable()
     return mask
 
 
-def _read_segment(data: bytes, series: Series, finding: str, label: int | None) -> Mask:
-    from app.imaging.masks.seg import read_seg
-
-    found = read_seg(data, objects.geometry_of(series))
-    source = (series.source or {}).get("series_uid")
-    ours = {source, objects.public_series_uid(series)}
-    if source and found.series_uids and found.series_uids.isdisjoint(ours):
-        raise InputError("The segmentation was drawn on another series. Check the case.")
-    segments = found.segments
-    if label is None:
-        names = {finding.lower(), versions.tree(series.case.project)[finding].name.lower()}
-        named = [
-            number
-            for number, each in segments.items()
-            if len(segments) == 1 or names & {each.label.lower(), each.name.lower()}
-        ]
-        label = named[0] if len(named) == 1 else None
-    if label not in segments:
-        listed = ", ".join(
-            f"{number} ({each.label})" for number, each in list(segments.items())[:20]
-        )
-        raise InputError(
-            f"The file has the segments {listed}. Give the number of one as the label."
-        )
-    return segments[label].mask
+def import_file(
+    case: Case,
+    finding: str,
+    reader: str,
+    path: Path,
+    *,
+    side: Laterality | None = None,
+    label: Label | None = None,
+) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path} is over {MAX_FILE_BYTES >> 20} MB. Compress it.")
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    return import_mask(
+        case, finding, reader, data, side=side, label=label, beside=beside_path(path)
+    )
 
 
 def import_mask(
@@ -80,7 +93,8 @@ def import_mask(
     data: bytes,
     *,
     side: Laterality | None = None,
-    label: int | None = None,
+    label: Label | None = None,
+    beside: Beside | None = None,
 ) -> dict[str, Any]:
     """Store a file as a reader's answer. The same file again changes nothing; another amends."""
     project = case.project
@@ -100,8 +114,8 @@ def import_mask(
     series = db.session().get_one(
         Series, target.series_id if target and started else case.primary_series_id
     )
-    mask = read_mask(data, series, finding, label)
-    side = _side(series, mask, side) if needs_side else None
+    mask = read_mask(data, series, finding, label, beside)
+    stored_side = _side(series, mask, side) if needs_side else None
     with db.writing() as session:
         target = targets.find(case.id, finding)
         if target is None:
@@ -113,8 +127,9 @@ def import_mask(
             session.flush()
         assignment = _assignment(target, _member(project, reader))
         answer = answers.latest(assignment)
-        if answer is None or (answer.side, answers.mask_of(answer)) != (side, mask):
-            given = answers.Given(side, mask, is_imported=True)
+        # A side that was only read off the same mask never replaces the one that the reader gave.
+        if not answer or answers.mask_of(answer) != mask or (side and stored_side != answer.side):
+            given = answers.Given(stored_side, mask, is_imported=True)
             answer = answers.store(assignment, target, given, answer.revision if answer else None)
             audit.record("masks.imported", case.name, project.id)
     return {
@@ -124,7 +139,19 @@ def import_mask(
         "revision": answer.revision,
         "side": answer.side,
         "volume_ml": answer.volume_ml,
+        "unused_because": _unused_because(answer, entry.name),
     }
+
+
+def _unused_because(answer: Answer, finding: str) -> str | None:
+    if not answer.target.is_positive:
+        return (
+            f"{finding} is not positive on this case. The mask is kept, and is fused and released "
+            "only if the case's reads or a decision make the finding positive."
+        )
+    if not answer.counted:
+        return "This reader's work does not count. The mask is kept, but is not fused or released."
+    return None
 
 
 def _member(project: Project, name: str) -> Member:

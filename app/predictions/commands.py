@@ -37,7 +37,8 @@ def import_(project: str, name: str, paths: tuple[Path, ...], as_json: bool) -> 
     """Import scores, sides and masks under a model's NAME.
 
     A table is case,finding,score,side, or case and a column for each finding. A folder or zip holds
-    masks: CASE/FINDING.nii.gz, CASE__FINDING.nii.gz or CASE.dcm.
+    masks or probability maps as CASE/FINDING.nii.gz or CASE__FINDING.nii.gz (or .nrrd, .mha), or
+    segments named after their findings as CASE.dcm or CASE.seg.nrrd.
     """
     roots = [Source(path.as_posix(), str(path)) for path in paths]
     with progress_bar() as watch:

@@ -24,11 +24,11 @@ from radquorum.tables.table import Table
 
 JOB = "model-import"
 _CASES_AT_ONCE = 500
-_SIDES = {
-    "left": ["l"],
-    "right": ["r"],
-    "bilateral": ["both", "b"],
-    "midline": ["central", "m"],
+SIDE_SPELLINGS = {
+    **dict.fromkeys(("left", "l"), "left"),
+    **dict.fromkeys(("right", "r"), "right"),
+    **dict.fromkeys(("bilateral", "both", "b"), "bilateral"),
+    **dict.fromkeys(("midline", "central", "m"), "midline"),
 }
 
 
@@ -125,9 +125,8 @@ def _read(table: Table, matcher: Matcher) -> _Given:
                 )
     sides: dict[int, dict[str, str]] = {}
     if "side" in table:
-        spellings = {word: side for side, words in _SIDES.items() for word in (side, *words)}
         folded = {fold(name): id_ for name, id_ in findings.items()}
-        frame = table.frame.with_columns(side=table.choices("side", spellings, required=False))
+        frame = table.frame.with_columns(side=table.choices("side", SIDE_SPELLINGS, required=False))
         for case, finding, side in frame.select("case", "finding", "side").drop_nulls().iter_rows():
             if case in case_ids and (meant_id := folded.get(fold(finding))):
                 sides.setdefault(case_ids[case], {})[meant_id] = side

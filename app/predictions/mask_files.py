@@ -1,13 +1,17 @@
 """A model's masks, on each case's primary series.
 
-A NIfTI file is `CASE/FINDING.nii.gz` or `CASE__FINDING.nii.gz`. A DICOM SEG file is `CASE.dcm`,
-with each segment labelled with its finding.
+A file of one mask or probability map is `CASE/FINDING` or `CASE__FINDING`, with the ending of its
+format. A DICOM SEG or a Slicer segmentation may be just `CASE`, with each segment named after its
+finding.
 """
 
 import secrets
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import IO
 
 from app.cases.models import Case, Series
 from app.core import db
@@ -19,39 +23,48 @@ from app.predictions.matcher import Matcher
 from app.predictions.models import Model, ModelMask
 from radquorum.errors import InputError
 from radquorum.evaluation.analyses import Progress
+from radquorum.voxels.reader import DATA_ENDINGS, ENDINGS
 
-_NIFTI, _SEG = (".nii.gz", ".nii"), ".dcm"
+_NAMING_SEGMENTS = (".seg.dcm", ".dcm", ".seg.nrrd", ".nrrd", ".seg.nhdr", ".nhdr")
+_ENDINGS = (*_NAMING_SEGMENTS, *ENDINGS)
 
 
 @dataclass(frozen=True)
 class MaskFile:
-    """`finding` is None for DICOM SEG, which names its own."""
+    """`finding` is None for a file that names its own."""
 
     source: Source
     case_id: int
     finding: str | None
+    data_files: Mapping[str, Source]
+    """By name, the files in its folder in which a header's voxels may be."""
 
 
 def may_hold_masks(path: Path) -> bool:
-    return path.is_dir() or path.name.lower().endswith((*_NIFTI, _SEG, ".zip"))
+    return path.is_dir() or path.name.lower().endswith((*_ENDINGS, *DATA_ENDINGS, ".zip"))
 
 
 def locate(sources: Sequence[Source], matcher: Matcher) -> list[MaskFile]:
     named = []
+    data_files: dict[PurePosixPath, dict[str, Source]] = defaultdict(dict)
     for source in sources:
-        if names := _names(PurePosixPath(source.name)):
+        path = PurePosixPath(source.name)
+        if path.name.lower().endswith(DATA_ENDINGS):
+            data_files[path.parent][path.name] = source
+        elif names := _names(path, matcher):
             named.append((source, *names))
         else:
             matcher.receipt.refused_files.append(
-                f"{source.name}: Name a mask CASE__FINDING.nii.gz, CASE/FINDING.nii.gz or "
-                "CASE.dcm, and give a table by itself, not in a folder or zip."
+                f"{source.name}: Name a mask CASE__FINDING.nii.gz, CASE/FINDING.nii.gz, "
+                "CASE.seg.nrrd or CASE.dcm, and give a table by itself, not in a folder or zip."
             )
     case_ids = matcher.cases(list(dict.fromkeys(case for _, case, _ in named)))
     findings = matcher.findings(list(dict.fromkeys(name for *_, name in named if name)))
     files: dict[tuple[int, str], MaskFile] = {}
     for source, case, name in named:
         if case in case_ids and (name is None or name in findings):
-            file = MaskFile(source, case_ids[case], name and findings[name])
+            beside = data_files[PurePosixPath(source.name).parent]
+            file = MaskFile(source, case_ids[case], name and findings[name], beside)
             if (
                 first := files.setdefault((file.case_id, file.finding or source.name), file)
             ) != file:
@@ -59,30 +72,37 @@ def locate(sources: Sequence[Source], matcher: Matcher) -> list[MaskFile]:
     return list(files.values())
 
 
-def _names(path: PurePosixPath) -> tuple[str, str | None] | None:
-    if path.suffix.lower() == _SEG:
-        return path.stem, None
-    for ending in _NIFTI:
-        if path.name.lower().endswith(ending):
-            case, _, finding = path.name[: -len(ending)].rpartition("__")
-            return (case or path.parent.name, finding) if case or path.parent.name else None
-    return None
+def _names(path: PurePosixPath, matcher: Matcher) -> tuple[str, str | None] | None:
+    ending = next((each for each in _ENDINGS if path.name.lower().endswith(each)), None)
+    if ending is None:
+        return None
+    stem = path.name[: -len(ending)]
+    case, _, finding = stem.rpartition("__")
+    if ending in _NAMING_SEGMENTS and not matcher.finding(finding):
+        return stem, None
+    return (case or path.parent.name, finding) if case or path.parent.name else None
 
 
 def store(model: Model, files: Sequence[MaskFile], matcher: Matcher, progress: Progress) -> None:
     """A file that does not fit its case is listed, and the rest go on."""
+    stored: dict[tuple[int, str], str] = {}
     with Opener() as opener:
         for done, file in enumerate(files):
             progress(done, len(files), "Storing masks")
+            name = file.source.name
             try:
                 series = primary_series(file.case_id)
                 masks = _read(opener, file, geometry_of(series), matcher)
             except InputError as error:
-                matcher.receipt.refused_files.append(f"{file.source.name}: {error}")
+                matcher.receipt.refused_files.append(f"{name}: {error}")
                 continue
             for finding, mask in masks.items():
+                if (first := stored.setdefault((file.case_id, finding), name)) != name:
+                    refusal = f"{name}: Its {finding} is left out, as {first} has that mask too."
+                    matcher.receipt.refused_files.append(refusal)
+                    continue
                 keep(model, series, finding, mask)
-            matcher.receipt.masks += len(masks)
+                matcher.receipt.masks += 1
 
 
 def geometry_of(series: Series) -> Geometry:
@@ -101,19 +121,28 @@ def primary_series(case_id: int) -> Series:
 
 
 def _read(opener: Opener, file: MaskFile, geometry: Geometry, matcher: Matcher) -> dict[str, Mask]:
-    from app.imaging.masks.nifti import read_nifti_mask
-    from app.imaging.masks.seg import read_seg
+    from app.imaging.masks.reading import read_mask, read_segments  # Slow to load.
+
+    def beside(name: str) -> AbstractContextManager[IO[bytes]]:
+        if name not in file.data_files:
+            raise InputError("The file that holds this header's voxels was not given with it.")
+        return opener.open(file.data_files[name])
+
+    def is_wanted(name: str) -> bool:
+        return matcher.finding(name) == file.finding
 
     with opener.open(file.source) as stream:
         if file.finding:
-            compressed = file.source.name.lower().endswith(".gz")
-            return {file.finding: read_nifti_mask(stream, geometry, compressed=compressed)}
-        segments = read_seg(stream.read(), geometry).segments.values()
-    findings = matcher.findings([segment.label for segment in segments])
+            mask = read_mask(
+                stream, geometry, is_wanted=is_wanted, beside=beside, probabilities=True
+            )
+            return {file.finding: mask}
+        segments = read_segments(stream, geometry, beside)
+    findings = matcher.findings([name for name, _ in segments])
     masks: dict[str, Mask] = {}
-    for segment in segments:
-        if finding := findings.get(segment.label):
-            masks[finding] = masks.get(finding, segment.mask) | segment.mask
+    for name, mask in segments:
+        if finding := findings.get(name):
+            masks[finding] = masks.get(finding, mask) | mask
     return masks
 
 

@@ -25,17 +25,21 @@ class Matcher:
 
     def __init__(self, project: Project, receipt: Receipt) -> None:
         self.project, self.receipt = project, receipt
+        self._tree = versions.tree(project)
 
     def cases(self, names: Sequence[str]) -> dict[str, int]:
         found = match_cases(self.project, names)
         _extend(self.receipt.unmatched_cases, (name for name in names if name not in found))
         return found
 
+    def finding(self, name: str) -> str | None:
+        """Unlike `findings`, this lists no name that has none."""
+        with suppress(OntologyError):
+            return self._tree.resolve(name)
+        return None
+
     def findings(self, names: Sequence[str]) -> dict[str, str]:
-        tree, found = versions.tree(self.project), {}
-        for name in names:
-            with suppress(OntologyError):
-                found[name] = tree.resolve(name)
+        found = {name: id_ for name in names if (id_ := self.finding(name))}
         _extend(self.receipt.unmatched_findings, (name for name in names if name not in found))
         return found
 

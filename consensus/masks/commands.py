@@ -11,6 +11,7 @@ import click
 from consensus import masks
 from consensus.masks import files
 from consensus.masks.fusion import MAX_READERS, METHODS, REGIONS
+from consensus.masks.segments import as_label
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -33,7 +34,7 @@ FILE = click.Path(dir_okay=False, path_type=Path)
     help="The background that STAPLE sees: a fixed multiple of what was marked, or the whole "
     "image, as in SimpleITK.",
 )
-@click.option("--label", type=int, help="The value to fuse, in files that hold several.")
+@click.option("--label", help="The value or named segment to fuse, in files that hold several.")
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 def fuse(
     paths: tuple[Path, ...],
@@ -41,10 +42,10 @@ def fuse(
     probability: Path | None,
     method: str,
     region: str,
-    label: int | None,
+    label: str | None,
     as_json: bool,
 ) -> None:
-    """Fuse readers' NIfTI masks of one image, and report how well they agree."""
+    """Fuse readers' masks of one image (NIfTI, NRRD or MetaImage), and report their agreement."""
     if not 2 <= len(paths) <= MAX_READERS:
         raise masks.MaskError(f"Give from 2 to {MAX_READERS} masks, one for each reader.")
     taken = {path.resolve() for path in paths}
@@ -53,9 +54,14 @@ def fuse(
         if path.resolve() in taken:
             raise masks.MaskError(f"Writing {path} would replace another of the files. Rename it.")
         taken.add(path.resolve())
-    given = files.read_masks(paths, label=label)
+    given = files.read_masks(paths, label=as_label(label))
     if label is not None and not any(mask.any() for mask in given.masks):
         raise masks.MaskError(f"No file holds the value {label}. Check --label.")
+    if given.contradictory:
+        click.echo(
+            "Every file's qform and sform disagree on left and right, and so will the result's.",
+            err=True,
+        )
     fusion = masks.fuse(given.masks, method=method, region=region, grid=given.grid)
     given.write(fusion.mask, out)
     if probability:

@@ -1,119 +1,182 @@
-"""Masks in NIfTI files."""
+"""Masks of one image, from NIfTI, NRRD and MetaImage files, on the grid that holds them all."""
 
 import itertools
-import math
-import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import nibabel
 import numpy as np
 from nibabel import orientations
-from nibabel.filebasedimages import ImageFileError
-from nibabel.spatialimages import HeaderDataError
 from numpy.typing import NDArray
 
-from consensus.masks.grid import Floats, Grid, MaskError
+from consensus.masks.grid import Floats, Grid, MaskError, bounding_box
+from consensus.masks.segments import Label, MaskValues
+from radquorum.errors import InputError
+from radquorum.voxels.contents import MAX_VOXELS, SWAP_LPS_RAS
+from radquorum.voxels.reader import read_path
 
-Convert = Callable[[NDArray[Any], str], NDArray[Any]]
+Convert = Callable[[MaskValues], NDArray[Any]]
 
-ENDINGS = (".nii", ".nii.gz")
-MAX_VOXELS = 2**30
 TOLERANCE_MM = 0.1
-MILLIMETRES = {"meter": 1000.0, "micron": 0.001}
-UNREADABLE = (ImageFileError, HeaderDataError, OSError, EOFError, zlib.error, ValueError)
+CONTRADICTORY = (
+    "The file's qform and sform disagree on left and right, so programs show it either way round. "
+    "Save it again with the right one alone."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class _File:
+    path: Path
+    array: NDArray[Any]
+    """(i, j, k)"""
+    affine: Floats
+    oriented: bool
+    contradictory: bool
+    nifti_header: Any
+    has_segments: bool
 
 
 @dataclass(frozen=True, eq=False)
 class MaskFiles:
     masks: list[NDArray[Any]]
     """Each with the first file's axes reversed, which is the order in which it holds them."""
-    grid: Grid
-    first: Any
-    """The first file's image."""
+    affine: Floats
+    """From (i, j, k, 1) to LPS, in mm."""
+    nifti_header: Any
+    """The first file's, if it is NIfTI and covers the whole grid."""
+    contradictory: bool
+    """Whether the qform and sform disagree on left and right, as they then do in every file."""
+
+    @property
+    def grid(self) -> Grid:
+        return Grid.from_affine(self.masks[0].shape, self.affine[:, [2, 1, 0, 3]])
 
     def write(self, array: NDArray[Any], path: Path) -> None:
-        """Write an array like `masks` on the first file's grid."""
-        array = array.view(np.uint8) if array.dtype == bool else array
-        image = nibabel.Nifti1Image(array.T.reshape(self.first.shape), self.first.affine)
-        image.set_sform(*self.first.get_sform(coded=True))
-        image.set_qform(*self.first.get_qform(coded=True))
-        image.header.set_xyzt_units(self.first.header.get_xyzt_units()[0])
+        """Write an array like `masks` as NIfTI."""
+        array = (array.view(np.uint8) if array.dtype == bool else array).T
+        if (header := self.nifti_header) is None:
+            image = nibabel.Nifti1Image(array, affine := SWAP_LPS_RAS @ self.affine)
+            image.set_sform(affine, "scanner")
+            image.set_qform(affine, "scanner")
+            image.header.set_xyzt_units("mm")
+        else:
+            image = nibabel.Nifti1Image(
+                array.reshape(header.get_data_shape()), header.get_best_affine()
+            )
+            image.set_sform(*header.get_sform(coded=True))
+            image.set_qform(*header.get_qform(coded=True))
+            image.header["xyzt_units"] = header["xyzt_units"] % 8
         path.parent.mkdir(parents=True, exist_ok=True)
         image.to_filename(path)
 
 
 def check_ending(path: Path) -> None:
-    if not path.name.lower().endswith(ENDINGS):
+    if not path.name.lower().endswith((".nii", ".nii.gz")):
         raise MaskError(f"{path} is not named as a NIfTI file. Use .nii or .nii.gz.")
 
 
-def binary(values: NDArray[Any], name: str, label: int | None = None) -> NDArray[np.bool_]:
-    """The voxels that hold `label`; without one, those that hold the only value above zero."""
-    if label is not None:
-        return values == label
-    mask = values > 0
-    inside = values[mask]
-    if np.min(values) < 0 or (inside.size and inside.min() != inside.max()):
-        raise MaskError(
-            f"{name} holds values from {np.nanmin(values):g} to {np.nanmax(values):g}, so it is "
-            "not one mask. Give the label to use, or save the mask alone as 0 and 1."
-        )
-    return mask
+def read_masks(paths: Sequence[Path], *, label: Label | None = None) -> MaskFiles:
+    """Read masks that lie on parts of one grid. Their axes may be stored in different orders."""
+    return read_values(paths, lambda values: values.mask(label))
 
 
-def read_masks(paths: Sequence[Path], *, label: int | None = None) -> MaskFiles:
-    """Read masks that lie on one grid. Their axes may be stored in different orders."""
-    return read_values(paths, lambda values, name: binary(values, name, label))
-
-
-def read_values(paths: Sequence[Path], convert: Convert = lambda values, _: values) -> MaskFiles:
-    """Like `read_masks`, with the values as they are, or as `convert(values, name)` makes them."""
-    first, mask, grid_affine = _read(paths[0], convert)
-    masks = [mask]
-    for path in paths[1:]:
-        _, mask, affine = _read(path, convert)
-        turn = orientations.ornt_transform(*map(nibabel.io_orientation, (affine, grid_affine)))
-        affine = affine @ orientations.inv_ornt_aff(turn, mask.shape)
-        mask = orientations.apply_orientation(mask, turn)
-        if difference := _difference(mask.shape, affine, masks[0].shape, grid_affine):
+def read_values(paths: Sequence[Path], convert: Convert) -> MaskFiles:
+    """Like `read_masks`, with each file's array (i, j, k) as `convert` makes it."""
+    files = [_read(path, convert) for path in paths]
+    first = files[0]
+    # Files that all carry one contradiction line up with each other, whichever form is right.
+    if not all(each.contradictory and np.allclose(each.affine, first.affine) for each in files):
+        for each in files:
+            if each.contradictory:
+                raise MaskError(f"{each.path}: {CONTRADICTORY}")
+    files = [_turned(each, first) for each in files]
+    # An empty mask has no place to be wrong about, and Slicer saves one as a single voxel.
+    placed = [each for each in files if each.array.size > 1 or each.array.any()] or files[:1]
+    first = placed[0]
+    starts = np.rint([np.linalg.solve(first.affine, each.affine[:, 3])[:3] for each in placed])
+    starts = starts.astype(int)
+    are_parts = _are_parts(placed, starts)
+    for each, start in zip(placed, starts, strict=True):
+        if difference := _difference(each, first, start if are_parts else None):
             raise MaskError(
-                f"{path} is not on the grid of {paths[0]}: {difference}. Resample it to that grid."
+                f"{each.path} is not on the grid of {first.path}: {difference}. Resample it to "
+                "that grid."
             )
-        masks.append(mask)
-    masks = [np.ascontiguousarray(mask.T) for mask in masks]
-    return MaskFiles(masks, Grid.from_affine(masks[0].shape, grid_affine[:, [2, 1, 0, 3]]), first)
+    low = starts.min(axis=0)
+    shape = (starts + [each.array.shape for each in placed]).max(axis=0) - low
+    if shape.prod(dtype=float) > MAX_VOXELS:
+        raise MaskError("The masks lie too far apart to be of one image. Check the files.")
+    corners = dict(zip(placed, starts - low, strict=True))
+    affine = first.affine @ nibabel.affines.from_matvec(np.eye(3), low)
+    covers = first is files[0] and first.array.shape == tuple(shape)
+    masks = [_padded(each.array, corners.get(each, (0, 0, 0)), shape) for each in files]
+    return MaskFiles(masks, affine, first.nifti_header if covers else None, first.contradictory)
 
 
-def _read(path: Path, convert: Convert) -> tuple[Any, NDArray[Any], Floats]:
-    check_ending(path)
+def _read(path: Path, convert: Convert) -> _File:
     if not path.is_file():
         raise MaskError(f"There is no file {path}. Check its name.")
     try:
-        image: Any = nibabel.load(path)
-        plain = math.prod(image.shape[3:]) == 1 and image.get_data_dtype().kind in "iuf"
-        fits = 0 < math.prod(image.shape) <= MAX_VOXELS
-        values = np.asarray(image.dataobj) if plain and fits else None
-    except UNREADABLE as error:
-        raise MaskError(f"{path} is not NIfTI, or is damaged. Copy it again.") from error
-    if values is None:
-        raise MaskError(
-            f"{path} is not one grey volume of up to {MAX_VOXELS:,} voxels. Save each mask alone."
-        )
-    affine = image.affine.copy()
-    affine[:3] *= MILLIMETRES.get(image.header.get_xyzt_units()[0], 1.0)
-    if not abs(np.linalg.det(affine)) > 0:
-        raise MaskError(f"The affine of {path} is flat. Save the mask again.")
-    values = values.reshape((*values.shape, 1, 1)[:3], order="F")
-    return image, convert(values.T, str(path)).T, affine
+        voxels = read_path(path)
+        values = MaskValues.of(voxels)
+        array = convert(values)
+    except InputError as error:
+        raise MaskError(f"{path}: {error}") from error
+    header = voxels.fields if voxels.format == "NIfTI" else None
+    flags = voxels.oriented, voxels.contradictory
+    return _File(path, array, voxels.affine, *flags, header, bool(values.segments))
 
 
-def _difference(shape: Sequence[int], affine: Floats, wanted: Sequence[int], target: Floats) -> str:
-    if shape != wanted:
-        sizes = (" × ".join(map(str, size)) for size in (shape, wanted))
-        return "it has {} voxels, not {}".format(*sizes)
+def _turned(file: _File, first: _File) -> _File:
+    """With its axes in the first file's order and directions."""
+    # Relative to the first, since an axis at 45° to the patient's has no nearest one.
+    relative = nibabel.io_orientation(np.linalg.solve(first.affine, file.affine))
+    affine = file.affine @ orientations.inv_ornt_aff(relative, file.array.shape)
+    return replace(file, array=orientations.apply_orientation(file.array, relative), affine=affine)
+
+
+def _are_parts(files: Sequence[_File], starts: NDArray[np.int_]) -> bool:
+    """Whether the files are cut from one image. Whole images of different scans can line up too,
+    but they then differ only in size or only in place, and none is cut close round its mask."""
+    sizes_differ = len({each.array.shape for each in files}) > 1
+    if not (all(each.oriented for each in files) and (sizes_differ or starts.any())):
+        return False
+    return (sizes_differ and bool(starts.any())) or any(
+        each.has_segments or _is_cut_close(each.array.T) for each in files
+    )
+
+
+def _is_cut_close(array: NDArray[Any]) -> bool:
+    whole = tuple(slice(0, size) for size in array.shape)
+    return array.dtype == bool and bounding_box([array]) == whole
+
+
+def _difference(file: _File, first: _File, start: NDArray[np.int_] | None) -> str:
+    """How a file differs from the first one's grid, or from the part of that from `start`."""
+    shape = file.array.shape
+    if start is None and shape != first.array.shape:
+        return f"it has {_by(shape)} voxels, not {_by(first.array.shape)}"
     corners = np.array(list(itertools.product(*((0, size - 1) for size in shape), [1])))
-    apart = np.linalg.norm(corners @ (affine - target).T, axis=1).max()
-    return f"its voxels lie up to {apart:.2f} mm away" if apart > TOLERANCE_MM else ""
+    wanted = corners if start is None else corners + np.append(start, 0)
+    apart = np.linalg.norm(corners @ file.affine.T - wanted @ first.affine.T, axis=1).max()
+    if apart <= TOLERANCE_MM:
+        return ""
+    sizes = [np.linalg.norm(each.affine[:3, :3], axis=0).round(3) for each in (file, first)]
+    if not np.allclose(sizes[0], sizes[1], rtol=0.005):
+        return f"its voxels are {_by(sizes[0])} mm, not {_by(sizes[1])}"
+    return f"its voxels lie up to {apart:.2f} mm away"
+
+
+def _by(numbers: Any) -> str:
+    return " × ".join(f"{number:g}" for number in numbers)
+
+
+def _padded(array: NDArray[Any], corner: Any, shape: NDArray[np.int_]) -> NDArray[Any]:
+    """(k, j, i) of the whole grid."""
+    if array.shape == tuple(shape):
+        return np.ascontiguousarray(array.T)
+    whole = np.zeros(shape[::-1], array.dtype)
+    whole.T[tuple(map(slice, corner, np.add(corner, array.shape)))] = array
+    return whole

@@ -22,14 +22,22 @@ def stem_of(name: str) -> str | None:
     return next((name[: -len(end)] for end in ENDINGS if name.lower().endswith(end)), None)
 
 
-def read_path(path: Path) -> Voxels:
+def beside_path(path: Path) -> Beside:
     def beside(name: str) -> IO[bytes]:
         if not (path.parent / name).is_file():
             raise VoxelFileError("The file that holds this header's voxels is not beside it.")
         return (path.parent / name).open("rb")
 
-    with path.open("rb") as stream:
-        return read_voxels(stream, beside)
+    return beside
+
+
+def read_path(path: Path) -> Voxels:
+    try:
+        stream = path.open("rb")
+    except OSError as error:
+        raise VoxelFileError(f"The file cannot be read ({error.strerror}). Mend that.") from error
+    with stream:
+        return read_voxels(stream, beside_path(path))
 
 
 def read_voxels(stream: IO[bytes], beside: Beside | None = None) -> Voxels:
@@ -45,7 +53,8 @@ def read_voxels(stream: IO[bytes], beside: Beside | None = None) -> Voxels:
     name = "compressed"
     try:
         if (start := _start(file)).startswith(b"\x1f\x8b"):
-            start = _start(file := gzip.GzipFile(fileobj=stream, mode="rb"))
+            file = gzip.GzipFile(fileobj=stream, mode="rb")
+            start = _start(file)
         if start.startswith(b"NRRD"):
             name = "NRRD"
             voxels = nrrd.read_nrrd(file, beside)
@@ -55,6 +64,8 @@ def read_voxels(stream: IO[bytes], beside: Beside | None = None) -> Voxels:
         elif re.search(rb"^\s*NDims\s*=", start, re.MULTILINE):
             name = "MetaImage"
             voxels = metaimage.read_metaimage(file, beside)
+        elif start[128:132] == b"DICM":
+            raise VoxelFileError("The file is DICOM, not NIfTI, NRRD or MetaImage. Save it as one.")
         else:
             raise VoxelFileError("The file is not NIfTI, NRRD or MetaImage. Save it as one.")
     except VoxelFileError:
@@ -66,7 +77,7 @@ def read_voxels(stream: IO[bytes], beside: Beside | None = None) -> Voxels:
     return voxels
 
 
-def _start(stream: IO[bytes]) -> bytes:
+def _start(stream: Any) -> bytes:
     start = stream.read(1024)
     stream.seek(0)
     return start

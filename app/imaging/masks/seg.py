@@ -1,8 +1,7 @@
-"""DICOM SEG in and out. Frames lie on the acquired slices, however those are tilted."""
+"""Writing DICOM SEG. Frames lie on the acquired slices, however those are tilted."""
 
 import io
 import re
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
@@ -12,17 +11,12 @@ from typing import Any
 
 import numpy as np
 from pydicom import Dataset
-from pydicom.uid import SegmentationStorage, generate_uid
+from pydicom.uid import generate_uid
 
-from app.imaging import dicom
-from app.imaging.geometry import Geometry, check_plane
-from app.imaging.limits import MAX_VOXELS
+from app.imaging.geometry import Geometry
 from app.imaging.masks.dicom_series import SeriesIdentity, decimals, slice_headers
-from app.imaging.masks.mask import Mask, union
-from app.imaging.masks.placing import place_plane
-from consensus.masks import MaskError
+from app.imaging.masks.mask import Mask
 
-LABEL_MAP_STORAGE = "1.2.840.10008.5.1.4.1.1.66.7"
 ABNORMAL_STRUCTURE = ("49755003", "SCT", "Morphologically abnormal structure")
 
 Frames = Mapping[str, tuple[str, str, int | None]]
@@ -35,70 +29,6 @@ class Segment:
     name: str = ""
     code: tuple[str, str] | None = None
     """The coding scheme, and the code in it."""
-
-
-@dataclass(frozen=True)
-class Segmentation:
-    segments: dict[int, Segment]
-    series_uids: set[str]
-    """The series on which it says that it was drawn."""
-
-
-def read_seg(data: bytes, geometry: Geometry) -> Segmentation:
-    """Place each frame by its own position. A fractional segment is cut at a half."""
-    from pydicom.pixels import iter_pixels
-
-    dataset = dicom.read_dataset(data)
-    if dataset.get("SOPClassUID") not in (SegmentationStorage, LABEL_MAP_STORAGE):
-        raise MaskError("This DICOM file is not a segmentation. Export the mask as DICOM SEG.")
-    parts: dict[int, list[Mask]] = defaultdict(lambda: [Mask.empty(geometry.shape)])
-    try:
-        frames = dataset.PerFrameFunctionalGroupsSequence
-        if len(frames) * dataset.Rows * dataset.Columns > 4 * MAX_VOXELS:
-            raise MaskError("The segmentation has too many frames. Save each segment as a file.")
-        shared = (dataset.get("SharedFunctionalGroupsSequence") or [Dataset()])[0]
-        half = int(dataset.get("MaximumFractionalValue") or 0) / 2
-        for frame, plane in zip(frames, iter_pixels(dataset), strict=True):
-            if not plane.any():
-                continue
-            corner, steps = _position(frame, shared)
-            if dataset.SegmentationType == "LABELMAP":
-                planes = {int(value): plane == value for value in np.unique(plane) if value}
-            else:
-                identity = _group("SegmentIdentificationSequence", frame, shared)
-                planes = {int(identity.ReferencedSegmentNumber): plane > half}
-            for number, marked in planes.items():
-                parts[number].append(place_plane(marked, corner, steps, geometry))
-        segments = {
-            int(item.SegmentNumber): Segment(
-                str(item.get("SegmentLabel", "")),
-                union(parts[int(item.SegmentNumber)]),
-                str(item.get("SegmentDescription", "")),
-            )
-            for item in dataset.SegmentSequence
-            if item.SegmentNumber
-        }
-        series = dataset.get("ReferencedSeriesSequence") or ()
-        return Segmentation(segments, {str(item.SeriesInstanceUID) for item in series})
-    except MaskError:
-        raise
-    except (AttributeError, IndexError, KeyError, RuntimeError, TypeError, ValueError) as error:
-        raise MaskError("The segmentation is damaged or incomplete. Export it again.") from error
-
-
-def _group(keyword: str, frame: Dataset, shared: Dataset) -> Dataset:
-    item: Dataset = (frame.get(keyword) or shared[keyword].value)[0]
-    return item
-
-
-def _position(frame: Dataset, shared: Dataset) -> tuple[np.ndarray, np.ndarray]:
-    corner = np.array(_group("PlanePositionSequence", frame, shared).ImagePositionPatient, float)
-    cosines = np.array(
-        _group("PlaneOrientationSequence", frame, shared).ImageOrientationPatient, float
-    )
-    spacing = np.array(_group("PixelMeasuresSequence", frame, shared).PixelSpacing, float)
-    check_plane(cosines.tolist(), spacing.tolist())
-    return corner, cosines.reshape(2, 3)[::-1] * spacing[:, None]
 
 
 def write_seg(

@@ -1,14 +1,14 @@
-"""True and predicted masks in NIfTI files."""
+"""True and predicted masks in NIfTI, NRRD and MetaImage files."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
-from consensus.masks.files import ENDINGS, read_values
+from consensus.masks.files import read_values
+from consensus.masks.segments import MaskValues
 from radquorum.errors import InputError
 from radquorum.evaluation.lesions.matching import Scan
 from radquorum.evaluation.scores import few
+from radquorum.voxels.reader import stem_of
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def pair_by_name(truths: list[Path], predictions: list[Path]) -> Pairs:
     files = {case: (path, predicted[case]) for case, path in true.items() if case in predicted}
     if not files:
         raise InputError(
-            "No NIfTI file has the same name among the true masks "
+            "No mask file has the same name among the true masks "
             f"({few(list(true)) or 'none'}) and the predicted ones "
             f"({few(list(predicted)) or 'none'}). Name both of a case's files CASE.nii.gz."
         )
@@ -39,34 +39,15 @@ def pair_by_name(truths: list[Path], predictions: list[Path]) -> Pairs:
 
 
 def case_of(path: Path) -> str | None:
-    """A NIfTI file's name without its ending. None for any other file, and for a hidden one."""
-    endings = [ending for ending in ENDINGS if path.name.lower().endswith(ending)]
-    return path.name[: -len(endings[0])] if endings and not path.name.startswith(".") else None
+    """A mask file's name without its ending. None for any other file, and for a hidden one."""
+    return None if path.name.startswith(".") else stem_of(path.name)
 
 
 def read_scan(case: str, truth: Path, predicted: Path) -> Scan:
-    given = read_values([truth, predicted])
+    """Every label and segment is a lesion. True probabilities are cut at a half."""
+    given = read_values([truth, predicted], MaskValues.chances)
     true, values = given.masks
-    true = _as_mask(true, truth.name)
-    return Scan(
-        case,
-        true if true.dtype == bool else true > 0.5,
-        _as_mask(values, predicted.name),
-        given.grid,
-    )
-
-
-def _as_mask(values: np.ndarray, name: str) -> np.ndarray:
-    """Whole numbers are labels, of which all but 0 are lesions. Others are probabilities."""
-    low, high = values.min(), values.max()
-    if low >= 0 and (values.dtype.kind != "f" or not (values[values > 0] % 1).any()):
-        return values > 0
-    if not (low >= 0 and high <= 1.001):
-        raise InputError(
-            f"{name} holds values from {low:g} to {high:g}. Save it as a mask of 0 and whole "
-            "labels, or as probabilities from 0 to 1."
-        )
-    return values
+    return Scan(case, true if true.dtype == bool else true > 0.5, values, given.grid)
 
 
 def _by_case(paths: list[Path]) -> dict[str, Path]:

@@ -3,6 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
+import SimpleITK
 from sqlalchemy import select
 
 from app.core import db
@@ -11,6 +12,7 @@ from app.imaging.masks.mask import Mask
 from app.predictions import mask_files, outputs
 from app.predictions.models import ModelMask
 from tests.localising import SHAPE, Team, as_seg, block
+from tests.mask_files import itk_image, write_scaled, write_slicer
 
 
 def stored(lab):
@@ -88,6 +90,35 @@ def test_masks_are_matched_to_a_release_s_fused_ones(lab, cli):
     assert (result["patient_specificity"]["estimate"], result["unmatched"]) == (0, [silent.name])
     result = json.loads(cli(*command, "--no-mask-is-empty").stdout)
     assert result["patient_specificity"]["estimate"] == 0.5
+
+
+def test_probability_maps_and_other_formats_are_masks(lab, cli, tmp_path):
+    names = [case.name for case in lab.tested]
+    geometry = mask_files.geometry_of(mask_files.primary_series(lab.tested[0].id))
+    left, right = block().to_array(), block(4).to_array()
+    (folder := tmp_path / "given" / names[0]).mkdir(parents=True)
+    write_scaled(folder / "subdural.nii.gz", 0.2 + 0.6 * left, geometry)
+    SimpleITK.WriteImage(itk_image(0.3 * right, geometry), folder / "epidural.nrrd")
+    SimpleITK.WriteImage(itk_image(left, geometry), folder.parent / f"{names[1]}__subdural.mhd")
+    segments = [("Subdural haematoma", 0, 1), ("epidural", 1, 1)]
+    write_slicer(folder.parent / f"{names[2]}.seg.nrrd", geometry, [left, right], segments)
+    write_slicer(folder.parent / f"{names[3]}__epidural.nrrd", geometry, [left, right], segments)
+    write_scaled(folder / "fracture.nii", 9.5 * left - 3.1, geometry)
+
+    packed = shutil.make_archive(tmp_path / "given", "zip", folder.parent)
+    receipt = json.loads(cli("model", "import", "head", "net", packed, "--json").stdout)
+
+    [refusal] = receipt["refused_files"]
+    assert "fracture.nii: The file holds values from -3.1 to 6.4" in refusal
+    rows, ids = db.session().scalars(select(ModelMask)), [case.id for case in lab.tested]
+    assert {(ids.index(row.case_id), row.finding): mask_files.load(row.key) for row in rows} == {
+        (0, "subdural"): block(),
+        (0, "epidural"): Mask.empty(SHAPE),
+        (1, "subdural"): block(),
+        (2, "subdural"): block(),
+        (2, "epidural"): block(4),
+        (3, "epidural"): block(4),
+    }
 
 
 def test_segments_are_kept_by_finding_and_strangers_are_listed(lab, cli, tmp_path):

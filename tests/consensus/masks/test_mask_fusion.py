@@ -1,4 +1,5 @@
 import json
+from dataclasses import astuple
 
 import nibabel
 import numpy as np
@@ -7,9 +8,22 @@ import SimpleITK
 from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import ndimage
 
 from app.cli import main
-from consensus.masks import Grid, MaskError, compare, dice, find_lone_lesions, fuse, label_lesions
+from app.imaging.geometry import Geometry
+from app.imaging.masks.mask import grid_of
+from consensus.compiling import compiled
+from consensus.masks import (
+    Grid,
+    MaskError,
+    agreement,
+    compare,
+    dice,
+    find_lone_lesions,
+    fuse,
+    label_lesions,
+)
 from consensus.masks.files import read_masks
 
 
@@ -122,6 +136,38 @@ def test_lesions_connect_in_the_patient_on_tilted_slices():
     assert label_lesions(upright, Grid.regular(upright.shape))[1].tolist() == [0, 1, 1, 1]
 
 
+@pytest.mark.parametrize("share", [0, 0.05, 0.15, 0.6, 1])
+def test_lesions_are_those_that_scipy_labels(share):
+    one, other = np.random.default_rng(0).random((2, 7, 12, 9)) < share
+    grid, (expected, count) = Grid.regular(one.shape), ndimage.label(one, np.ones((3, 3, 3)))
+    labels, sizes = label_lesions(one, grid)
+    np.testing.assert_array_equal(labels, expected)
+    assert sizes[1:].tolist() == np.bincount(expected.ravel())[1:].tolist()
+    lone = [
+        each for each in find_lone_lesions([one, other], grid, smallest_mm3=0) if not each.reader
+    ]
+    assert sorted(expected[each.voxel] for each in lone) == sorted(
+        set(range(1, count + 1)) - set(expected[other])
+    )
+
+
+@pytest.mark.parametrize(("tilt", "tolerance"), [(0, 1e-5), (18.5, 0.1)])
+def test_the_distance_transform_of_large_masks_agrees_with_the_tree(tilt, tolerance, monkeypatch):
+    rng = np.random.default_rng(0)
+    sparse = rng.random((20, 30, 34)) < 0.002
+    sparse[:3] = sparse[8:12] = False
+    masks = [*readers(5, 2), sparse, rng.random(sparse.shape) < 0.5, ball((19, 0, 33), 0)]
+    gaps = rng.uniform(0.5, 4, 19)
+    grid = grid_of(
+        Geometry.stack(sparse.shape, pixel_spacing=(0.7, 0.4), gaps=gaps, tilt_degrees=tilt)
+    )
+    found = []
+    for most in (0, np.inf):
+        monkeypatch.setattr(agreement, "TREE_UP_TO_VOXELS", most)
+        found.append([astuple(pair.distance) for pair in compare(masks, grid)])
+    np.testing.assert_allclose(*found, atol=tolerance)
+
+
 AFFINE = np.array([[0, -2.0, 0, 5], [0.5, 0, 0, -7], [0, 0, 0.8, 11], [0, 0, 0, 1]])
 
 
@@ -156,6 +202,7 @@ def test_the_command_names_what_does_not_fit(tmp_path):
     several = mask * np.arange(34, dtype=np.uint8)
     for array, affine, message in (
         (mask, moved, "3.00 mm away"),
+        (mask, AFFINE @ np.diag([2, 2, 2, 1]), "its voxels are 1 × 4 × 1.6 mm, not 0.5 × 2 × 0.8"),
         (mask[1:], AFFINE, "19 × 30 × 34"),
         (several, AFFINE, "not one mask"),
     ):
@@ -164,3 +211,9 @@ def test_the_command_names_what_does_not_fit(tmp_path):
         assert result.exit_code == 1
         assert message in result.stderr
         assert not (tmp_path / "fused.nii.gz").exists()
+
+
+def test_a_loop_compiles_where_numba_has_nowhere_to_keep_it():
+    made = {}
+    exec("def twice(number): return 2 * number", made)  # With no file, it has no folder either.
+    assert compiled(made["twice"])(4) == 8

@@ -1,6 +1,8 @@
 import io
+import zlib
 
 import highdicom
+import imagecodecs
 import nibabel
 import numpy as np
 import pydicom
@@ -10,8 +12,10 @@ import SimpleITK
 from app.imaging.geometry import Geometry
 from app.imaging.masks.dicom_series import SeriesIdentity, slice_images
 from app.imaging.masks.mask import Mask
-from app.imaging.masks.nifti import read_nifti_mask, write_nifti_mask
-from app.imaging.masks.seg import Segment, read_seg, write_seg
+from app.imaging.masks.nifti import write_nifti_mask
+from app.imaging.masks.reading import read_mask
+from app.imaging.masks.seg import Segment, write_seg
+from app.imaging.masks.seg_reading import DEFLATED_FRAMES, read_seg
 from app.imaging.volume import Volume
 from consensus.masks import MaskError
 from tests.dicom_files import ORIENTATIONS, uid
@@ -50,7 +54,7 @@ def seg_of(geometry, *masks, **options):
 
 def read(path, geometry, **options):
     with path.open("rb") as stream:
-        return read_nifti_mask(stream, geometry, compressed=False, **options)
+        return read_mask(stream, geometry, **options)
 
 
 @everywhere
@@ -74,7 +78,7 @@ def test_nifti_keeps_patient_coordinates_and_comes_back_in_any_axis_order(geomet
 @pytest.mark.parametrize(
     ("change", "difference"),
     [
-        ({"shape": (7, 21, 13)}, "13 × 21 × 6 voxels, not 13 × 21 × 7"),
+        ({"shape": (7, 21, 13)}, "0.50 mm from slice"),
         ({"centre": (3, 0, 0)}, "3.00 mm from slice"),
         ({"centre": (0, 0, 1)}, "1.00 mm from slice"),
         ({"pixel_spacing": (0.5, 0.5)}, "1.000 × 1.000 mm, not 0.500 × 0.500"),
@@ -99,7 +103,7 @@ def test_seg_keeps_overlapping_segments_on_their_source_slices(geometry):
     np.testing.assert_array_equal(voxels, np.stack([mask.to_array() for mask in masks], axis=-1))
     assert seg.SegmentsOverlap == "YES"
     assert seg.SegmentSequence[0].SegmentDescription.startswith("Hématome")
-    assert [segment.mask for segment in read_seg(data, geometry).segments.values()] == list(masks)
+    assert [segment.mask for segment in read_seg(data, geometry).segments] == list(masks)
 
 
 def test_seg_can_refer_to_the_frames_of_one_image():
@@ -116,6 +120,56 @@ def test_seg_can_refer_to_the_frames_of_one_image():
         (uid("all"), n) for n in (5, 4, 2)
     }
     assert len(seg.ReferencedSeriesSequence[0].ReferencedInstanceSequence) == 1
+
+
+@pytest.mark.parametrize("sides", [(181, 217), (3, 3), (5, 7), (8, 8), (9, 10), (7, 9), (11, 4)])
+def test_frames_that_end_inside_a_byte_come_back(sides):
+    geometry = Geometry.stack((6, *sides))
+    voxels = np.random.default_rng(0).random(geometry.shape) < 0.5
+    voxels[:, -1, -1] = True
+    data = seg_of(geometry, Mask.from_array(voxels))
+    bits = np.frombuffer(pydicom.dcmread(io.BytesIO(data)).PixelData, np.uint8)
+    assert np.unpackbits(bits, bitorder="little")[: voxels.size].sum() == voxels.sum()
+    assert read_seg(data, geometry).segments[0].mask == Mask.from_array(voxels)
+
+
+def packed(frame):
+    return np.packbits(frame, bitorder="little").tobytes()
+
+
+@pytest.mark.parametrize(
+    ("syntax", "bits", "encode"),
+    [
+        (DEFLATED_FRAMES, 1, lambda frame: zlib.compress(packed(frame), wbits=-15)),
+        (DEFLATED_FRAMES, 8, lambda frame: zlib.compress(frame.tobytes(), wbits=-15)),
+        (pydicom.uid.DeflatedExplicitVRLittleEndian, 1, None),
+        (pydicom.uid.ExplicitVRLittleEndian, 1, packed),
+        (pydicom.uid.JPEGLSLossless, 8, imagecodecs.jpegls_encode),
+        (
+            pydicom.uid.JPEG2000Lossless,
+            1,
+            lambda frame: imagecodecs.jpeg2k_encode(frame, codecformat="j2k", bitspersample=1),
+        ),
+        (pydicom.uid.MPEG2MPML, 1, packed),
+    ],
+)
+def test_a_seg_is_read_however_it_is_packed_or_its_syntax_is_named(syntax, bits, encode):
+    geometry, stream = GEOMETRIES["tilted"], io.BytesIO()
+    seg = pydicom.dcmread(io.BytesIO(seg_of(geometry, hook())))
+    frames = encode and list(map(encode, seg.pixel_array))
+    if syntax == pydicom.uid.ExplicitVRLittleEndian:
+        seg.PixelData = b"".join(frames)
+    elif frames:
+        seg.add_new("PixelData", "OB", pydicom.encaps.encapsulate(frames))
+        seg["PixelData"].is_undefined_length = True
+    seg.BitsAllocated, seg.BitsStored, seg.HighBit = bits, bits, bits - 1
+    seg.file_meta.TransferSyntaxUID = syntax
+    pydicom.dcmwrite(stream, seg, implicit_vr=False, little_endian=True, force_encoding=True)
+    if syntax == pydicom.uid.MPEG2MPML:
+        with pytest.raises(MaskError, match="transfer syntax MPEG2"):
+            read_seg(stream.getvalue(), geometry)
+    else:
+        assert read_seg(stream.getvalue(), geometry).segments[0].mask == hook()
 
 
 def test_a_wrong_or_damaged_seg_is_refused():
@@ -140,7 +194,7 @@ def test_segs_from_dcmqi_match_their_own_label_maps(reference_data, name, truths
     geometry = Geometry(
         512, 512, slices[0].PixelSpacing, slices[0].ImageOrientationPatient, positions
     )
-    segments = read_seg((folder / f"{name}.dcm").read_bytes(), geometry).segments.values()
+    segments = read_seg((folder / f"{name}.dcm").read_bytes(), geometry).segments
     maps = [
         SimpleITK.GetArrayFromImage(SimpleITK.ReadImage(folder / f"{truth}.nrrd"))
         for truth in truths
