@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 from sqlalchemy import select
 
-from app.cases import identity, matching, patients
+from app.cases import identity, matching, patients, texts
 from app.cases.models import Case, Origin, Series, Status
 from app.cases.scrubbing import MAX_AGE
 from app.core import db
@@ -26,24 +26,9 @@ MAX_TEXT = 100_000
 MAX_SITE = 80
 BATCH = 25
 
-#: The columns that find a case, the surest first, with their other headers.
-KEYS = {
-    "study_uid": ["StudyInstanceUID", "uid", "study"],
-    "accession": ["AccessionNumber", "accession no", "acc", "acc no"],
-    "file": ["file name", "path", "file path", "folder", "image", "nifti"],
-    "case": ["case id", "study id", "id"],
-}
-FIELDS = {
-    "report": ["report text", "radiology report"],
-    "question": ["clinical question", "indication", "clinical history", "reason for study"],
-    "age": ["PatientAge", "age years"],
-    "sex": ["PatientSex", "gender"],
-    "site": ["centre", "center"],
-    "patient": ["PatientID", "mrn", "subject", "subject id"],
-    "date": ["StudyDate", "exam date"],
-    "modality": [],
-    "patient_name": ["name"],
-}
+#: The columns that find a case, the surest first.
+KEYS = ("study_uid", "accession", "file", "case")
+FIELDS = (*texts.FIELDS, "age", "sex", "site", "patient", "date", "modality", "patient_name")
 SEXES = {
     **dict.fromkeys(("F", "female", "woman", "W"), "F"),
     **dict.fromkeys(("M", "male", "man"), "M"),
@@ -59,6 +44,7 @@ FIXED = "Readers have been given {case}, so its {fields} stayed as they saw it."
 TOO_EARLY = "{case} has no images yet, so its texts cannot be scrubbed. Send them again later."
 
 Row = dict[str, Any]
+Said = list[tuple[Kind, str | None]]
 
 
 @dataclass
@@ -69,14 +55,16 @@ class CaseTable:
 
     @classmethod
     def read(cls, source: Path | str | bytes, name: str | None = None) -> "CaseTable":
-        table = read_table(source, optional=[*KEYS, *FIELDS], aliases=KEYS | FIELDS, name=name)
+        # Elsewhere "name" may mean the case, but here it would be a patient's.
+        columns, aliases = [*KEYS, *FIELDS], {"patient_name": ["name"]}
+        table = read_table(source, optional=columns, aliases=aliases, name=name)
         keys = [key for key in KEYS if key in table]
         if not keys:
             raise TableError(
                 f"{table.name} has no column that names each row's case. Add one called "
                 "study_uid, accession, file or case."
             )
-        frame = pl.DataFrame([table.text(column, required=False) for column in KEYS | FIELDS])
+        frame = pl.DataFrame([table.text(column, required=False) for column in columns])
         for column, most in (("report", MAX_TEXT), ("question", MAX_TEXT), ("site", MAX_SITE)):
             table.refuse(frame[column].str.len_chars() > most, column, f"is over {most:,} long.")
         # An age may carry its unit, as in DICOM's 045Y, or stand for a range, as in 90+.
@@ -160,33 +148,40 @@ def apply(project: Project, table: CaseTable) -> Iterator[Progress]:
     """Give each case its row, in short transactions. An empty cell changes nothing."""
     pairs, notices = _match(project, table)
     yield Progress(len(table.rows) - len(pairs), notices)
-    sites, scrubber = _sites(project, table), identity.scrubber()
+    sites = _sites(project, table)
     for chunk in in_chunks(pairs, BATCH):
         step = Progress(len(chunk), case_ids=[case_id for case_id, _ in chunk])
         with db.writing() as session:
-            query = select(Case).where(Case.id.in_(step.case_ids))
+            query = select(Case).where(Case.id.in_(step.case_ids), Case.status != Status.ERASED)
             found = {case.id: case for case in session.scalars(query)}
-            for case_id, row in chunk:
-                case, origin = found[case_id], identity.origin_of(found[case_id])
-                if case.status == Status.ERASED:
-                    continue
-                codes = [key for key in row["keys"] if key != case.name] + [row["patient"] or ""]
-                marks = scrubber.marks(names=[row["patient_name"] or ""], codes=codes)
-                origin.marks = tuple(marks.union(origin.marks))
-                warning = patients.assign(case, row["patient"] or "", row["site"] or "")
-                gravity: Kind = "note" if warning == patients.OTHER_SITE else "failed"
-                case.site = sites.get(row["site"], case.site)
-                late = _set_modality(case, modality_named(row["modality"] or ""))
+            rows = {found[case_id]: row for case_id, row in chunk if case_id in found}
+            said = {case: _set_facts(case, row, sites) for case, row in rows.items()}
+            stored, changes = texts.Texts(list(rows)), {}
+            for case, row in rows.items():
+                changes[case], more = _new_texts(case, row, stored)
                 step.notices += [
                     Notice(kind, row_name(table, row), message)
-                    for kind, message in (
-                        (gravity, warning),
-                        ("failed", late),
-                        ("failed", _fill(case, row)),
-                    )
+                    for kind, message in [*said[case], *more]
                     if message
                 ]
+            stored.store(changes)
         yield step
+
+
+def _set_facts(case: Case, row: Row, sites: dict[str, str]) -> Said:
+    codes = [key for key in row["keys"] if key != case.name] + [row["patient"] or ""]
+    identity.add_marks(case, identity.scrubber().marks(codes=codes))
+    warning = patients.assign(case, row["patient"] or "", row["site"] or "")
+    if names := identity.scrubber().marks(patients=[row["patient_name"] or ""]):
+        texts.learn(case, names)
+    case.site = sites.get(row["site"], case.site)
+    case.sex = row["sex"] or case.sex
+    if row["age"] is not None:
+        case.age = row["age"]
+    if row["date"] and case.day is None:
+        case.day = identity.shifted_day(row["date"], case.patient)
+    late = _set_modality(case, modality_named(row["modality"] or ""))
+    return [("note" if warning == patients.OTHER_SITE else "failed", warning), ("failed", late)]
 
 
 def _set_modality(case: Case, modality: str | None) -> str | None:
@@ -204,24 +199,21 @@ def _set_modality(case: Case, modality: str | None) -> str | None:
     return None
 
 
-def _fill(case: Case, row: Row) -> str | None:
-    values = {"age": row["age"], "sex": row["sex"] or None}
-    texts = {name: row[name] for name in ("report", "question") if row[name]}
-    if texts and case.primary_series_id:
-        marks = identity.marks_of(case.patient_id)
-        values |= {name: identity.scrubber().scrub(text, marks) for name, text in texts.items()}
-    if row["date"] and case.day is None:
-        case.day = identity.shifted_day(row["date"], case.patient)
-    changes = {name: new for name, new in values.items() if new not in (None, getattr(case, name))}
+def _new_texts(case: Case, row: Row, stored: texts.Texts) -> tuple[dict[str, texts.Checked], Said]:
+    fields, given = stored.rescrubbed(case), [name for name in texts.FIELDS if row[name]]
+    if given and not case.primary_series_id:
+        return fields, [("failed", TOO_EARLY.format(case=case.name))]
+    new = {name: stored.checked(case, row[name]) for name in given}
     # A blank can be filled for adjudicators, since readers keep the view that they had.
-    fixed = [name for name in changes if name in texts and getattr(case, name)]
-    if not (fixed and _has_been_shown(case)):
-        fixed = []
-    for name in changes.keys() - fixed:
-        setattr(case, name, changes[name])
-    if fixed:
-        return FIXED.format(case=case.name, fields=" and ".join(fixed))
-    return TOO_EARLY.format(case=case.name) if texts and not case.primary_series_id else None
+    fixed = [name for name in given if fields[name].text not in ("", new[name].text)]
+    if fixed and _has_been_shown(case):
+        said: Said = [("failed", FIXED.format(case=case.name, fields=" and ".join(fixed)))]
+        return fields | {name: new[name] for name in given if name not in fixed}, said
+    return fields | new, [
+        ("failed", texts.WITHHELD.format(case=case.name, field=name, script=checked.script))
+        for name, checked in new.items()
+        if checked.script
+    ]
 
 
 def _has_been_shown(case: Case) -> bool:

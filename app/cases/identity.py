@@ -1,13 +1,17 @@
 """What stands in for identity: keyed hashes, site pseudonyms, shifted days and scrubbed text."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
 
 from sqlalchemy import select
 
 from app.cases.models import Case, Origin, Patient
 from app.cases.scrubbing import Scrubber
+from app.cases.text_models import ProjectWords
 from app.core import db
 from app.core.installation import current
+from app.imaging.study_header import StudyHeader
 
 SHIFT_DAYS = range(400, 4000)
 
@@ -47,12 +51,55 @@ def origin_of(case: Case) -> Origin:
     return origin
 
 
-def marks_of(patient_id: int) -> set[str]:
-    """A report can quote any of its patient's studies."""
-    query = select(Origin.marks).join(Origin.case).where(Case.patient_id == patient_id)
-    return {mark for marks in db.session().scalars(query) for mark in marks}
+def header_marks(header: StudyHeader) -> set[str]:
+    return scrubber().marks(
+        patients=header.patient_names,
+        names=header.names,
+        codes=header.codes,
+        places=header.places,
+        dates=header.birth_dates,
+    )
+
+
+def add_marks(case: Case, marks: set[str]) -> None:
+    origin = origin_of(case)
+    origin.marks = tuple(sorted(marks.union(origin.marks)))
+
+
+def words_of(project_id: int) -> ProjectWords:
+    """A project that has chosen no words has a blank row, which is not in the session."""
+    blank = {"marks": (), "kept": (), "revision": 0, "applied_revision": 0}
+    query = select(ProjectWords).filter_by(project_id=project_id)
+    return db.session().scalar(query) or ProjectWords(project_id=project_id, **blank)
+
+
+@dataclass(frozen=True)
+class Rules:
+    """How one patient's texts are scrubbed: by their marks, and their project's words."""
+
+    marks: frozenset[str]
+    kept: frozenset[str]
+
+    def scrub(self, text: str) -> str:
+        return scrubber().scrub(text, self.marks, self.kept)
+
+    def unchecked_scripts(self, text: str) -> list[str]:
+        return scrubber().unchecked_scripts(text, self.marks)
+
+
+def rules_of(cases: Sequence[Case]) -> dict[int, Rules]:
+    """By patient, for cases of one project. A report can quote any of its patient's studies."""
+    if not cases:
+        return {}
+    words = words_of(cases[0].project_id)
+    marks = {case.patient_id: set(words.marks) for case in cases}
+    query = select(Case.patient_id, Origin.marks).join(Origin.case)
+    for patient_id, found in db.session().execute(query.where(Case.patient_id.in_(marks))):
+        marks[patient_id].update(found)
+    kept = frozenset(words.kept)
+    return {patient_id: Rules(frozenset(each), kept) for patient_id, each in marks.items()}
 
 
 def scrub(case: Case, text: str) -> str:
-    """Free text about a case, such as a reader's comment, without its patient's identity."""
-    return scrubber().scrub(text, marks_of(case.patient_id))
+    """Free text about a case, such as a reader's comment, without anyone's identity."""
+    return text and rules_of([case])[case.patient_id].scrub(text)

@@ -7,6 +7,7 @@ from typing import Any
 from flask import Response, request
 from sqlalchemy import bindparam, select
 
+from app.cases import texts
 from app.cases.models import Case, Series, Status
 from app.cases.settings import RelatedSettings
 from app.core import db
@@ -14,7 +15,7 @@ from app.core.installation import current
 from radquorum.errors import InputError
 
 _OF_PATIENT = (
-    select(Series.id, Case)
+    select(Series.id, Series.doubt, Case)
     .join(Series.case)
     .where(Case.patient_id == bindparam("patient"), ~Series.superseded)
     .order_by(Case.day.nulls_last(), Case.id, Series.id)
@@ -29,8 +30,10 @@ class View(Enum):
     BLIND = auto()
     #: A labeller's: the report and related studies too, as they stood at the first assignment.
     FROZEN = auto()
-    #: An adjudicator's or manager's: all that is known today.
+    #: An adjudicator's: all that is known today.
     EVERYTHING = auto()
+    #: A manager's: the case's held series too.
+    WITH_HELD = auto()
 
 
 def _may_be_shown(study: Case) -> bool:
@@ -41,14 +44,16 @@ def _may_be_shown(study: Case) -> bool:
 
 def _entry(study: Case) -> dict[str, Any]:
     """Texts are named and not copied, so that a name that is struck later goes everywhere."""
-    texts = [name for name in ("report", "question") if getattr(study, name)]
-    return {"series": [], "primary": study.primary_series_id, "texts": texts}
+    named = [name for name in texts.FIELDS if getattr(study, name)]
+    return {"series": [], "primary": study.primary_series_id, "texts": named}
 
 
-def _today(case: Case) -> dict[str, Any]:
+def _today(case: Case, *, with_held: bool = False) -> dict[str, Any]:
     window = RelatedSettings.of(case.project)
     studies: dict[int, Any] = {case.id: _entry(case) | {"age": case.age, "sex": case.sex}}
-    for series_id, other in db.session().execute(_OF_PATIENT, {"patient": case.patient_id}):
+    for series_id, doubt, other in db.session().execute(_OF_PATIENT, {"patient": case.patient_id}):
+        if doubt and not (with_held and other is case):
+            continue
         offset = None if other.day is None or case.day is None else other.day - case.day
         if other is case or (_may_be_shown(other) and window.covers(offset)):
             entry = _entry(other) | {"case": other.id, "offset_days": offset}
@@ -64,7 +69,8 @@ def freeze(case: Case) -> None:
 
 def _contents(case: Case, view: View) -> list[tuple[Case, dict[str, Any]]]:
     """The case and then each related study, with what is shown of it."""
-    plan = _today(case) if view is View.EVERYTHING or case.frozen is None else case.frozen
+    frozen = case.frozen if view in (View.BLIND, View.FROZEN) else None
+    plan = frozen or _today(case, with_held=view is View.WITH_HELD)
     related = [
         (db.session().get_one(Case, entry["case"]), entry)
         for entry in (() if view is View.BLIND else plan["related"])
@@ -87,14 +93,14 @@ def describe(case: Case, view: View, url_of: Callable[[int], str]) -> dict[str, 
     (_, own), *related = contents = _contents(case, view)
     wanted = [series for _, entry in contents for series in entry["series"]]
     rows = db.session().execute(_SHOWN, {"ids": wanted})
-    found = {row.id: row for row in rows}
+    found, shown = {row.id: row for row in rows}, texts.guard(case)
 
     def listed(entry: dict[str, Any]) -> list[dict[str, Any]]:
         return [
             {
                 "id": series.id,
                 "url": url_of(series.id),
-                "description": series.description,
+                "description": shown(series.description),
                 "modality": series.modality,
                 "hounsfield": (series.traits or {}).get("hounsfield", True),
                 "window": (series.traits or {}).get("window"),
@@ -105,7 +111,7 @@ def describe(case: Case, view: View, url_of: Callable[[int], str]) -> dict[str, 
         ]
 
     def text(study: Case, entry: dict[str, Any], name: str) -> str:
-        return getattr(study, name) if name in entry["texts"] else ""
+        return shown(getattr(study, name)) if name in entry["texts"] else ""
 
     return {
         "id": case.name,

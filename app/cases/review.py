@@ -4,8 +4,9 @@ from typing import Any
 
 from sqlalchemy import select
 
-from app.cases import cases, identity, patients, rules
-from app.cases.models import Case, Series, Status
+from app.cases import cases, identity, notes, patients, rules, texts
+from app.cases.models import Case, Status
+from app.cases.text_models import WithheldText
 from app.core import audit, db
 from app.core.errors import ConflictError
 from radquorum.errors import InputError
@@ -44,22 +45,40 @@ def release(case: Case) -> None:
             cases.set_status(case, Status.READY, "Included by a manager, against the rules.")
 
 
-def strike(case: Case, words: str) -> None:
-    """Take names or numbers out of all that is shown of a case's patient, now and later."""
-    scrubber = identity.scrubber()
-    marks = scrubber.marks(names=[words[:MAX_REASON]])
+def _strike_marks(case: Case, marks: set[str], action: str) -> None:
     if not marks:
         raise InputError("Type the names or numbers to strike, of two characters or more.")
     with db.writing() as session:
         _require_not_erased(case)
-        origin = identity.origin_of(case)
-        origin.marks = tuple(marks.union(origin.marks))
-        for study in patients.cases_of(case.patient_id):
-            for field in ("report", "question", "status_note"):
-                setattr(study, field, scrubber.scrub(getattr(study, field), marks))
-            for series in session.scalars(select(Series).filter_by(case_id=study.id)):
-                series.description = scrubber.scrub(series.description, marks)
-        audit.record("case.struck", case.name, case.project_id)
+        identity.add_marks(case, marks)
+        texts.rescrub(patients.cases_of(case.patient_id))
+        scrub = identity.rules_of([case])[case.patient_id].scrub
+        for note in notes.find(Case.patient_id == case.patient_id):
+            notes.rewrite(note, scrub)
+        audit.record(action, case.name, case.project_id)
+        session.flush()
+        session.expire_all()
+
+
+def _typed(words: str) -> list[str]:
+    if len(words) > MAX_REASON:
+        raise InputError(f"Strike up to {MAX_REASON} characters at a time.")
+    return [words]
+
+
+def strike(case: Case, words: str) -> None:
+    """Take names or numbers out of every text and note of a case's patient, now and later."""
+    _strike_marks(case, identity.scrubber().marks(names=_typed(words)), "case.struck")
+
+
+def name_patient(case: Case, name: str) -> list[str]:
+    """Strike the patient's own name, so that texts in its script can be shown.
+
+    Returns the scripts of the case's texts that are still withheld.
+    """
+    _strike_marks(case, identity.scrubber().marks(patients=_typed(name)), "case.patient-named")
+    waiting = select(WithheldText.script).filter_by(case_id=case.id).distinct()
+    return sorted(db.session().scalars(waiting))
 
 
 def change(case: Case, **changes: Any) -> None:

@@ -13,32 +13,25 @@ from typing import TYPE_CHECKING, Self
 if TYPE_CHECKING:
     from pydicom import Dataset
 
-from app.imaging.headers import text, words
+from app.imaging.headers import items, text, words
 
-PATIENT_NAMES = ("PatientName", "OtherPatientNames", "PatientBirthName", "PatientMotherBirthName")
-STAFF_NAMES = (
-    "ReferringPhysicianName",
-    "PerformingPhysicianName",
-    "NameOfPhysiciansReadingStudy",
-    "PhysiciansOfRecord",
-    "RequestingPhysician",
-    "ConsultingPhysicianName",
-    "OperatorsName",
-    "ResponsiblePerson",
-)
+#: Every other field that holds a person's name is known by its type.
+PATIENT_NAMES = ("PatientName", "OtherPatientNames", "PatientBirthName")
 CODES = (
-    "PatientID",
-    "OtherPatientIDs",
-    "AccessionNumber",
-    "StudyID",
-    "AdmissionID",
-    "MedicalRecordLocator",
-    "PatientTelephoneNumbers",
-    "StudyInstanceUID",
-    "StationName",
-    "DeviceSerialNumber",
+    *("PatientID", "OtherPatientIDs", "MedicalRecordLocator", "PatientTelephoneNumbers"),
+    *("AccessionNumber", "StudyID", "StudyInstanceUID", "AdmissionID", "ServiceEpisodeID"),
+    *("RequestedProcedureID", "ScheduledProcedureStepID", "PerformedProcedureStepID"),
+    "PlacerOrderNumberImagingServiceRequest",
+    "FillerOrderNumberImagingServiceRequest",
+    *("ReferringPhysicianTelephoneNumbers", "PersonTelephoneNumbers", "OrderCallbackPhoneNumber"),
+    *("StationName", "DeviceSerialNumber", "ClinicalTrialSubjectID"),
 )
-PLACES = ("InstitutionName", "InstitutionAddress", "PatientAddress", "IssuerOfPatientID")
+PLACES = (
+    *("InstitutionName", "InstitutionAddress", "IssuerOfPatientID"),
+    *("PatientAddress", "PersonAddress", "ReferringPhysicianAddress"),
+)
+#: Sequences nest no deeper than this in any real header.
+DEEPEST = 6
 YEARS_IN = {"Y": 1.0, "M": 1 / 12, "W": 7 / 365.25, "D": 1 / 365.25}
 
 
@@ -64,6 +57,8 @@ class StudyHeader:
     age: int | None = None
     sex: str = ""
     description: str = ""
+    patient_names: set[str] = field(default_factory=set)
+    birth_dates: set[date] = field(default_factory=set)
     names: set[str] = field(default_factory=set)
     codes: set[str] = field(default_factory=set)
     places: set[str] = field(default_factory=set)
@@ -88,16 +83,31 @@ class StudyHeader:
         header.note_identifiers(dataset)
         return header
 
-    def note_identifiers(self, dataset: Dataset) -> None:
-        """Collect what must be struck from free text. Each series can name other people."""
-        for known, keywords in (
-            (self.names, PATIENT_NAMES + STAFF_NAMES),
-            (self.codes, CODES),
-            (self.places, PLACES),
-        ):
-            known.update(word for keyword in keywords for word in words(dataset, keyword))
-        for other in dataset.get("OtherPatientIDsSequence") or ():
-            self.codes.update(words(other, "PatientID"))
+    def note_identifiers(self, dataset: Dataset, depth: int = 0) -> None:
+        """Collect what must be struck from free text, in sequences too: an anonymiser may leave
+        the original values in one. Each series can name other people."""
+        from pydicom.datadict import DicomDictionary
+
+        for tag in list(dataset.keys()):
+            kind, *_, keyword = DicomDictionary.get(tag, ("", ""))
+            if keyword in PATIENT_NAMES:
+                self.patient_names.update(words(dataset, keyword))
+            if kind == "PN":
+                self.names.update(words(dataset, keyword))
+            elif keyword in CODES:
+                # A step's id is often "1" or "CT HEAD", which is nobody's number.
+                self.codes.update(
+                    code
+                    for code in words(dataset, keyword)
+                    if "Procedure" not in keyword or re.search(r"\d{5}", code)
+                )
+            elif keyword in PLACES:
+                self.places.update(words(dataset, keyword))
+            elif keyword == "PatientBirthDate" and (born := _date(dataset, keyword)):
+                self.birth_dates.add(born)
+            elif kind == "SQ" and depth < DEEPEST and "FunctionalGroups" not in keyword:
+                for item in items(dataset, keyword):
+                    self.note_identifiers(item, depth + 1)
 
 
 def _age(stated: str, born: date | None, day: date | None) -> int | None:

@@ -3,7 +3,7 @@ import xlsxwriter
 
 from app.cases import case_table, matching
 from app.cases.case_table import CaseTable
-from app.imaging.nifti import write_nifti
+from app.imaging.nifti_writer import write_nifti
 from radquorum.errors import InputError
 from tests.app.cases.importing import said
 from tests.dicom_files import small_volume, uid

@@ -1,11 +1,14 @@
+from datetime import date
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.cases.scrubbing import Scrubber, is_placeholder
+from app.cases.scrubbing import Scrubber, is_placeholder, rare_words
 
 SCRUBBER = Scrubber(b"k" * 32)
 MARKS = SCRUBBER.marks(
+    dates=[date(1957, 3, 14)],
     names=["Müller-O'Brien^Zoë^^Dr", "White^Al", "No^Isa", "山田^太郎"],
     codes=["MRN007734219", "AB-55/103", "12", "0115 496 0321"],
     places=["Saint Wilgefortis Brain Hospital"],
@@ -23,9 +26,12 @@ MARKS = SCRUBBER.marks(
         ("al white", "[name] [name]"),
         ("Ms No. No bleed. Isa No is a patient", "Ms [name]. No bleed. [name] [name] is a patient"),
         ("mrn 007734219 or 773-4219, acc#ab55103", "[id] or [id], acc#[id]"),
-        ("Ring (0115) 4960321", "Ring ([id]"),
+        ("Ring (0115) 4960321", "Ring [id]"),
         ("At saint wilgefortis brain hospital (Wilgefortis)", "At [place] ([place])"),
         ("1.2.840.113619.2.55.3 from a.b@c.org", "[id] from [address]"),
+        ("born 14 03 1957, 140357 or 03 14 57", "born [date], [date] or [date]"),
+        ("zoemueller, MuellerZ and zmueller fell", "[name], [name] and [name] fell"),
+        ("so muellr and meuller fell", "so [name] and [name] fell"),
         ("A 93-year-old, 101 yo, 95F, aged 97", "A 90+-year-old, 90+ yo, 90+F, aged 90+"),
     ],
 )
@@ -66,3 +72,130 @@ def test_a_name_never_survives_and_its_mark_does_not_hold_it(name, gap):
 def test_what_anonymisers_write_is_no_identifier():
     assert all(map(is_placeholder, ["", "ANONYMOUS", "Anonymized^Patient", "000000", "n/a"]))
     assert not any(map(is_placeholder, ["ANON17", "007", "Nana", "Anona"]))
+
+
+@pytest.mark.parametrize(
+    ("text", "scrubbed"),
+    [
+        (
+            "Referred by Dr Wood. Wood agreed",
+            "Referred by Dr [name]. [name] agreed",
+        ),
+        ("Okafor was told. His wife, May, was not.", "[name] was told. His wife, [name], was not."),
+        (
+            "Signed: J. R. van der Berg-O'Neil, MD",
+            "Signed: [name]. [name]. [name] [name] [name], MD",
+        ),
+        ("SEEN BY ADEYEMI. LEFT MCA INFARCT.", "SEEN BY [name]. LEFT MCA INFARCT."),
+        ("spoke to priya raghunathan about it", "spoke to [name] [name] about it"),
+        ("From the Royal Free Hospital today", "From the [place] today"),
+        ("Of 12 Mill Lane, Twin Falls, ID 83301.", "Of [place], [place]."),
+        ("Lives in Philadelphia, at LS1 4AP", "Lives in [name], at [place]"),
+        ("Call +44 (0)20 7946 0958 or 555-0134, ext 412", "Call [id] or [id], ext [id]"),
+        ("NHS 943 476 5919, SSN 078-05-1120, RX12345", "NHS [id], SSN [id], [id]"),
+        ("See https://pacs.example.org/v?id=7, or example.com.", "See [address], or [address]."),
+        ("Dr Chiari saw a Chiari malformation", "Dr [name] saw a Chiari malformation"),
+        (
+            "There is no bleed, so we told 王芳 and Анна at once",
+            "There is no bleed, so we told [name] and [name] at once",
+        ),
+        (
+            "Herr Grünewald hat Kopfschmerzen. Keine Blutung im Marklager.",
+            "Herr [name] hat Kopfschmerzen. Keine Blutung im Marklager.",
+        ),
+        (
+            "Pas de saignement. Vu avec Mireille Fontanarosa hier.",
+            "Pas de saignement. Vu avec [name] [name] hier.",
+        ),
+        (
+            "Không thấy xuất huyết. Bác sĩ Trương đã xem.",
+            "Không thấy xuất huyết. Bác sĩ [name] đã xem.",
+        ),
+        (
+            "Кровоизлияния нет. Осмотрена врачом Сидоренко.",
+            "Кровоизлияния нет. Осмотрена врачом [name].",
+        ),
+        ("未见出血。报告医师：陈建国", "未见出血。报告医师：[name]"),
+    ],
+)
+def test_what_no_header_names_is_struck_once_and_for_all(text, scrubbed):
+    assert SCRUBBER.scrub(text, ()) == scrubbed
+    assert SCRUBBER.scrub(scrubbed, ()) == scrubbed
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Chiari I. Foramen of Monro. Le Fort II fracture. Glasgow Coma Scale 9. Bell's palsy.",
+        "Apixaban, Keppra and Zorbitrex 20 mg. Hypoattenuation. Parafalcine blood. Frank pus.",
+        "White matter: Small vessel change. Brain Parenchyma: Normal. MR BRAIN. MS PLAQUES.",
+        "DLP 1045.20 mGy.cm, 512x512, 100-140 kV, platelets 45000",
+        "Images 112 113 114, 0.625-1.25 mm",
+        "C5-C6-C7-T1, T2N1M0, E3V4M6, 5 μm, α-synuclein, from 2015-2019, at 03:12",
+        "The same pixels as C23456789ABC.",
+        *("Axial 1.0 Hr40s 3", "Schädel nativ", "SAG MPR BONE", "Sturz, Blutung?"),
+    ],
+)
+def test_eponyms_drugs_and_measurements_survive(text):
+    assert SCRUBBER.scrub(text, ()) == text
+
+
+def test_a_kept_word_survives_unless_it_is_known_to_be_a_name():
+    text = "On Zorbix since the Mueller scan, said Dr Zorbix"
+    assert SCRUBBER.scrub(text, MARKS) == "On [name] since the [name] scan, said Dr [name]"
+    kept = SCRUBBER.scrub(text, MARKS, frozenset(["zorbix", "mueller"]))
+    assert kept == "On Zorbix since the [name] scan, said Dr [name]"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "scrubbed"),
+    [
+        ("林^雨桐", "患者林雨桐，林头痛。", "患者[name][name]，[name]头痛。"),
+        ("林雨桐", "雨桐头痛，老林陪同。", "[name]头痛，老[name]陪同。"),
+        (
+            "高^明",
+            "高明：高密度影，边界明显。高某头痛。",
+            "[name][name]：高密度影，边界明显。[name]某头痛。",
+        ),
+        ("이^민수", "이민수 환자, 이상 없음", "[name][name] 환자, 이상 없음"),
+    ],
+)
+def test_a_name_of_one_character_goes_and_the_words_that_hold_it_stay(name, text, scrubbed):
+    assert SCRUBBER.scrub(text, SCRUBBER.marks(patients=[name])) == scrubbed
+
+
+@pytest.mark.parametrize(
+    ("written", "read"), [("utf8", "latin1"), ("cp1250", "latin1"), ("cp1250", "utf8")]
+)
+def test_a_latin_name_is_found_in_whatever_character_set_its_header_was_read(written, read):
+    header = "Šťastná^Růžena".encode(written).decode(read, "replace")
+    marks = SCRUBBER.marks(patients=[header])
+    assert SCRUBBER.scrub("and then šťastná fell", marks) == "and then [name] fell"
+
+
+@pytest.mark.parametrize(
+    ("patient", "text", "unchecked"),
+    [
+        ("Lin^Yutong", "患者头痛。", ["Han"]),
+        ("林雨桐".encode("gbk").decode("latin1"), "患者头痛。", ["Han"]),
+        ("林\ufffd", "患者头痛。", ["Han"]),
+        ("林雨桐", "患者头痛。Головная боль.", ["Cyrillic"]),
+        ("ヤマダ^タロウ", "頭痛があります", ["Han"]),
+        ("山田^太郎", "頭痛があります", []),
+        ("", "Grünewald, 5 μm, αβ", []),
+    ],
+)
+def test_a_script_is_checked_only_with_the_patient_s_own_name_in_it(patient, text, unchecked):
+    marks = SCRUBBER.marks(patients=[patient], names=["Иванов", "王医"])
+    assert SCRUBBER.unchecked_scripts(text, marks) == unchecked
+
+
+def test_rare_words_are_those_that_no_list_accounts_for():
+    text = "No bleed; the zorbix and [name] saw a Chiari malformation at the orchard."
+    assert rare_words(text, frozenset()) == {"zorbix": False, "chiari": True}
+    assert rare_words(text, frozenset(["chiari"])) == {"zorbix": False}
+
+
+@given(st.text("aAeZ 1.-/@'\n[]林Ж\u0301é", max_size=40))
+def test_any_text_can_be_scrubbed(text):
+    assert all(0 <= start < end <= len(text) for start, end, _ in SCRUBBER.spans(text, MARKS))

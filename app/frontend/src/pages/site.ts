@@ -30,7 +30,8 @@ for (const element of document.querySelectorAll<HTMLElement>("[data-job]")) {
 }
 
 document.addEventListener("submit", (event) => {
-  const question = (event.target as HTMLElement).dataset.confirm;
+  const question =
+    event.submitter?.dataset.confirm ?? (event.target as HTMLElement).dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
 });
 
