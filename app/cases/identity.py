@@ -83,6 +83,10 @@ class Rules:
     def scrub(self, text: str) -> str:
         return scrubber().scrub(text, self.marks, self.kept)
 
+    def scrub_note(self, text: str) -> str:
+        """For what someone has typed, perhaps only in part, and now waits on."""
+        return scrubber().scrub(text, self.marks, self.kept, in_haste=True)
+
     def unchecked_scripts(self, text: str) -> list[str]:
         return scrubber().unchecked_scripts(text, self.marks)
 
@@ -102,4 +106,4 @@ def rules_of(cases: Sequence[Case]) -> dict[int, Rules]:
 
 def scrub(case: Case, text: str) -> str:
     """Free text about a case, such as a reader's comment, without anyone's identity."""
-    return text and rules_of([case])[case.patient_id].scrub(text)
+    return text and rules_of([case])[case.patient_id].scrub_note(text)

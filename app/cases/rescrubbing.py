@@ -25,7 +25,7 @@ def _scrub_notes(batch: Sequence[notes.Note], turns: Turns) -> None:
         rules = identity.rules_of(list(cases.values()))
         for note in batch:
             if case := cases.get(note.case_id):
-                notes.rewrite(note, rules[case.patient_id].scrub)
+                notes.rewrite(note, rules[case.patient_id].scrub_note)
 
 
 def _scrub_texts(ids: Sequence[int], turns: Turns) -> None:

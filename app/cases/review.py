@@ -52,7 +52,7 @@ def _strike_marks(case: Case, marks: set[str], action: str) -> None:
         _require_not_erased(case)
         identity.add_marks(case, marks)
         texts.rescrub(patients.cases_of(case.patient_id))
-        scrub = identity.rules_of([case])[case.patient_id].scrub
+        scrub = identity.rules_of([case])[case.patient_id].scrub_note
         for note in notes.find(Case.patient_id == case.patient_id):
             notes.rewrite(note, scrub)
         audit.record(action, case.name, case.project_id)

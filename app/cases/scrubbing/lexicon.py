@@ -133,8 +133,11 @@ def look_up(word: str, language: str = ENGLISH) -> Entry:
     return Entry(kind, is_name, is_common)
 
 
-def language_of(words: Sequence[str]) -> str:
-    """English, unless many words are not, and another language's dictionary knows more of them."""
+def language_of(words: Sequence[str], *, in_haste: bool = False) -> str:
+    """English, unless many words are not, and another language's dictionary knows more of them.
+
+    Another language takes a second or two to load. In haste, a word or two is no reason to try.
+    """
     # Abbreviations and names belong to no language.
     telling = [
         word
@@ -146,7 +149,7 @@ def language_of(words: Sequence[str]) -> str:
     others = [
         word for word in telling if look_up(word).kind is Kind.UNKNOWN or fold(word) in foreign
     ]
-    if len(others) <= _FOREIGN_SHARE * len(telling):
+    if len(others) <= max(_FOREIGN_SHARE * len(telling), 2 * in_haste):
         return ENGLISH
     import py3langid
 

@@ -64,13 +64,15 @@ _NOTHING = _Word(0, 0, "", "", "\n", _NUMBER)
 
 
 class _Text:
-    def __init__(self, text: str, taken: list[Span], kept: frozenset[str]) -> None:
+    def __init__(
+        self, text: str, taken: list[Span], kept: frozenset[str], *, in_haste: bool = False
+    ) -> None:
         labels: dict[int, str] = {}
         for start, end, label in sorted(taken, reverse=True):
             labels |= dict.fromkeys(range(start, end), label)
         matches = list(_WORD.finditer(text))
         free = [match["word"] for match in matches if match["word"] and match.start() not in labels]
-        self.language = lexicon.language_of(free)
+        self.language = lexicon.language_of(free, in_haste=in_haste)
         self.words: list[_Word] = []
         done = 0
         for match in matches:
@@ -353,9 +355,11 @@ class _Text:
                     yield Span(word.start, word.end, PLACE)
 
 
-def spans(text: str, taken: list[Span], known: Known, kept: frozenset[str]) -> list[Span]:
+def spans(
+    text: str, taken: list[Span], known: Known, kept: frozenset[str], *, in_haste: bool
+) -> list[Span]:
     """The names and places that lie outside `taken`."""
-    parsed = _Text(text, taken, kept)
+    parsed = _Text(text, taken, kept, in_haste=in_haste)
     for index, word in enumerate(parsed.words):
         if word.label or not word.written.isalpha():
             continue

@@ -21,17 +21,31 @@ class Scrubber(Marker):
         known = Known(self.key, marks).spans(text)
         return replaced(text, [*_labels(text), *known, *patterns.anywhere(text)])
 
-    def spans(self, text: str, marks: Iterable[str], kept: frozenset[str] = _NONE) -> list[Span]:
+    def spans(
+        self,
+        text: str,
+        marks: Iterable[str],
+        kept: frozenset[str] = _NONE,
+        *,
+        in_haste: bool = False,
+    ) -> list[Span]:
         """All that `scrub` replaces. They may overlap."""
         known, dates = Known(self.key, marks), patterns.anywhere(text)
         spans = [*_labels(text), *known.spans(text), *dates, *patterns.in_prose(text, dates)]
         spans += scripts.stray_words(text)
-        return spans + names.spans(text, spans, known, kept)
+        return spans + names.spans(text, spans, known, kept, in_haste=in_haste)
 
-    def scrub(self, text: str, marks: Iterable[str], kept: frozenset[str] = _NONE) -> str:
+    def scrub(
+        self,
+        text: str,
+        marks: Iterable[str],
+        kept: frozenset[str] = _NONE,
+        *,
+        in_haste: bool = False,
+    ) -> str:
         """The text without anyone's identity. `kept` are lower-case words that are no names."""
         text = text.replace("\0", "")
-        return text and replaced(text, self.spans(text, marks, kept))
+        return text and replaced(text, self.spans(text, marks, kept, in_haste=in_haste))
 
     def unchecked_scripts(self, text: str, marks: Iterable[str]) -> list[str]:
         """The text's scripts for which there are neither rules nor the patient's name."""

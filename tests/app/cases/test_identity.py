@@ -116,7 +116,7 @@ def test_a_table_joins_and_parts_patients_and_days_keep_their_distance(desk):
         desk_cases = db.session().scalars(select(Case).order_by(Case.id)).all()
         desk_cases[0].patient.split, desk_cases[1].patient.split = Split.TEST, Split.TRAINING
     table = desk.table(["accession", "patient"], ["ACC-a", "X"], ["ACC-d", "Y"], ["ACC-b", "X"])
-    assert list(said(desk.run("--cases", table), "failed").values()) == [patients.BOTH_SIDES]
+    assert list(said(desk.run("--cases", table), "failed").values()) == [patients.BOTH_SPLITS]
     assert [study["offset_days"] for study in desk.shown("ACC-a")["related"]] == [3, 5]
     assert (desk.case("ACC-a").patient.split, desk.case("ACC-d").patient.split) == (
         "training",

@@ -10,8 +10,8 @@ from app.core import db
 from app.core.columns import Base
 from app.reading import flags
 from app.reading.models import Concern
-from app.work import leases, tasks
-from app.work.models import Purpose
+from app.work import drafts, leases, tasks
+from app.work.models import Kind
 from tests.app.cases.importing import said
 
 CHINESE = "患者林雨桐，头痛。"
@@ -62,12 +62,10 @@ def test_strike_reaches_every_note_of_the_patient_and_no_one_else_s(world):
     other = world.case(patient="2", report="Near an orchard")
     reader, typed = world.member("labeller"), "the orchard is named"
     world.read(reader, cases[0], comment=typed)
-    flagged, skipped, drafted = (
-        leases.claim(tasks.find(c, Purpose.LIVE), reader) for c in cases[1:]
-    )
-    flags.flag(flagged, Concern.IDENTITY, typed, cases[1])
+    flagged, skipped, drafted = (leases.claim(tasks.of(c, Kind.PANEL), reader) for c in cases[1:])
+    flags.raise_flag(flagged, Concern.IDENTITY, typed, cases[1])
     flags.skip(skipped, typed)
-    leases.save_draft(drafted, {"findings": ["orchard_sign"], "comment": typed})
+    drafts.save(drafted, {"findings": ["orchard_sign"], "comment": typed}, None)
     review.change(cases[0], hold=typed)
     assert tables_holding("the orchard") == {"cases", "reads", "flags", "assignments"}
 

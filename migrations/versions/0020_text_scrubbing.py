@@ -4,8 +4,8 @@ new rules, so a worker scrubs them again, and until then they are scrubbed as th
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0019"
-down_revision = "0018"
+revision = "0020"
+down_revision = "0019"
 
 
 def upgrade() -> None:
