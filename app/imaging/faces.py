@@ -26,6 +26,8 @@ Marks = NDArray[np.bool_]
 CELL_MM = 2
 SKIN_HU, FAT_HU, BONE_HU, BLOCK_HU = -250, -35, 150, 0
 FAR = 10_000
+#: The least share of a head that is tissue.
+SOLID = 0.5
 
 # These are in cells.
 HEAD_WIDTHS, HEAD_LENGTH = (30, 115), 130
@@ -156,10 +158,10 @@ def _nose(body: Marks, skin: Relief, coarseness: float) -> Marks:
     runs, _ = ndimage.label(behind < CHEEK, [[0, 0, 0], [1, 1, 1], [0, 0, 0]])
     width = np.bincount(runs.ravel())[runs] * (runs > 0)
     head = (HEAD_WIDTHS[0] <= width) & (width <= HEAD_WIDTHS[1])
-    # A dry skull, or a picture of vessels, is mostly empty.
-    length = body.shape[1] - body[:, ::-1].argmax(axis=1) - skin
-    solid = body.sum(axis=1)[head].sum() > 0.6 * length[head].sum()
-    return left & right & (sunk < -HOLLOW) & head & solid
+    # A dry skull, or a picture of vessels, is mostly empty. Further back there may be a table.
+    depth = np.arange(body.shape[1])[:, None] - skin[:, None]
+    solid = body.sum(where=(within := head[:, None] & (depth >= 0) & (depth < CHEEK)))
+    return left & right & (sunk < -HOLLOW) & head & (solid > SOLID * within.sum())
 
 
 def _inside(cells: NDArray[np.float32], body: Marks) -> Relief:

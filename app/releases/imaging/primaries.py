@@ -30,9 +30,9 @@ def primaries(project: Project, statuses: Collection[Status]) -> list[tuple[str,
     return [(name, series_id) for name, series_id in rows if series_id]
 
 
-def _mask_keys(series_ids: Collection[int]) -> dict[int, list[str]]:
+def _mask_keys(series_ids: Collection[int]) -> dict[int | None, list[str]]:
     """Of every mask that anyone has given on these series."""
-    keys = defaultdict(list)
+    keys: dict[int | None, list[str]] = defaultdict(list)
     for given in (Answer, Outcome):
         query = select(Target.series_id, given.mask_key).join(given, given.target_id == Target.id)
         for series_id, key in db.session().execute(query.where(Target.series_id.in_(series_ids))):
