@@ -67,7 +67,7 @@ def main(series: int) -> None:
     further, peer = (every - first) / (series - 1), (peer_every - peer_first) / (series - 1)
     share, peer_share = 100 * stored / raw, 100 * peer_stored / raw
     rows = [
-        Row("CPU for each further series", further, "s", peer, "3 times less", 3 * further <= peer),
+        Row("CPU for each further series", further, "s", peer, "4 times less", 4 * further <= peer),
         Row("CPU for the first, with start-up", first, "s", peer_first),
         Row("Bytes stored and sent, of raw", share, "%", peer_share, "a third", 3 * stored <= raw),
     ]

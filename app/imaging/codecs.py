@@ -89,8 +89,9 @@ class Words:
         """The stored bits alone. Those above them may hold an overlay, or anything."""
         if not (spare := self.allocated - self.stored):
             return words
-        plain = (words << spare) >> spare
         below = self.high_bit + 1 - self.stored
+        plain = words << spare
+        plain >>= spare
         # Some writers always name the word's top bit, although their values lie at its bottom.
         if below <= 0 or ((plain == words).all() and (words % 2**below).any()):
             return plain
@@ -108,11 +109,11 @@ class Words:
 def decode_frames(dataset: Dataset, words: Words, shape: tuple[int, ...]) -> Iterator[NDArray[Any]]:
     """Each frame of a grey image of `shape` (frames, rows, columns), before rescaling."""
     syntax = uid.UID(dataset.file_meta.TransferSyntaxUID)
-    _check_pixel_data(dataset, syntax, words.allocated // 8 * shape[0] * shape[1] * shape[2])
+    data = _pixel_data(dataset, syntax, words.allocated // 8 * shape[0] * shape[1] * shape[2])
     try:
         # The decoder is told only what it needs, since it refuses an odd value in any field.
         frames = get_decoder(syntax).iter_array(
-            dataset.PixelData,
+            data,
             raw=True,
             decoding_plugin=PLUGIN if is_available(syntax) else "",
             number_of_frames=shape[0],
@@ -124,7 +125,7 @@ def decode_frames(dataset: Dataset, words: Words, shape: tuple[int, ...]) -> Ite
             bits_stored=words.stored,
             pixel_representation=int(words.signed),
             pixel_keyword="PixelData",
-            pixel_vr=dataset["PixelData"].VR,
+            pixel_vr=dataset.get_item("PixelData").VR or "OW",
             correct_unused_bits=False,
         )
         for packed, _ in frames:
@@ -144,7 +145,7 @@ def decode_frames(dataset: Dataset, words: Words, shape: tuple[int, ...]) -> Ite
         ) from error
 
 
-def _check_pixel_data(dataset: Dataset, syntax: uid.UID, size: int) -> None:
+def _pixel_data(dataset: Dataset, syntax: uid.UID, size: int) -> bytes:
     compressed = is_available(syntax)
     if not compressed and syntax not in uid.UncompressedTransferSyntaxes:
         named = f"{syntax.name} ({syntax})" if syntax.is_transfer_syntax else "of a private kind"
@@ -152,7 +153,7 @@ def _check_pixel_data(dataset: Dataset, syntax: uid.UID, size: int) -> None:
             f"The transfer syntax {named} is not supported. Export the series uncompressed, or "
             "as JPEG lossless, JPEG-LS or JPEG 2000."
         )
-    if not (data := dataset.get("PixelData")):
+    if not (data := getattr(dataset.get_item("PixelData"), "value", None)):
         raise ImageError(
             "The file has no pixel data: it is a header alone, or was cut short. Export it with "
             "its image."
@@ -167,3 +168,4 @@ def _check_pixel_data(dataset: Dataset, syntax: uid.UID, size: int) -> None:
             f"The pixel data is cut short: it has {len(data):,} of the {size:,} bytes that the "
             "header declares. Copy the file again."
         )
+    return data

@@ -5,6 +5,7 @@ range and never decodes them.
 """
 
 import hashlib
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -20,6 +21,16 @@ from app.imaging.volume import Volume
 
 CODEC = "gradient-zstd"
 DTYPES = ("int16", "uint16", "float32")
+
+
+class _Kept(threading.local):
+    """A compressor for each thread, since setting one up for every slice is slow."""
+
+    def __init__(self) -> None:
+        self.compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+
+
+_kept = _Kept()
 
 
 @dataclass(frozen=True)
@@ -85,7 +96,7 @@ def encode_slice(pixels: NDArray[Any]) -> bytes:
     for plane in planes:
         np.copyto(plane, residual, casting="unsafe")
         residual >>= 8
-    return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(planes.data)
+    return _kept.compressor.compress(planes.data)
 
 
 def decode_slice(data: bytes | memoryview, index: SeriesIndex) -> NDArray[Any]:
