@@ -15,6 +15,7 @@ from app.core.errors import NotFoundError
 from app.core.models import Job
 from app.core.paging import paginate
 from app.core.web import api_blueprint
+from app.projects.guard import may
 from app.projects.models import Project
 
 api = api_blueprint("cases", __name__)
@@ -38,6 +39,10 @@ class PacsSearch(BaseModel):
     match: dict[str, str] = Field(min_length=1, description="Values by DICOM keyword.")
 
 
+def _view() -> View:
+    return View.WITH_HELD if may(May.MANAGE) else View.EVERYTHING
+
+
 @api.get("/projects/<project>/cases")
 @allow(May.VIEW_CASES)
 def index(project: Project) -> ResponseReturnValue:
@@ -58,7 +63,7 @@ def show(project: Project, case: str) -> ResponseReturnValue:
     def url_of(series_id: int) -> str:
         return url_for(".images", case=case, series_id=series_id)
 
-    return listing.details(found) | {"material": material.describe(found, View.EVERYTHING, url_of)}
+    return listing.details(found) | {"material": material.describe(found, _view(), url_of)}
 
 
 @api.patch("/projects/<project>/cases/<case>")
@@ -77,7 +82,7 @@ def change(project: Project, case: str, json_data: CaseChange) -> ResponseReturn
 @allow(May.VIEW_CASES)
 def images(project: Project, case: str, series_id: int) -> ResponseReturnValue:
     """The compressed slices that `?slices=3,4,2` names, joined in that order."""
-    if series_id not in material.series_ids(cases.find(project, case), View.EVERYTHING):
+    if series_id not in material.series_ids(cases.find(project, case), _view()):
         raise NotFoundError("This case has no such series.")
     return material.slices_response(db.session().get_one(Series, series_id))
 

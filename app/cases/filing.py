@@ -6,7 +6,7 @@ from typing import Any, Literal
 from sqlalchemy import select
 from sqlalchemy.orm import undefer
 
-from app.cases import aliases, cases, identity, patients, rules
+from app.cases import aliases, cases, identity, patients, rules, texts
 from app.cases.models import Case, Origin, Series, Status
 from app.cases.primary import Candidate
 from app.cases.scrubbing import MAX_AGE
@@ -46,9 +46,7 @@ class Filing:
         self.hashes = [identity.hashed(project.id, "study", *each) for each in self._known_as()]
         self.study_hash = self.hashes[0]
         self.scrubber = identity.scrubber()
-        self.marks = self.scrubber.marks(
-            names=self.header.names, codes=self.header.codes, places=self.header.places
-        )
+        self.marks = identity.header_marks(self.header)
 
     def _say(self, kind: Kind, message: str) -> None:
         self.study.notices.append(Notice(kind, self.study.series[0].name, message))
@@ -117,6 +115,8 @@ class Filing:
             for series, digest in news:
                 self._add(case, origin, series, digest, stored)
             session.flush()
+            if news:
+                texts.admit(case)
             rules.choose_primary(case)
             self._remember(case)
         if filed and not news and not self.files.has_uid:
@@ -171,7 +171,7 @@ class Filing:
 
     def _adopt(self, case: Case) -> None:
         case.frozen = None
-        if self.scrubber.scrub(case.name, self.marks) != case.name:
+        if self.scrubber.strike(case.name, self.marks) != case.name:
             # What looked like a serial number turns out to be an identifier.
             case.name = cases.pseudonym("C")
         self._say("note", f"These are now the images of {case.name}, which had only reads.")
@@ -244,7 +244,7 @@ class Filing:
             self.study.notices.append(Notice("held", new.name, message))
 
     def _scrubbed(self, text: str) -> str:
-        return self.scrubber.scrub(text[:1000], self.marks)[:MAX_DESCRIPTION]
+        return self.scrubber.strike(text[:1000], self.marks)[:MAX_DESCRIPTION]
 
     def _source(self, series: SeriesImages) -> dict[str, Any]:
         return {

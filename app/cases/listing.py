@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Select, func, select
 
-from app.cases import holding, matching, material
+from app.cases import holding, matching, material, texts
 from app.cases.models import Case, Origin, Patient, Series, Status
 from app.cases.primary import thickness_of
 from app.core import db
@@ -100,11 +100,12 @@ def sources(project: Project) -> Iterator[dict[str, str]]:
 def details(case: Case) -> dict[str, Any]:
     """A case as a manager sees it, with its series and its patient's other studies."""
     row = db.session().execute(_rows().where(Case.id == case.id)).one()
+    shown = texts.guard(case)
     query = select(Series).filter_by(case_id=case.id, superseded=False).order_by(Series.id)
     series = [
         {
             "id": each.id,
-            "description": each.description,
+            "description": shown(each.description),
             "modality": each.modality,
             "plane": geometry.plane,
             "slices": geometry.shape[0],
@@ -121,5 +122,10 @@ def details(case: Case) -> dict[str, Any]:
         {"id": other.name, "modality": other.modality, "offset_days": offset}
         for other, offset in material.related_today(case)
     ]
-    texts = {"question": case.question, "report": case.report, "frozen": case.frozen is not None}
-    return row._asdict() | texts | {"series": series, "related": related}
+    return row._asdict() | {
+        "question": shown(case.question),
+        "report": shown(case.report),
+        "frozen": case.frozen is not None,
+        "series": series,
+        "related": related,
+    }
