@@ -2,8 +2,8 @@
 
 The head is seen from the front as a relief, on a coarse grid. A face is a ridge between two
 hollows, as the nose is, on something of a head's size. Its skin is then replaced by large blocks.
-The blocks reach down to a surface that follows the bone and the eyes and not the skin, so taking
-them away again does not bring the face back.
+In CT they reach down to a surface that follows the bone and the eyes and not the skin, so taking
+them away again brings back little more than the eyelids.
 
 Arrays here run (up, back, across). A relief (up, across) holds depths, in cells from the front.
 """
@@ -120,8 +120,7 @@ def _views(volume: Volume, hounsfield: bool) -> Iterator[tuple[_View, NDArray[np
     if min(lengths[1:]) < HEAD_WIDTHS[0] or lengths[0] < NOSE_HEIGHT or np.prod(lengths) > 2**28:
         return
     cells = front.cells(volume)
-    low, high = np.percentile(cells[::2, ::2, ::2], [10, 98]).tolist()
-    skin = SKIN_HU if hounsfield else low + (high - low) / 8
+    skin = SKIN_HU if hounsfield else _skin_value(cells[::2, ::2, ::2])
     yield front, cells, skin
     top = cells[-(FOREHEAD + CHIN) :: 4] > skin
     if np.percentile(top.sum(axis=1), 99) < np.percentile(top.sum(axis=2), 99) < HEAD_LENGTH:
@@ -130,16 +129,27 @@ def _views(volume: Volume, hounsfield: bool) -> Iterator[tuple[_View, NDArray[np
             yield view, view.cells(volume), skin
 
 
+def _skin_value(values: NDArray[np.float32]) -> float:
+    """What parts tissue from air, in a scan of any unit."""
+    scanned = values[values > PADDING_BELOW_HU]
+    low, high = np.percentile(scanned if scanned.size else values, [10, 98]).tolist()
+    return low + (high - low) / 8
+
+
 def _relief(marks: Marks) -> Relief:
     return np.where(marks.any(axis=1), marks.argmax(axis=1), FAR).astype(np.float32)
 
 
 def _body(tissue: Marks) -> Marks:
-    """The largest thing in the scan, without the thin ones that touch it, such as a head rest."""
+    """The large things in the scan, without thin ones such as a head rest.
+
+    There may be several: in MRI the dark skull can part the brain from the face.
+    """
     sheet = (1, 3, 3)
     labels, _ = ndimage.label(ndimage.minimum_filter(tissue, sheet))
-    largest = np.bincount(labels.ravel(), minlength=2)[1:].argmax() + 1
-    return ndimage.maximum_filter(labels == largest, (1, 5, 5)) & tissue
+    sizes = np.bincount(labels.ravel())
+    sizes[0] = 0
+    return ndimage.maximum_filter((sizes > sizes.max() / 10)[labels], (1, 5, 5)) & tissue
 
 
 def _nose(body: Marks, skin: Relief, coarseness: float) -> Marks:
@@ -230,6 +240,8 @@ def _lay(
             behind_bone = np.logical_or.accumulate(head & (values >= BONE_HU))
             chosen |= (depth < cover.inner[level, rays]) & ~behind_bone
             chosen &= (values > PADDING_BELOW_HU) & (values < BONE_HU)
+        else:
+            chosen &= values <= skin
         chosen &= depth >= cover.outer[level, rays]
         if spared is not None:
             chosen &= ~view.turn(spared)[at]

@@ -98,6 +98,7 @@ def test_without_hu_no_tissue_changes_and_no_threshold_shows_the_face(head):
     values = head.volume.pixels
     signal = np.select([values < -500, values > 150, values < -60], [8, 20, 900], 400)
     pixels = (signal + values % 7).astype(np.int16)
+    pixels[:, -25:, :20] = pixels[:, -25:, -20:] = pixels[:, -6:] = -2000
     masked = mask_face(Volume(pixels, COARSE), hounsfield=False).pixels
     assert np.array_equal(masked[values > -500], pixels[values > -500])
     for level in (100, 600):
