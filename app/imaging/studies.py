@@ -22,6 +22,7 @@ from app.imaging.stored import SeriesIndex, decode_slice, encode_slice, offsets_
 from app.imaging.study_header import StudyHeader
 from app.imaging.survey import StudyFiles
 from app.imaging.values import check_values
+from app.imaging.voxel_files import read_series
 from radquorum.voxels.reader import stem_of
 
 #: More images than this at one position, and none elsewhere, are no volume.
@@ -79,8 +80,6 @@ def read_studies(files: StudyFiles, opener: Opener) -> list[StudyImages]:
 
 
 def _read_voxel_files(files: StudyFiles, opener: Opener) -> StudyImages:
-    from app.imaging.voxel_files import read_series  # nibabel is slow to load.
-
     study, seen = StudyImages(), set()
     if files.session:
         study.header.issuer, study.header.patient_id, _ = files.session

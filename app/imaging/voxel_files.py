@@ -12,13 +12,14 @@ from app.imaging import bids, limits
 from app.imaging.errors import ImageError, NotAnImageError
 from app.imaging.headers import SeriesHeader, modality_named
 from app.imaging.lettering import shows_text
-from app.imaging.nifti import as_volume, read_file
 from app.imaging.notices import Notice
 from app.imaging.series import SeriesImages
+from app.imaging.slicing import as_volume
 from app.imaging.sources import Opener, Source
 from app.imaging.survey import sidecar_name
 from app.imaging.values import HIGHEST_MINIMUM_HU
 from radquorum.voxels.contents import VoxelFileError, Voxels
+from radquorum.voxels.reader import read_voxels
 
 NOT_HU = "Its values are not HU (none is as low as fat), so CT windows do not apply."
 UNREAD_SIDECAR = "It cannot be read as a sidecar, so its image is taken for {modality}."
@@ -55,7 +56,13 @@ def read_series(
         return opener.open(found)
 
     with opener.open(source) as stream:
-        voxels = read_file(stream, beside)
+        if not stream.read(1):
+            raise ImageError("The file is empty: its copy was cut short. Copy it again.")
+        stream.seek(0)
+        try:
+            voxels = read_voxels(stream, beside)
+        except VoxelFileError as error:
+            raise ImageError(str(error)) from error
     if voxels.format != "NIfTI" and _is_label_map(voxels):
         raise NotAnImageError(A_MASK)
     if named and len(voxels.layers) > 1:

@@ -8,9 +8,9 @@ from sqlalchemy import event
 
 from app.cases import importing
 from app.core import db
-from app.imaging.nifti import read_nifti
 from app.imaging.nifti_writer import write_nifti
 from tests.app.cases.importing import said
+from tests.app.imaging.reading import read_nifti
 from tests.app.imaging.test_voxel_files import write_with_itk
 from tests.dicom_files import small_volume
 

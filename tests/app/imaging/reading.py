@@ -38,3 +38,8 @@ def read(*paths):
         studies = [read_study(each, opener) for each in files]
     notices += unused + [each for each in found if not isinstance(each, Source)]
     return Found(studies, notices + [notice for study in studies for notice in study.notices])
+
+
+def read_nifti(path):
+    (volume,) = read(path).volumes
+    return volume

@@ -6,12 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.imaging.errors import ImageError
 from app.imaging.geometry import Geometry
-from app.imaging.nifti import read_nifti
 from app.imaging.nifti_writer import write_nifti
 from app.imaging.resampling import orthogonal_grid, resample_mask, resample_volume
 from app.imaging.volume import Volume
+from tests.app.imaging.reading import read, read_nifti
 from tests.dicom_files import ORIENTATIONS, small_volume
 
 
@@ -36,14 +35,9 @@ def test_a_sheared_affine_is_read_as_a_tilted_series(tmp_path):
     assert np.diff(geometry.origins, axis=0).tolist() == [[0, -1, 3]] * 2
 
 
-@pytest.mark.parametrize(
-    ("shape", "affine", "cause"),
-    [((4, 4, 4), None, "no orientation"), ((4, 4, 4, 2), np.eye(4), "not one grey volume")],
-)
-def test_an_unusable_file_is_refused_with_its_cause(tmp_path, shape, affine, cause):
-    nibabel.Nifti1Image(np.zeros(shape, np.int16), affine).to_filename(tmp_path / "a.nii")
-    with pytest.raises(ImageError, match=cause):
-        read_nifti(tmp_path / "a.nii")
+def test_a_file_of_several_volumes_is_refused_with_its_cause(tmp_path):
+    nibabel.Nifti1Image(np.zeros((4, 4, 4, 2), np.int16), np.eye(4)).to_filename(tmp_path / "a.nii")
+    assert "not one grey volume" in read(tmp_path).said("failed")["a.nii"]
 
 
 @pytest.mark.parametrize("name", ["a.nii", "a.nii.gz"])
@@ -51,8 +45,7 @@ def test_an_unusable_file_is_refused_with_its_cause(tmp_path, shape, affine, cau
 def test_a_file_cut_short_is_refused(tmp_path, name, keep):
     write_nifti(small_volume(), path := tmp_path / name)
     path.write_bytes(path.read_bytes()[:keep])
-    with pytest.raises(ImageError, match="cut short"):
-        read_nifti(path)
+    assert "cut short" in read(path).said("failed")[name]
 
 
 irregular = st.builds(

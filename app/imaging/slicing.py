@@ -1,43 +1,18 @@
-"""Volumes from NIfTI, NRRD and MetaImage, and to NIfTI, whose arrays run (column, row, slice)."""
+"""Turn the array and affine of a NIfTI, NRRD or MetaImage file into slices, as DICOM has them."""
 
-from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-import nibabel
 import numpy as np
 from numpy.typing import NDArray
 
 from app.imaging.errors import ImageError
 from app.imaging.geometry import COSINE_TOLERANCE, Floats, Geometry
 from app.imaging.limits import MAX_SIDE
-from app.imaging.resampling import resample_volume
 from app.imaging.volume import Volume, storable
-from radquorum.voxels.contents import SWAP_LPS_RAS, Beside, VoxelFileError, Voxels
-from radquorum.voxels.reader import read_voxels
+from radquorum.voxels.contents import Voxels
 
 # For slices across x, y and z: the patient axes and signs of the columns, then of the rows.
 USUAL_VIEWS = (((1, 1), (2, -1)), ((0, 1), (2, -1)), ((0, 1), (1, 1)))
-
-
-def read_nifti(path: Path | str) -> Volume:
-    with Path(path).open("rb") as stream:
-        return parse_nifti(stream)
-
-
-def parse_nifti(stream: IO[bytes], *, compressed: bool = False) -> Volume:
-    if not (voxels := read_file(stream)).oriented:
-        raise ImageError("The file has no orientation, so left cannot be told from right.")
-    return as_volume(voxels)
-
-
-def read_file(stream: IO[bytes], beside: Beside | None = None) -> Voxels:
-    if not stream.read(1):
-        raise ImageError("The file is empty: its copy was cut short. Copy it again.")
-    stream.seek(0)
-    try:
-        return read_voxels(stream, beside)
-    except VoxelFileError as error:
-        raise ImageError(str(error)) from error
 
 
 def as_volume(file: Voxels) -> Volume:
@@ -54,11 +29,11 @@ def as_volume(file: Voxels) -> Volume:
         )
     if voxels.dtype.kind == "f" and not (finite := np.isfinite(voxels)).all():
         voxels = np.where(finite, voxels, np.min(voxels, where=finite, initial=0))
-    pixels, geometry = as_slices(storable(voxels), file.affine)
+    pixels, geometry = _as_slices(storable(voxels), file.affine)
     return Volume(pixels, geometry, (file.slope,) * len(pixels), (file.intercept,) * len(pixels))
 
 
-def as_slices(voxels: NDArray[Any], affine: Floats) -> tuple[NDArray[Any], Geometry]:
+def _as_slices(voxels: NDArray[Any], affine: Floats) -> tuple[NDArray[Any], Geometry]:
     steps, corner = affine[:3, :3].T.copy(), affine[:3, 3].copy()
     lengths = np.linalg.norm(steps, axis=1)
     directions = steps / lengths[:, None]
@@ -107,29 +82,3 @@ def _slice_axis(directions: Floats, lengths: Floats, shape: tuple[int, ...]) -> 
             abs(directions[axis, 2]),
         ),
     )
-
-
-def write_nifti(volume: Volume, path: Path | str) -> None:
-    """Write rescaled values (HU for CT): exact for a regular series, and otherwise resampled."""
-    volume = resample_volume(volume)
-    values = np.empty(volume.pixels.shape, dtype=np.int16 if volume.whole_valued else np.float32)
-    for number in range(len(values)):
-        values[number] = volume.values(number)
-    write_array(values, volume.geometry, path)
-
-
-def write_array(array: NDArray[Any], geometry: Geometry, path: Path | str) -> None:
-    """Write (slices, rows, columns) that lie on a regular `geometry`."""
-    if array.shape != geometry.shape:
-        raise ValueError(f"An array of {array.shape} on a grid of {geometry.shape}.")
-    affine = SWAP_LPS_RAS @ geometry.affine
-    # Rounded direction cosines leave a trace of shear, for which ITK refuses a file.
-    lengths = np.linalg.norm(affine[:3, :3], axis=0)
-    left, _, right = np.linalg.svd(affine[:3, :3] / lengths)
-    affine[:3, :3] = left @ right * lengths
-    array = array.view(np.uint8) if array.dtype == bool else array
-    image = nibabel.Nifti1Image(array.T, affine, dtype=array.dtype)
-    image.set_sform(affine, code="scanner")
-    image.set_qform(affine, code="scanner")
-    image.header.set_xyzt_units("mm")
-    image.to_filename(path)
