@@ -80,6 +80,7 @@ def speed(name: str, slices: list[pydicom.Dataset], count: int) -> list[Row]:
     with tempfile.TemporaryDirectory() as folder, new_project() as env:
         write_copies(slices, Path(folder), count)
         time_process([*RADQUORUM, "import", "head", Path(folder, "0")], env=env)
+        images(env, 1)  # The first run of all also compiles Python's byte code.
         (first, size), (peer_first, peer_size) = images(env, 1), theirs(Path(folder, "0"))
         time_process([*RADQUORUM, "import", "head", folder], env=env)
         (every, _), (peer_every, _) = images(env, count), theirs(Path(folder))

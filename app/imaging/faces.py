@@ -77,9 +77,9 @@ class _View(NamedTuple):
     def turn(self, array: NDArray[Any]) -> NDArray[Any]:
         return array.transpose(self.axes)[tuple(slice(None, None, sign) for sign in self.signs)]
 
-    def by_slice(self, numbers: tuple[float, ...], shape: tuple[int, ...]) -> NDArray[np.float32]:
-        """A number for each slice, such as its slope, as one for each voxel."""
-        return self.turn(np.broadcast_to(np.array(numbers, np.float32)[:, None, None], shape))
+    def by_slice(self, numbers: tuple[float, ...]) -> NDArray[np.float32]:
+        """A number for each slice, such as its slope, to broadcast against the turned array."""
+        return self.turn(np.array(numbers, np.float32)[:, None, None])
 
     def cells(self, volume: Volume) -> NDArray[np.float32]:
         """The rescaled value of the voxel nearest to each cell's middle."""
@@ -222,28 +222,38 @@ def _lay(
     skin: float,
 ) -> None:
     """Write the blocks: as water or, without HU, as a jumble of the values in `tissue`."""
-    pixels, shape = view.turn(volume.pixels), volume.pixels.shape
-    slopes, intercepts = (view.by_slice(each, shape) for each in (volume.slopes, volume.intercepts))
+    pixels = view.turn(volume.pixels)
+    slopes, intercepts = view.by_slice(volume.slopes), view.by_slice(volume.intercepts)
     up, back, across = (each / CELL_MM for each in view.places)
-    rays = np.rint(across).astype(int)
+    rays, back = np.rint(across).astype(int), back.astype(np.float32)
     # The jumble is seeded by the tissue, so that it is repeatable here and nowhere else.
     rng = np.random.default_rng(0 if tissue is None else tissue.view(np.uint32)[::97])
     for number, level in enumerate(np.rint(up).astype(int)):
-        if cover.outer[level].min() >= cover.rear:
+        outer, head, inner = (each[level, rays] for each in (cover.outer, cover.head, cover.inner))
+        rows = slice(*np.searchsorted(back, [outer.min(), cover.rear]))
+        if not len(depth := back[rows, None]):
             continue
-        at = number, slice(np.searchsorted(back, cover.rear))
-        depth, values = back[at[1], None], pixels[at] * slopes[at] + intercepts[at]
-        head = depth >= cover.head[level, rays]
-        chosen = ~np.logical_or.accumulate(head & (values > skin))
+        plane = pixels[number, rows]
+        slope, intercept = (
+            each[number % len(each), rows if each.shape[1] > 1 else 0]
+            for each in (slopes, intercepts)
+        )
+        values, in_head = plane * slope + intercept, depth >= head
+        reach = _first(in_head & (values > skin), depth)
         if tissue is None:
             # Bone can be too thin for the coarse grid to meet it.
-            behind_bone = np.logical_or.accumulate(head & (values >= BONE_HU))
-            chosen |= (depth < cover.inner[level, rays]) & ~behind_bone
-            chosen &= (values > PADDING_BELOW_HU) & (values < BONE_HU)
+            bone = _first(in_head & (values >= BONE_HU), depth)
+            reach = np.maximum(reach, np.minimum(inner, bone))
+            chosen = (values > PADDING_BELOW_HU) & (values < BONE_HU)
         else:
-            chosen &= values <= skin
-        chosen &= depth >= cover.outer[level, rays]
+            chosen = values <= skin
+        chosen &= (outer <= depth) & (depth < reach)
         if spared is not None:
-            chosen &= ~view.turn(spared)[at]
-        filling = BLOCK_HU if tissue is None else rng.choice(tissue, chosen.sum())
-        pixels[at][chosen] = (filling - intercepts[at][chosen]) / slopes[at][chosen]
+            chosen &= ~view.turn(spared)[number, rows]
+        filling = BLOCK_HU if tissue is None else rng.choice(tissue, plane.shape)
+        np.copyto(plane, (filling - intercept) / slope, "unsafe", where=chosen)
+
+
+def _first(marks: Marks, depth: NDArray[Any]) -> Relief:
+    """The depth of the first mark along each ray of a plane (back, across)."""
+    return np.where(marks, depth, np.float32(FAR)).min(axis=0)
