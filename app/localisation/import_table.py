@@ -29,7 +29,7 @@ def import_table(
     required = ["case", "finding", "reader", "file"]
     table = read_table(path, required, ["label", "side"], aliases=_ALIASES)
     columns = [table.text(column) for column in required]
-    columns += [table.text("label", required=False)]
+    columns += [table.present("label", required=False)]
     columns += [table.choices("side", SIDE_SPELLINGS, required=False)]
     _refuse_repeats(project, table)
     for done, (row, *cells) in enumerate(zip(table.rows, *columns, strict=True)):

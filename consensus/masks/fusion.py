@@ -54,6 +54,17 @@ class Fusion:
         """Where `probability` is above a half."""
         return self._paint(self._chances.astype(np.float32) > 0.5)
 
+    def above_zero(self) -> tuple[NDArray[np.bool_], NDArray[np.float32]]:
+        """Where `probability` is above zero, and its values there, without the whole map."""
+        chances = self._chances.astype(np.float32)
+        where = self._paint(chances > 0)
+        if self._transposed or chances[0] or not self._runs:
+            return where, self.probability[where]
+        patterns = np.concatenate([each.patterns for each in self._runs])
+        values = chances[np.searchsorted(self._patterns, patterns)]
+        lengths = np.concatenate([each.lengths for each in self._runs])
+        return where, np.repeat(values, lengths * (values > 0))
+
     def _paint(self, values: NDArray[Any]) -> NDArray[Any]:
         shape = self.shape[::-1] if self._transposed else self.shape
         # Mapped pages cost nothing until they are written to. NumPy would ask for huge ones.

@@ -1,6 +1,7 @@
 """What the values in a mask's file mean: labels, named segments or probabilities."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count, takewhile
 from typing import Any, Protocol, Self, TypeVar
@@ -33,8 +34,10 @@ _Named = TypeVar("_Named", bound=Named)
 def as_label(text: str | None) -> Label | None:
     """A label as someone typed it. A spreadsheet may have made 2 into 2.0."""
     text = (text or "").strip()
-    digits = text.removesuffix(".0")
-    return int(digits) if digits.removeprefix("-").isdecimal() and len(text) < 20 else text or None
+    with suppress(ValueError):
+        if (number := float(text)).is_integer() and abs(number) < 2**53:
+            return int(number)
+    return text or None
 
 
 def choose(

@@ -172,7 +172,8 @@ def model(**options: Any) -> "Output":
 def lesions(**options: Any) -> "Output":
     """Match predicted lesions to true ones.
 
-    TRUTH and PREDICTED are NIfTI files, or folders in which a case's two files have one name.
+    TRUTH and PREDICTED are mask files (NIfTI, NRRD or MetaImage), or folders in which a case's
+    two files have one name.
     A prediction is a mask or a probability map.
     """
     return analyses.lesions(**options)

@@ -83,14 +83,15 @@ class Table:
             self.refuse(values.is_null(), column, "is empty. Fill it in, or remove the row.")
         return values
 
-    def _present(self, column: str, required: bool) -> pl.Series:
+    def present(self, column: str, required: bool) -> pl.Series:
+        """As `text`, but where a value is not required, NA and its like are empty cells."""
         text = self.text(column, required=required).str.normalize("NFKC")
         return text if required else text.set(text.str.contains(_MISSING).fill_null(False), None)
 
     def _refuse_failed(self, values: pl.Series, column: str, required: bool, why: str) -> None:
         if values.has_nulls():
             self.refuse(
-                values.is_null() & self._present(column, required).is_not_null(), column, why
+                values.is_null() & self.present(column, required).is_not_null(), column, why
             )
 
     def numbers(
@@ -115,7 +116,7 @@ class Table:
         return values
 
     def _respelt(self, column: str, required: bool) -> pl.Series:
-        text = self._present(column, required).str.replace("−", "-")
+        text = self.present(column, required).str.replace("−", "-")
         text = text.str.replace_all(r"[ '’](\d{3})\b", "${1}")
         grouped = r"^[+-]?[1-9]\d{0,2}(G\d{3})+(D\d+)?$"
         by_commas = text.str.contains(grouped.replace("G", ",").replace("D", r"\."))
@@ -180,7 +181,7 @@ class Table:
 
     def dates(self, column: str, *, required: bool = True) -> pl.Series:
         """Dates with a four-digit year. The column must show whether day or month comes first."""
-        text = self._present(column, required).str.replace(_TIME, "")
+        text = self.present(column, required).str.replace(_TIME, "")
 
         def parsed(*formats: str) -> pl.Series:
             dates = (pl.lit(text).str.to_date(each, strict=False) for each in formats)

@@ -29,9 +29,10 @@ def fuse_masks(drawn: Sequence[Mask], geometry: Geometry, method: str) -> Fused:
     ]
     fusion = masks.fuse(arrays, method=method, grid=grid)
     del arrays  # The maps below are as large again.
+    support, chances = fusion.above_zero()
     return Fused(
         Mask.from_array(fusion.mask, geometry.shape, corner),
-        ProbabilityMap.from_array(fusion.probability, geometry.shape, corner),
+        ProbabilityMap(Mask.from_array(support, geometry.shape, corner), chances),
         fusion.sensitivity.tolist(),
         pairs,
         lone_lesions,

@@ -48,7 +48,7 @@ def test_a_table_imports_its_good_rows_and_names_the_others(team, cli, tmp_path)
     layers = [block().to_array(), block(4).to_array()]
     write_slicer(tmp_path / "masks" / "a.seg.nrrd", geometry_of(case), layers, segments)
     rows = [
-        *(f"{case.name},{BLEED},{reader},masks/a.seg.nrrd,,L" for reader in ("ann", "bo", "007")),
+        *(f"{case.name},{BLEED},{reader},masks/a.seg.nrrd,NA,L" for reader in ("ann", "bo", "007")),
         f"{case.name},{CLOT},ann,masks\\a.seg.nrrd,Clot,",
         f"{case.name},{CLOT},bo,masks/a.seg.nrrd,,",
         f"{case.name},{CLOT},cy,masks/none.nrrd,,",

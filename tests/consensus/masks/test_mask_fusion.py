@@ -95,6 +95,15 @@ def test_empty_full_and_equal_masks():
         fuse([some, some[1:]])
 
 
+@pytest.mark.parametrize("region", ["lesion", "whole"])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_the_probabilities_above_zero_are_those_of_the_map(region, order):
+    fusion = fuse([np.asarray(mask, order=order) for mask in readers(2)], region=region)
+    where, chances = fusion.above_zero()
+    np.testing.assert_array_equal(where, fusion.probability > 0)
+    np.testing.assert_array_equal(chances, fusion.probability[where])
+
+
 def test_a_thick_slice_counts_as_two_thin_ones():
     masks = readers(3)
     repeats = np.where(np.arange(20) < 10, 1, 2)
