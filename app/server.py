@@ -1,15 +1,10 @@
-"""`radquorum serve` and `radquorum worker`."""
+"""`radquorum serve`."""
 
 import logging
 import os
 import shutil
-import signal
 import socket
-import subprocess
-import sys
 import tempfile
-import threading
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -18,23 +13,14 @@ from urllib.parse import urlsplit
 import click
 from flask import Flask
 from gunicorn.app.base import BaseApplication
-from huey.consumer import Consumer
 
-from app.core.installation import Installation
-from app.factory import create_app
+from app import connections
 from app.operations import generations, logs
+from app.worker import LocalWorker, up_to_date, worker  # noqa: F401
 from config import DEFAULT_PORT
 from radquorum.errors import InputError
 
 log = logging.getLogger(__name__)
-
-
-def _up_to_date(app: Flask, mark: generations.Mark, leave: Callable[[], object]) -> Flask:
-    """The app, made anew after a restore or upgrade since `mark`. A later one calls `leave`."""
-    if (settled := generations.settled(app) or mark) != mark:
-        app = create_app(app.extensions["installation"].config)
-    generations.watch(app, settled, leave)
-    return app
 
 
 def _behind_proxy(app: Flask) -> Callable[..., Any]:
@@ -58,10 +44,11 @@ class _Gunicorn(BaseApplication):
     def load(self) -> Callable[..., Any]:
         """Runs in each web process. One that leaves is replaced, with nothing cached."""
         try:
-            return _behind_proxy(_up_to_date(self._app, self._mark, lambda: os._exit(0)))
+            app = up_to_date(self._app, self._mark, lambda: os._exit(0))
         except InputError as error:
             log.error("%s", error)
             raise
+        return connections.with_places(_behind_proxy(app))
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -74,19 +61,11 @@ def listen(host: str, port: int) -> socket.socket:
         ) from error
 
 
-def _keep_a_worker(installation: Installation) -> None:
-    """The worker is a process of its own, so that a job never slows or ends the server."""
-    command = [sys.executable, "-P", "-m", "app", "worker", "--parent", str(os.getpid())]
-    while True:
-        subprocess.run(command, env=os.environ | installation.config.as_environment(), check=False)
-        time.sleep(2)
-
-
 def disconnect(app: Flask) -> None:
     """Connections must not cross a fork."""
-    installation: Installation = app.extensions["installation"]
-    installation.engine.dispose()
-    installation.queue.storage.close()
+    app.extensions["installation"].engine.dispose()
+    for queue in app.extensions["queues"].values():
+        queue.storage.close()
 
 
 def run(
@@ -97,9 +76,9 @@ def run(
     local_worker: bool = True,
     announce: Callable[[], object],
 ) -> None:
-    installation: Installation = app.extensions["installation"]
-    mark = generations.read(app)
+    mark, beside = generations.read(app), LocalWorker(app.extensions["installation"].config)
     disconnect(app)
+    connections.prepare(listener)
     # The processes map files here. In memory if it can be: on a full disk that would crash them.
     memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
     shared = Path(tempfile.mkdtemp(prefix=f"radquorum-{os.getpid()}-", dir=memory))
@@ -108,23 +87,28 @@ def run(
     def when_ready(_arbiter: object) -> None:
         logs.to_stderr()
         if local_worker:
-            threading.Thread(target=_keep_a_worker, args=[installation], daemon=True).start()
+            beside.start()
         announce()
+
+    def on_exit(_arbiter: object) -> None:
+        beside.stop()
+        shutil.rmtree(shared, ignore_errors=True)
 
     _Gunicorn(
         app,
         mark,
         bind=f"fd://{listener.detach()}",
         workers=processes,
-        worker_class="gthread",
-        threads=8,
+        worker_class=connections.Worker,
+        threads=connections.THREADS,
+        worker_connections=connections.CONNECTIONS,
         keepalive=30,
         graceful_timeout=5,
         loglevel="warning",
         control_socket_disable=True,
         worker_tmp_dir=str(shared),
         when_ready=when_ready,
-        on_exit=lambda _: shutil.rmtree(shared, ignore_errors=True),
+        on_exit=on_exit,
     ).run()
 
 
@@ -151,33 +135,3 @@ def serve(load: Callable[[], Flask], host: str, port: int, processes: int, no_wo
         local_worker=not no_worker,
         announce=lambda: click.echo(f"radquorum is at {address}"),
     )
-
-
-def _sweep(app: Flask, parent: int | None) -> None:
-    due: dict[object, float] = {}
-    while parent in (None, os.getppid()):
-        for interval, sweep in app.extensions["sweeps"]:
-            if due.get(sweep, 0) <= time.monotonic():
-                due[sweep] = time.monotonic() + interval.total_seconds()
-                try:
-                    with app.app_context():
-                        sweep()
-                except Exception:
-                    log.exception("%s.%s stopped.", sweep.__module__, sweep.__name__)
-        time.sleep(0.5)
-    os.kill(os.getpid(), signal.SIGTERM)
-
-
-@click.command()
-@click.option("--threads", default=3, show_default=True, type=click.IntRange(1, 16))
-@click.option("--parent", type=int, hidden=True)
-@click.pass_obj
-def worker(load: Callable[[], Flask], threads: int, parent: int | None) -> None:
-    """Run background jobs. It is safe to stop at any time: unfinished jobs start again."""
-    os.nice(5)  # Readers come first.
-    app = load()
-    logs.to_stderr()
-    app = _up_to_date(app, generations.read(app), lambda: os.execv(sys.executable, sys.orig_argv))
-    threading.Thread(target=_sweep, args=(app, parent), daemon=True).start()
-    queue = app.extensions["installation"].queue
-    Consumer(queue, workers=threads, periodic=False, max_delay=0.3, shutdown_timeout=2).run()

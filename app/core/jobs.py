@@ -3,9 +3,14 @@
 A job's state lives in our database and huey carries only its id, so a message that is lost or
 delivered twice does no harm. A handler must be safe to run again from the start. A worker that was
 taken for dead may still be running, so only a job's latest attempt can commit.
+
+Jobs of one kind, project and arguments are *twins*. Only one of them runs at a time, and the others
+wait without a thread, so no piece of work is done twice at once.
 """
 
+import json
 import logging
+import re
 import shutil
 import threading
 import time
@@ -18,27 +23,32 @@ from pathlib import Path
 from typing import Any
 
 from flask import Flask, current_app, g
+from huey import Huey
 from sqlalchemy import event, select, update
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
-from app.core import audit, db, outages
+from app.core import audit, db, lanes, outages
 from app.core.columns import now
+from app.core.errors import ConflictError
 from app.core.installation import current
 from app.core.models import Job, JobState
 from radquorum.errors import InputError
 
-MAX_ATTEMPTS = 5
+MAX_DEATHS = 5
 #: A job that meets an outage waits a little longer each time, and is given up after so many.
-MAX_ATTEMPTS_IN_OUTAGE = 30
+MAX_OUTAGES = 30
 _BEATS_PER_SILENCE = 6
 _UNFINISHED = (JobState.QUEUED, JobState.RUNNING)
+_INPUT = re.compile(r'"(uploads/\w+/[0-9a-f]{32})"')
+
+Watcher = Callable[[int, int | None, str], object]
 
 log = logging.getLogger(__name__)
 
 
 class SupersededError(Exception):
-    """Another worker has taken the job over."""
+    """The job was cancelled, handed back, or taken over by another worker."""
 
 
 @dataclass
@@ -48,9 +58,10 @@ class Run:
     job_id: int
     project_id: int | None
     arguments: dict[str, Any]
-    watcher: Callable[[int, int | None, str], object] | None = None
+    watcher: Watcher | None = None
     position: tuple[int, int | None, str] = (0, None, "")
     attempt: int = 1
+    is_superseded: bool = False
     clean_ups: list[Callable[[], object]] = field(default_factory=list)
 
     def afterwards(self, clean_up: Callable[[], object]) -> None:
@@ -58,7 +69,12 @@ class Run:
         self.clean_ups.append(clean_up)
 
     def progress(self, done: int, total: int | None = None, stage: str = "") -> None:
-        """Cheap enough for a tight loop. The stage is stored in the clear: name no file in it."""
+        """Cheap enough for a tight loop. The stage is stored in the clear: name no file in it.
+
+        This is also where a job that has been cancelled stops.
+        """
+        if self.is_superseded:
+            raise SupersededError
         self.position = (done, total, stage)
         if self.watcher:
             self.watcher(done, total, stage)
@@ -66,6 +82,9 @@ class Run:
 
 Handler = Callable[[Run], Any]
 _handlers: dict[str, Handler] = {}
+#: What this process is running, by job id and attempt, and whether it has stopped taking more.
+_here: dict[tuple[int, int], Run] = {}
+_stopping = threading.Event()
 
 
 def handler(kind: str) -> Callable[[Handler], Handler]:
@@ -95,7 +114,7 @@ def submit(kind: str, project_id: int | None, **arguments: Any) -> Job:
     """Queue a job for a worker, once the enclosing `writing` block commits."""
     with db.writing():
         job = _create(kind, project_id, arguments, _silence())
-        db.after_commit(lambda: _enqueue(job.id))
+        db.after_commit(lambda: _enqueue(job))
     return job
 
 
@@ -106,54 +125,121 @@ def submit_once(kind: str, project_id: int, delay: timedelta = timedelta()) -> J
         return session.scalar(waiting.limit(1)) or _create(kind, project_id, {}, delay)
 
 
+def inputs(arguments: dict[str, Any] | None) -> list[str]:
+    """The keys of the files that wait in the store for a job with these arguments."""
+    return _INPUT.findall(json.dumps(arguments))
+
+
 def latest(kind: str, project_id: int, number: int = 1) -> Sequence[Job]:
     query = select(Job).filter_by(project_id=project_id, kind=kind).order_by(Job.id.desc())
     return db.session().scalars(query.limit(number)).all()
 
 
+def _has_running_twin(kind: str, project_id: int | None, arguments: dict[str, Any] | None) -> bool:
+    alive = select(Job.arguments).filter_by(state=JobState.RUNNING, kind=kind)
+    alive = alive.filter_by(project_id=project_id).where(Job.due_at > now())
+    given = json.loads(json.dumps(arguments or {}))  # As they are once stored.
+    return any((theirs or {}) == given for theirs in db.session().scalars(alive).all())
+
+
+def _start(job: Job, watcher: Watcher | None) -> Run:
+    job.state, job.due_at = JobState.RUNNING, now() + _silence()
+    job.attempts += 1
+    running = Run(job.id, job.project_id, job.arguments, watcher, attempt=job.attempts)
+    _here[job.id, job.attempts] = running
+    return running
+
+
 def run_here(
-    kind: str,
-    project_id: int | None,
-    watcher: Callable[[int, int | None, str], object] | None = None,
-    **arguments: Any,
+    kind: str, project_id: int | None, watcher: Watcher | None = None, **arguments: Any
 ) -> Any:
     """Record a job and do it in this process. Returns its result, or raises its error."""
-    return run(_create(kind, project_id, arguments, _silence()).id, watcher)
+    while True:
+        with db.writing() as session:
+            if not _has_running_twin(kind, project_id, arguments):
+                session.refresh(job := _create(kind, project_id, arguments, _silence()))
+                running = _start(job, watcher)
+                break
+        if watcher:
+            watcher(0, None, "Waiting for a job that does the same")
+        time.sleep(0.5)
+    try:
+        return _do(job, running)
+    except SupersededError as error:
+        db.session().refresh(job)
+        raise ConflictError(job.error or f"A worker has taken over job {job.id}.") from error
 
 
-def run(job_id: int, watcher: Callable[[int, int | None, str], object] | None = None) -> Any:
-    """Do a queued job. Returns None, having done nothing, if another worker has taken it."""
+def run(job_id: int, watcher: Watcher | None = None) -> Any:
+    """Do a queued job. Returns None, having done nothing, if it is taken or must wait."""
     with db.writing() as session:
         job = session.get(Job, job_id)
         if job is None or job.state != JobState.QUEUED:
             return None
-        job.state, job.due_at = JobState.RUNNING, now() + _silence()
-        job.attempts += 1
-    g.actor, kind, began = job.actor, job.kind, time.monotonic()
-    running = Run(job.id, job.project_id, job.arguments, watcher, attempt=job.attempts)
+        if _stopping.is_set() or _has_running_twin(job.kind, job.project_id, job.arguments):
+            job.due_at = now()
+            return None
+        running = _start(job, watcher)
+    return _do(job, running)
+
+
+def _do(job: Job, running: Run) -> Any:
+    g.actor, kind, outages_met, began = job.actor, job.kind, job.outages, time.monotonic()
     try:
         with _heartbeat(running), _fenced(running):
             result = _handlers[kind](running)
     except (Exception, KeyboardInterrupt) as error:
         db.session().rollback()
-        _record_stop(running, error)
+        if not _record_stop(running, error, outages_met + 1):
+            raise SupersededError from error
         raise
-    if _save(running, state=JobState.DONE, result=result, finished_at=now()):
-        log.info("Job %d (%s) took %.1f s.", job_id, kind, time.monotonic() - began)
-        for clean_up in running.clean_ups:
-            clean_up()
-    return result
-
-
-def _record_stop(running: Run, error: BaseException) -> None:
-    """If the database is out too, nothing is recorded: the job falls silent, and is revived."""
-    outage = outages.cause(error)
-    if outage and running.attempt < MAX_ATTEMPTS_IN_OUTAGE:
-        running.progress(0, None, f"{outage} Waiting to try again")
-        _save(running, state=JobState.QUEUED, due_at=now() + _silence() * running.attempt)
     else:
-        message = str(error) if isinstance(error, InputError) else f"Stopped by {error!r}."
-        _save(running, state=JobState.FAILED, error=outage or message, finished_at=now())
+        if _save(running, state=JobState.DONE, result=result, finished_at=now()):
+            log.info("Job %d (%s) took %.1f s.", running.job_id, kind, time.monotonic() - began)
+            for clean_up in running.clean_ups:
+                clean_up()
+        return result
+    finally:
+        _here.pop((running.job_id, running.attempt), None)
+
+
+def _record_stop(running: Run, error: BaseException, number: int) -> bool:
+    """`number` counts outages, if this is one. With the database out too, nothing is recorded: the
+    job falls silent, and is revived."""
+    outage = outages.cause(error)
+    if outage and number < MAX_OUTAGES:
+        running.position = (0, None, f"{outage} Waiting to try again")
+        due_at = now() + _silence() * number
+        return _save(running, state=JobState.QUEUED, outages=number, due_at=due_at)
+    message = str(error) if isinstance(error, InputError) else f"Stopped by {error!r}."
+    return _save(running, state=JobState.FAILED, error=outage or message, finished_at=now())
+
+
+def hand_back() -> None:
+    """For a worker that is told to stop: it takes no more jobs, and queues its own again."""
+    _stopping.set()
+    with db.writing():
+        for running in list(_here.values()):
+            running.is_superseded, running.position = True, (0, None, "")
+            _save(running, state=JobState.QUEUED, attempts=running.attempt + 1, due_at=now())
+
+
+def cancel(job: Job) -> None:
+    """From now on it can commit nothing, and it stops when it next reports progress."""
+    with db.writing():
+        kind = lanes.of(job.kind)
+        if job.cancelled_by:
+            return
+        if job.is_finished:
+            raise ConflictError(f"Job {job.id} has ended already.")
+        if not kind.may_cancel:
+            raise ConflictError(
+                f"Job {job.id} ({kind.title}) cannot be cancelled, as it would leave the project's "
+                "records half changed."
+            )
+        job.state, job.finished_at, job.cancelled_by = JobState.FAILED, now(), audit.actor()
+        job.attempts, job.error = job.attempts + 1, f"Cancelled by {job.cancelled_by}."
+        audit.record("job.cancelled", str(job.id), job.project_id, kind=job.kind, of=job.actor)
 
 
 def run_logged(job_id: int) -> None:
@@ -163,7 +249,7 @@ def run_logged(job_id: int) -> None:
     except InputError:
         log.info("Job %d was refused; its page says why.", job_id)
     except SupersededError:
-        log.warning("Job %d was taken over by another worker.", job_id)
+        log.info("Job %d was cancelled, or passed to another worker.", job_id)
     except Exception as error:
         if outage := outages.cause(error):
             log.warning("Job %d was interrupted. %s", job_id, outage)
@@ -174,33 +260,41 @@ def run_logged(job_id: int) -> None:
 
 def revive() -> None:
     """Enqueue the jobs whose delay has passed, whose message was lost or whose worker is silent."""
-    due = select(Job).where(Job.state.in_(_UNFINISHED), Job.due_at <= now()).order_by(Job.id)
-    if db.session().scalar(due.limit(1)) is None:
+    if not _due():
         return
-    with db.writing() as session:
-        jobs = session.scalars(due).all()
+    with db.writing():
+        jobs = _due()
         for job in jobs:
-            if job.state == JobState.RUNNING and job.attempts >= MAX_ATTEMPTS:
+            job.deaths += job.state == JobState.RUNNING
+            if job.deaths >= MAX_DEATHS:
                 job.state, job.finished_at = JobState.FAILED, now()
-                job.error = f"Its worker died {job.attempts} times. Check the machine's memory."
+                job.attempts += 1
+                job.error = f"Its worker died {job.deaths} times. Check the machine's memory."
             else:
                 job.state, job.due_at = JobState.QUEUED, now() + _silence()
     for job in jobs:
-        _enqueue(job.id)
+        _enqueue(job)
 
 
-def _enqueue(job_id: int) -> None:
+def _due() -> list[Job]:
+    due = select(Job).where(Job.state.in_(_UNFINISHED), Job.due_at <= now()).order_by(Job.id)
+    jobs = db.session().scalars(due).all()
+    return [job for job in jobs if not _has_running_twin(job.kind, job.project_id, job.arguments)]
+
+
+def _enqueue(job: Job) -> None:
     try:
-        current_app.extensions["enqueue"](job_id)
+        current_app.extensions["enqueue"](job.id, lanes.of(job.kind).lane)
     except Exception:
         # The job is committed, so the request has succeeded; `revive` will enqueue it.
-        log.exception("Could not enqueue job %d yet.", job_id)
+        log.exception("Could not enqueue job %d yet.", job.id)
 
 
 def _save(running: Run, **values: Any) -> bool:
     """False, with nothing saved, if a later attempt has begun."""
     done, total, stage = running.position
     change = update(Job).filter_by(id=running.job_id, attempts=running.attempt)
+    change = change.where(Job.state.in_(_UNFINISHED))
     change = change.values(done=done, total=total, stage=stage, **values)
     with db.writing() as session:
         return session.scalar(change.returning(Job.id)) is not None
@@ -234,7 +328,9 @@ def _heartbeat(running: Run) -> Iterator[None]:
                 if saved != running.position or time.monotonic() - saved_at > interval:
                     saved, saved_at = running.position, time.monotonic()
                     with suppress(SQLAlchemyError, OSError):
-                        _save(running, state=JobState.RUNNING, due_at=now() + silence)
+                        if not _save(running, state=JobState.RUNNING, due_at=now() + silence):
+                            running.is_superseded = True
+                            return
 
     thread = threading.Thread(target=beat, daemon=True)
     thread.start()
@@ -272,11 +368,19 @@ def every(app: Flask, interval: timedelta, sweep: Callable[[], object]) -> None:
 
 
 def install(app: Flask) -> None:
-    @app.extensions["installation"].queue.task(name="job")
-    def enqueue(job_id: int) -> None:
+    def work(job_id: int) -> None:
         with app.app_context():
             run_logged(job_id)
 
-    app.extensions.update(enqueue=enqueue, sweeps=[])
+    first: Huey = app.extensions["installation"].queue
+    queues = {
+        lane: first
+        if lane == lanes.Lane.SHORT
+        else type(first)(lane.value, results=False, **first.storage_kwargs)
+        for lane in lanes.Lane
+    }
+    tasks = {lane: queue.task(name="job")(work) for lane, queue in queues.items()}
+    app.extensions.update(queues=queues, sweeps=[])
+    app.extensions["enqueue"] = lambda job_id, lane: tasks[lane](job_id)
     every(app, timedelta(seconds=1), revive)
     every(app, timedelta(minutes=10), sweep_scratch)

@@ -52,7 +52,13 @@ class Job(Base):
     actor: Mapped[str]
     arguments: Mapped[dict[str, Any]] = mapped_column(Sealed)
     state: Mapped[JobState] = mapped_column(default=JobState.QUEUED, index=True)
+    #: Rises when the job is started, and when it is taken away. Only its latest value can commit.
     attempts: Mapped[int] = mapped_column(default=0)
+    #: How many attempts fell silent, and how many met an outage.
+    deaths: Mapped[int] = mapped_column(server_default="0")
+    outages: Mapped[int] = mapped_column(server_default="0")
+    #: A cancelled job has failed, so whatever waits for it sees it end.
+    cancelled_by: Mapped[str | None]
     done: Mapped[int] = mapped_column(default=0)
     total: Mapped[int | None]
     stage: Mapped[str] = mapped_column(default="")

@@ -3,7 +3,7 @@
 import os
 import shutil
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import timedelta
 from typing import Any
 
@@ -12,6 +12,7 @@ from sqlalchemy import delete, func, select
 from app.core import db
 from app.core.columns import now
 from app.core.installation import current
+from app.core.lanes import Lane
 from app.operations.models import WorkerSign
 
 SIGN_EVERY = timedelta(seconds=20)
@@ -19,15 +20,23 @@ _PRESUMED_GONE = 3 * SIGN_EVERY
 _LEAST_FREE_BYTES = 1 << 20
 
 
-def sign() -> None:
+def sign(lanes: Collection[Lane] = tuple(Lane)) -> None:
+    name = f"{socket.gethostname()}:{os.getpid()}"
     with db.writing() as session:
         session.execute(delete(WorkerSign).where(WorkerSign.at < now() - _PRESUMED_GONE))
-        session.merge(WorkerSign(name=f"{socket.gethostname()}:{os.getpid()}", at=now()))
+        session.merge(WorkerSign(name=name, at=now(), lanes=tuple(lanes)))
 
 
 def workers() -> int:
     alive = select(func.count()).where(WorkerSign.at >= now() - _PRESUMED_GONE)
     return db.session().scalars(alive).one()
+
+
+def unserved() -> list[Lane]:
+    """The lanes whose jobs no living worker takes."""
+    alive = select(WorkerSign.lanes).where(WorkerSign.at >= now() - _PRESUMED_GONE)
+    served = {lane for lanes in db.session().scalars(alive) for lane in lanes}
+    return [lane for lane in Lane if lane not in served]
 
 
 def free_bytes() -> int:
@@ -44,10 +53,10 @@ def _answer(probe: Callable[[], Any]) -> Any:
 
 
 def parts() -> dict[str, bool]:
-    alive = _answer(workers)
+    idle = _answer(unserved)
     return {
-        "database": alive is not None,
+        "database": idle is not None,
         "store": _answer(lambda: list(current().store.sizes("health"))) is not None,
         "disk": (_answer(free_bytes) or 0) >= _LEAST_FREE_BYTES,
-        "worker": bool(alive),
+        "worker": idle == [],
     }

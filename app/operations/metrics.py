@@ -32,9 +32,10 @@ REQUESTS = Histogram(
 def _from_database() -> Iterator[Gauge]:
     session = db.session()
     yield Gauge("radquorum_workers", "Workers heard from in the last minute.", health.workers())
-    jobs = Gauge("radquorum_jobs", "Jobs that are not done.", labels=["kind", "state"])
+    jobs = Gauge("radquorum_jobs", "Jobs that are not done or cancelled.", labels=["kind", "state"])
     open_states = [state for state in JobState if state != JobState.DONE]
     counts = select(Job.kind, Job.state, func.count()).where(Job.state.in_(open_states))
+    counts = counts.where(Job.cancelled_by.is_(None))
     for kind, state, number in session.execute(counts.group_by(Job.kind, Job.state)):
         jobs.add_metric([kind, state], number)
     yield jobs

@@ -12,6 +12,7 @@ class WorkerSign(Base):
 
     name: Mapped[str] = mapped_column(primary_key=True)
     at: Mapped[datetime]
+    lanes: Mapped[tuple[str, ...]] = mapped_column(server_default="")
 
 
 class Generation(Base):

@@ -1,10 +1,14 @@
 from flask import Flask
 
-from app.core import jobs
-from app.operations import health, monitoring, oidc
+from app.core import navigation
+from app.core.access import May
+from app.core.navigation import Tab
+from app.operations import job_routes, monitoring, oidc
 
 
 def install(app: Flask) -> None:
     monitoring.install(app)
     oidc.install(app)
-    jobs.every(app, health.SIGN_EVERY, health.sign)
+    app.register_blueprint(job_routes.pages)
+    app.register_blueprint(job_routes.api)
+    navigation.add(app, Tab(93, "Jobs", "jobs.index", May.MANAGE))

@@ -58,7 +58,7 @@ def site(app):
         with app.app_context():
             jobs.run_logged(job_id)
 
-    def enqueue(job_id):
+    def enqueue(job_id, _lane):
         thread = threading.Thread(target=work, args=[job_id])
         thread.start()
         running.append(thread)

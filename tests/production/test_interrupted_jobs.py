@@ -60,7 +60,7 @@ def count(table):
 
 
 def test_jobs_die_at_every_commit(app, world, settings, command, monkeypatch, tmp_path):
-    monkeypatch.setattr(jobs, "MAX_ATTEMPTS", 100)
+    monkeypatch.setattr(jobs, "MAX_DEATHS", 100)
     team = Team(world)
     files = [(io.BytesIO(path.read_bytes()), path.name) for path in write_studies(tmp_path, 3)]
     team.manager.post(f"{world.api}/imports", data={"files": files})

@@ -18,13 +18,10 @@ def divide(run):
     return 12 / run.arguments["by"]
 
 
-def fall_silent(job, attempts):
+def fall_silent(job, deaths):
     with db.writing():
-        job.state, job.attempts, job.due_at = (
-            JobState.RUNNING,
-            attempts,
-            now() - timedelta(seconds=1),
-        )
+        job.state, job.attempts, job.deaths = JobState.RUNNING, 9, deaths
+        job.due_at = now() - timedelta(seconds=1)
 
 
 def test_a_job_delivered_twice_runs_once(world):
@@ -36,8 +33,8 @@ def test_a_job_delivered_twice_runs_once(world):
 
 def test_a_silent_job_is_revived_but_not_for_ever(world):
     lucky, doomed = (jobs.submit("test-divide", world.project.id, by=2) for _ in range(2))
-    fall_silent(lucky, 1)
-    fall_silent(doomed, jobs.MAX_ATTEMPTS)
+    fall_silent(lucky, jobs.MAX_DEATHS - 2)
+    fall_silent(doomed, jobs.MAX_DEATHS - 1)
     jobs.revive()
     world.run_jobs()
     assert (lucky.result, doomed.state) == (6, JobState.FAILED)

@@ -1,0 +1,53 @@
+"""Each kind of job: what people call it, the lane that it waits in, and whether it may be stopped.
+
+A lane has its own queue and threads, so that hours of bulk work never keep a short job waiting.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Lane(StrEnum):
+    SHORT = "short"
+    BULK = "bulk"
+
+
+#: How many of a lane's jobs one worker runs at once, unless it is told otherwise.
+THREADS = {Lane.SHORT: 3, Lane.BULK: 2}
+
+
+@dataclass(frozen=True)
+class Kind:
+    title: str
+    lane: Lane
+    #: Off for a job that completes a change already made, which would be left half done.
+    may_cancel: bool = False
+
+
+KINDS = {
+    "consensus": Kind("Refit the consensus", Lane.SHORT),
+    "dashboard": Kind("Compute the dashboard", Lane.SHORT),
+    "erase-patient": Kind("Erase a patient", Lane.SHORT),
+    "exclusion": Kind("Exclude or restore a reader's work", Lane.SHORT),
+    "extra-reads": Kind("Choose cases for extra reads", Lane.SHORT),
+    "gold": Kind("Replenish the gold cases", Lane.SHORT),
+    "inclusion": Kind("Apply the inclusion rules", Lane.SHORT),
+    "localisation.fuse": Kind("Fuse sides and masks", Lane.SHORT),
+    "rereads": Kind("Open cases for reading again", Lane.SHORT),
+    "reserve": Kind("Reserve patients for testing", Lane.SHORT),
+    "top-up-test-set": Kind("Top up the test set", Lane.SHORT),
+    "workflow": Kind("Update the queues", Lane.SHORT),
+    "analysis": Kind("Run an analysis", Lane.BULK, may_cancel=True),
+    "choose-test-set": Kind("Choose the test set", Lane.BULK),
+    "freeze": Kind("Freeze a release", Lane.BULK, may_cancel=True),
+    "import": Kind("Import cases", Lane.BULK, may_cancel=True),
+    "import-reads": Kind("Import earlier reads", Lane.BULK, may_cancel=True),
+    "model-import": Kind("Import a model's output", Lane.BULK, may_cancel=True),
+    "pack-release": Kind("Pack a download", Lane.BULK, may_cancel=True),
+    "scrub-texts": Kind("Scrub the reports again", Lane.BULK),
+}
+
+
+def of(kind: str) -> Kind:
+    """Old rows can be of a kind that no longer exists."""
+    return KINDS.get(kind) or Kind(kind, Lane.BULK)
