@@ -41,7 +41,7 @@ class Crowd:
 
     def ticks(self, rng: np.random.Generator, reader, truth: np.ndarray) -> np.ndarray:
         chance = np.where(truth, self.sensitivity[reader], self.false_positive[reader])
-        return rng.random(truth.shape) < chance
+        return rng.random(chance.shape) < chance
 
 
 def past_the_gate(readers: int, findings: int, seed: int) -> Crowd:

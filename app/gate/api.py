@@ -8,11 +8,11 @@ from pydantic import Field
 
 from app.cases import cases, material
 from app.cases.models import Series
-from app.core import audit, db, table_downloads
+from app.core import access, audit, db, table_downloads
 from app.core.access import May, allow
 from app.core.errors import NotFoundError
 from app.core.web import Body, api_blueprint
-from app.gate import assessment, key_tables, keys, practice, results, status
+from app.gate import assessment, coverage, key_tables, keys, practice, results, status, suggestions
 from app.projects import members
 from app.projects.models import Project
 from app.work import routes as work
@@ -101,6 +101,30 @@ def keys_from_form(project: Project) -> int:
         raise InputError("Choose a table, with the columns case and findings.")
     use = keys.use_named(request.form["use"]) if request.form.get("use") else None
     return key_tables.read(project, upload.stream, upload.filename, use=use, user_id=g.user.id)
+
+
+@api.get("/projects/<project>/key-coverage")
+@allow(May.CURATE)
+def covered(project: Project) -> ResponseReturnValue:
+    """Each finding, with the number of keys in which it is present. Takes `?format=csv`."""
+    return table_downloads.answer("key-coverage", coverage.records(project), coverage.COLUMNS)
+
+
+@api.get("/projects/<project>/key-suggestions")
+@allow(May.CURATE)
+def suggested(project: Project) -> ResponseReturnValue:
+    """Live cases that would cover more findings for a `?use`. Takes `?format=csv`."""
+    found = suggestions_for_caller(project, use_in_query())
+    return table_downloads.answer("key-suggestions", found, suggestions.COLUMNS)
+
+
+def use_in_query() -> Purpose:
+    return keys.use_named(request.args.get("use", Purpose.ASSESSMENT))
+
+
+def suggestions_for_caller(project: Project, use: Purpose) -> list[dict[str, Any]]:
+    by_labels = access.refusal(g.member.roles, May.VIEW_ANSWERS) is None
+    return suggestions.suggest(project, use, by_labels=by_labels, user_id=g.user.id)
 
 
 @api.put("/projects/<project>/keys/<path:case>")

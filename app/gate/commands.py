@@ -7,12 +7,17 @@ import click
 from app.cases import cases
 from app.core import table_downloads
 from app.core.terminal import json_option, on_platform, print_json
-from app.gate import key_tables, keys, status
+from app.gate import coverage, key_tables, keys, status, suggestions
 from app.projects import projects
 
 project_argument = click.argument("name", metavar="PROJECT")
 table_file = click.Path(exists=True, dir_okay=False, path_type=Path)
 _uses = click.Choice([use.value for use in keys.USES], case_sensitive=False)
+
+
+def _covered(totals: dict[str, int]) -> str:
+    counts = ", ".join(f"{totals[use]} for {use}" for use in keys.USES)
+    return f"Findings that the keys cover, of {totals['findings']}: {counts}."
 
 
 def report_supply(name: str, saved: int, as_json: bool) -> None:
@@ -22,6 +27,7 @@ def report_supply(name: str, saved: int, as_json: bool) -> None:
         return
     counts = ", ".join(f"{supply[use]} {use}" for use in keys.USES)
     click.echo(f"Saved {saved}. Cases in use: {counts}.")
+    click.echo(_covered(supply["coverage"]))
     if supply["shortfall"]:
         click.echo(f"The assessment passes nobody yet: {supply['shortfall']}.")
 
@@ -69,6 +75,38 @@ def list_(name: str, out: Path | None, as_json: bool) -> None:
     table_downloads.report(
         key_tables.records(projects.find(name)), key_tables.COLUMNS, out, as_json
     )
+
+
+@training.command("coverage")
+@project_argument
+@table_downloads.out_option
+@json_option
+@on_platform
+def coverage_(name: str, out: Path | None, as_json: bool) -> None:
+    """List each finding, with the number of keys in which it is present."""
+    project = projects.find(name)
+    table_downloads.report(coverage.records(project), coverage.COLUMNS, out, as_json)
+    click.echo(_covered(coverage.totals(project)), err=True)
+
+
+@training.command()
+@project_argument
+@click.option("--use", type=_uses, default="assessment", show_default=True)
+@click.option(
+    "--number",
+    type=click.IntRange(1, suggestions.MOST),
+    default=suggestions.USUAL_NUMBER,
+    show_default=True,
+)
+@table_downloads.out_option
+@json_option
+@on_platform
+def suggest(name: str, use: str, number: int, out: Path | None, as_json: bool) -> None:
+    """List live cases that, given keys, would cover more findings."""
+    project = projects.find(name)
+    found = suggestions.suggest(project, keys.use_named(use), number)
+    table_downloads.report(found, suggestions.COLUMNS, out, as_json)
+    click.echo(_covered(coverage.totals(project)), err=True)
 
 
 @training.command()

@@ -16,8 +16,8 @@ from app.core.access import May, allow
 from app.core.errors import ConflictError, NotFoundError
 from app.core.paging import paginate
 from app.core.web import back, page_blueprint
-from app.gate import keys, status
-from app.gate.api import MAX_TABLE_BYTES, keys_from_form
+from app.gate import coverage, keys, status
+from app.gate.api import MAX_TABLE_BYTES, keys_from_form, suggestions_for_caller, use_in_query
 from app.gate.models import Mark
 from app.projects.models import Project
 from app.projects.ontologies import versions
@@ -50,6 +50,20 @@ def index(project: Project) -> ResponseReturnValue:
         uses=keys.USES,
         tree=versions.tree(project),
         supply=status.supply(project),
+    )
+
+
+@pages.get("/projects/<project>/training/coverage")
+@allow(May.CURATE)
+def covered(project: Project) -> ResponseReturnValue:
+    return render_template(
+        "gate/coverage.html",
+        use=(use := use_in_query()),
+        uses=keys.USES,
+        tree=versions.tree(project),
+        totals=coverage.totals(project),
+        rows=coverage.records(project),
+        suggested=suggestions_for_caller(project, use),
     )
 
 
@@ -114,4 +128,5 @@ def uphold_or_retire(project: Project, case_id: int) -> ResponseReturnValue:
 
 def card(project: Project) -> dict[str, Any] | None:
     supply = status.supply(project)
-    return supply if supply["flagged"] or supply["shortfall"] else None
+    is_narrow = supply["coverage"]["assessment"] < supply["coverage"]["findings"]
+    return supply if supply["flagged"] or supply["shortfall"] or is_narrow else None

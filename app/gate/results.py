@@ -5,9 +5,9 @@ from typing import Any
 
 from sqlalchemy import select
 
-from app.core import audit, db
+from app.core import audit, db, jobs
 from app.core.errors import ConflictError
-from app.gate import marks, tally
+from app.gate import coverage, marks, tally
 from app.gate.models import Attempt, Mark, Outcome, Pause
 from app.gate.settings import GateSettings
 from app.gate.tally import Tally
@@ -19,6 +19,8 @@ from app.work import leases
 
 #: With fewer findings to find, an F1 says too little.
 LEAST_POSITIVES = 5
+#: The job that follows a change to the tree, or an upgrade.
+RESTATE = "restate-passes"
 
 
 def attempts(member: Member) -> Sequence[Attempt]:
@@ -100,6 +102,7 @@ def judge(attempt: Attempt) -> None:
         details = {"attempt": attempt.number, "outcome": attempt.outcome}
         audit.record("assessment.judged", member.name, member.project_id, **details)
         _follow_attempts(member)
+    restate(member)
 
 
 def judge_again(marked: Iterable[Mark]) -> None:
@@ -108,15 +111,41 @@ def judge_again(marked: Iterable[Mark]) -> None:
             judge(attempt)
 
 
-def _follow_attempts(member: Member) -> None:
+def _pass_of(member: Member) -> Attempt | None:
+    """Their latest since they were last paused."""
     round_ = round_of(member)
-    sat = [each for each in attempts(member) if each.round == round_]
-    passed = next((each for each in sat if each.outcome == Outcome.PASSED), None)
+    sat = (each for each in reversed(attempts(member)) if each.round == round_)
+    return next((each for each in sat if each.outcome == Outcome.PASSED), None)
+
+
+def _in_words(passed: Attempt) -> str:
+    findings = len(versions.tree(passed.member.project).leaves)
+    return (
+        f"F1 {passed.f1:.2f} in attempt {passed.number} of the assessment, whose cases covered "
+        f"{coverage.of_attempt(passed)} of {findings} findings."
+    )
+
+
+def restate(member: Member) -> None:
+    """Bring the note that reports their pass up to today's keys and tree."""
+    if member.gate == Gate.PASSED and (passed := _pass_of(member)):
+        member.gate_note = _in_words(passed)
+
+
+@jobs.handler(RESTATE)
+def _restate_job(job: jobs.Run) -> None:
+    for member in members.everyone(db.session().get_one(Project, job.project_id)):
+        with db.writing():
+            members.reload(member)
+            restate(member)
+
+
+def _follow_attempts(member: Member) -> None:
+    passed = _pass_of(member)
     if passed and member.gate not in (Gate.PASSED, Gate.WAIVED):
-        note = f"F1 {passed.f1:.2f} in attempt {passed.number} of the assessment."
-        members.set_gate(member, Gate.PASSED, note)
+        members.set_gate(member, Gate.PASSED, _in_words(passed))
     elif not passed and member.gate != Gate.WAIVED:
-        waiting = Gate.PAUSED if round_ else Gate.PENDING
+        waiting = Gate.PAUSED if round_of(member) else Gate.PENDING
         gate = waiting if attempts_left(member) or in_progress(member) else Gate.FAILED
         if gate != member.gate:
             members.set_gate(member, gate, "No attempt at the assessment has passed.")
@@ -148,6 +177,8 @@ def as_record(attempt: Attempt, *, weakest: bool = True) -> dict[str, Any]:
             name: getattr(attempt, name) if finished else None
             for name in ("f1", "precision", "recall", "critical_sensitivity")
         },
+        "findings_covered": coverage.of_attempt(attempt) if finished else None,
+        "findings_in_tree": len(tree.leaves),
         "started_at": attempt.started_at,
         "finished_at": attempt.finished_at,
     }

@@ -195,5 +195,6 @@ def as_record(member: Member) -> dict[str, object]:
         "pseudonym": member.pseudonym,
         "roles": list(member.roles),
         "gate": member.gate if Role.LABELLER in member.roles else None,
+        "gate_note": member.gate_note if member.gate == Gate.PASSED else None,
         "account": users.state(member.user) if member.user and member.roles else None,
     }

@@ -32,11 +32,14 @@ def can_be_given(member: Member) -> bool:
 
 
 def offer(member: Member) -> Task | None:
-    """A gold case that they have not met, at the project's rate."""
-    if chance.random() >= GoldSettings.of(member.project).rate or not can_be_given(member):
+    """A gold case that they have not met, at the project's rate or, while in doubt, more often."""
+    settings = GoldSettings.of(member.project)
+    suspicion = marks.record_of(member).suspicion if settings.pause else 0
+    share = evidence.share_of_gold(settings.rate, suspicion)
+    if chance.random() >= share or not can_be_given(member):
         return None
     keyed = offers.new_to(member, Kind.GOLD).join(AnswerKey, AnswerKey.case_id == Task.case_id)
-    size = evidence.choice_of_gold(marks.record_of(member).suspicion)
+    size = evidence.choice_of_gold(suspicion)
     answers = keyed.where(AnswerKey.disputed == ()).add_columns(AnswerKey.present).limit(size)
     drawn = [*db.session().execute(answers.where(Task.priority <= int(chance.random() * _LOTS)))]
     if len(drawn) < size:

@@ -1,41 +1,83 @@
-"""Pausing a labeller whose gold cases show that they have fallen below the gate."""
+"""Pausing a labeller whose reads show that they have fallen below the gate."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from app.core import db
+from app.core.access import Role
 from app.core.columns import now
-from app.gate import marks
-from app.gate.models import Attempt, Mark, Pause
+from app.gate import marks, results
+from app.gate.models import Attempt, Mark, Pause, Record
 from app.gate.settings import GateSettings
 from app.projects import members
-from app.projects.models import Gate, Member
-from app.quality import evidence
+from app.projects.models import Gate, Member, Project
+from app.quality import evidence, gold
 from app.quality.settings import GoldSettings
-from app.reading.models import AnswerKey
+from app.reading.models import AnswerKey, Read
 from app.work import leases
 from app.work.models import Purpose
 
-RECENT_CASES = 100
+_SINCE, _UNTIL = bindparam("since"), bindparam("until")
+_GOLD = (
+    marks.in_force(Purpose.GOLD)
+    .where(Mark.member_id == bindparam("member"), AnswerKey.disputed == ())
+    .where(Mark.created_at.between(_SINCE, _UNTIL))
+    .with_only_columns(Mark.created_at, Mark.hit, Mark.missed, Mark.overcalled)
+    .limit(evidence.RECENT_CASES)
+)
+_own = (
+    select(Read.id, Read.case_id, Read.asked_id, Read.created_at, Read.findings)
+    .where(Read.member_id == bindparam("member"), Read.purpose == Purpose.LIVE, Read.counted)
+    .where(~Read.is_imported, Read.created_at <= _UNTIL)
+    .order_by(Read.id.desc())
+    .limit(evidence.RECENT_CASES)
+    .subquery()
+)
+#: A row for each other vote that was asked the same findings as one of their latest live reads.
+_PANELS = (
+    select(_own.c.id, _own.c.created_at, _own.c.findings, Read.findings)
+    .join(Read, (Read.case_id == _own.c.case_id) & (Read.asked_id == _own.c.asked_id))
+    .where(Read.member_id != bindparam("member"), Read.counted, Read.created_at <= _UNTIL)
+    .where(_own.c.created_at >= _SINCE)
+)
 
 
 def _suspicion(member: Member, since: datetime, until: datetime) -> float:
-    query = marks.in_force(Purpose.GOLD).where(
-        Mark.member_id == member.id, AnswerKey.disputed == ()
-    )
-    query = query.where(Mark.created_at.between(since, until))
-    counts = query.with_only_columns(Mark.hit, Mark.missed, Mark.overcalled).limit(RECENT_CASES)
-    newest_first = [
-        (len(hit), len(missed) + len(overcalled))
-        for hit, missed, overcalled in db.session().execute(counts)
+    session, period = db.session(), {"member": member.id, "since": since, "until": until}
+    dated = [
+        (at, evidence.Outcome(len(hit), len(missed) + len(overcalled)))
+        for at, hit, missed, overcalled in session.execute(_GOLD, period)
     ]
+    panels = defaultdict(list)
+    for read_id, at, ticked, other in session.execute(_PANELS, period):
+        panels[read_id, at, ticked].append(other)
+    for (_, at, ticked), others in panels.items():
+        if outcome := evidence.against_panel(ticked, others):
+            dated.append((at, outcome))
     threshold = GateSettings.of(member.project).threshold
-    return [0.0, *evidence.trail(reversed(newest_first), threshold)][-1]
+    return evidence.suspicion((outcome for _, outcome in sorted(dated)), threshold)
+
+
+def follow_vote(member: Member) -> None:
+    """Only now and then, which keeps a submit cheap and gives their panels time to fill."""
+    if gold.chance.random() < evidence.REVIEWED_SHARE:
+        review(member)
+
+
+def in_doubt(project: Project) -> Sequence[Member]:
+    """Labellers who are still reading, and whom more gold must clear or pause."""
+    query = select(Member).filter_by(project_id=project.id).join(Record).order_by(Member.id)
+    found = db.session().scalars(query.where(Record.suspicion >= evidence.IN_DOUBT))
+    is_watching = GoldSettings.of(project).pause
+    reading = (each for each in found if each.is_qualified and Role.LABELLER in each.roles)
+    return list(reading) if is_watching else []
 
 
 def review(member: Member) -> None:
-    """Pause them if their gold cases since they were last let through call for it."""
+    """Pause them if their reads since they were last let through call for it."""
     if not (member.is_qualified and GoldSettings.of(member.project).pause):
         return
     with db.writing() as session:
@@ -70,3 +112,4 @@ def reconsider(member: Member) -> None:
         # Their other gold cases still count.
         member.gate_changed_at = pause.gate_changed_at
         session.delete(pause)
+        results.restate(member)

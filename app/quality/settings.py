@@ -12,7 +12,8 @@ class GoldSettings(Section):
         ge=0,
         le=1,
         title="Share of a labeller's cases that are gold",
-        description="0.05 is one in twenty, at random. They are served only while live work lasts.",
+        description="0.05 is one in twenty, at random, while live work lasts. A labeller who may "
+        "have to be paused gets up to one in two.",
     )
     replenish: bool = Field(
         True,

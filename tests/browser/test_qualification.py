@@ -51,3 +51,14 @@ def test_from_a_curated_case_through_practice_to_a_pass(world, visit):
         expect(page.locator(".attempt")).to_contain_text(text)
     page.get_by_role("link", name="Start reading").click()
     expect(page.locator("#reading")).to_have_attribute("data-case", live.name)
+
+
+def test_a_manager_sees_what_the_keys_cover_and_opens_a_case_that_adds_to_it(world, visit):
+    School(world).keys("assessment", "sdh")
+    world.case(report="Extradural collection under a fracture.")
+    page = visit(world.member("manager"), f"{world.pages}/training")
+    expect(page.locator("#covered")).to_contain_text("cover 1 of 4 findings")
+    page.get_by_role("link", name="See what the keys cover").click()
+    expect(page.locator("#suggested")).to_contain_text("Extradural; Fracture")
+    page.get_by_role("button", name="Open it for assessment").click()
+    expect(page.get_by_label("Use", exact=True)).to_have_value("assessment")

@@ -17,7 +17,7 @@ from app.gate.settings import GateSettings
 from app.projects import members
 from app.projects.models import Gate, Member, Project
 from app.projects.ontologies import versions
-from app.quality import exclusion, statements
+from app.quality import exclusion, pausing, statements
 from app.quality.dashboard import charts, store
 from app.quality.gold import can_be_given
 from app.quality.settings import GoldSettings
@@ -53,7 +53,8 @@ def progress(project: Project) -> ResponseReturnValue:
 @pages.get("/projects/<project>/dashboard/readers")
 @allow(May.VIEW_ANSWERS)
 def readers(project: Project) -> ResponseReturnValue:
-    return _page(project, "readers", "readers", rules=GateSettings.of(project))
+    leaves = len(versions.tree(project).leaves)
+    return _page(project, "readers", "readers", rules=GateSettings.of(project), leaves=leaves)
 
 
 @pages.get("/projects/<project>/dashboard/findings")
@@ -78,6 +79,7 @@ def reader(project: Project, member_id: int) -> ResponseReturnValue:
         statement=statements.of_member(member),
         gold=GoldSettings.of(project),
         is_given_gold=can_be_given(member),
+        is_in_doubt=member in pausing.in_doubt(project),
     )
 
 
@@ -129,4 +131,7 @@ def batch_list(project: Project) -> ResponseReturnValue:
 def card(project: Project) -> dict[str, Any]:
     stopped = select(Member).where(Member.gate.in_((Gate.PAUSED, Gate.FAILED)))
     found = db.session().scalars(stopped.filter_by(project_id=project.id, excluded_because=None))
-    return {"stopped": [member for member in found if "labeller" in member.roles]}
+    return {
+        "stopped": [member for member in found if "labeller" in member.roles],
+        "in_doubt": pausing.in_doubt(project),
+    }

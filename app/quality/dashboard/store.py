@@ -14,6 +14,7 @@ from app.core import db, jobs
 from app.core.columns import now
 from app.core.errors import ConflictError, NotFoundError
 from app.core.models import AuditEvent, Job
+from app.gate import coverage
 from app.projects import members
 from app.projects.models import Project
 from app.projects.ontologies import versions
@@ -28,7 +29,7 @@ KIND = "dashboard"
 TABLES = {
     "summary": ["cases"],
     "progress": ["day", "reads", "cases_finished", "total_finished"],
-    "readers": ["reader", "pseudonym", "gate", "excluded_because", "reads"],
+    "readers": ["reader", "pseudonym", "gate", "gate_findings", "excluded_because", "reads"],
     "weeks": ["reader", "week", "reads", "median_seconds", "f1", "gold_f1"],
     "findings": ["finding"],
     "statements": ["reader", *statements.COLUMNS],
@@ -112,12 +113,14 @@ def rows(project: Project, part: str) -> list[dict[str, Any]]:
     if not (found and "member_id" in found[0]):
         return found
     about: dict[int, dict[str, Any]] = {}
+    covered = coverage.of_passes(project) if part == "readers" else {}
     for member in members.everyone(project):
         about[member.id] = {"reader": member.name}
         if part == "readers":
             about[member.id] |= {
                 "pseudonym": member.pseudonym,
                 "gate": member.gate.value if member.user else None,
+                "gate_findings": covered.get(member.id),
                 "excluded_because": member.excluded_because,
             }
     return [about[row["member_id"]] | row for row in found]
