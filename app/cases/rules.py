@@ -83,11 +83,9 @@ def refresh(case: Case) -> None:
         modalities = set(map(str, session.scalars(select(Case.modality).where(*theirs).distinct())))
         _settle(case, whole, rules, modalities)
         # One study bears on another only by making it related imaging, or by ceasing to.
-        related = Case.status == Status.RELATED
+        changing = Case.status == Status.RELATED
         if rules.preferred_modality in modalities:
-            changing = ~related & (Case.modality != rules.preferred_modality)
-        else:
-            changing = related
+            changing = ~changing & (Case.modality != rules.preferred_modality)
         others = select(Case).where(*theirs, changing, Case.status != Status.IMPORTING)
         for other in session.scalars(others.where(~Case.status_chosen)).all():
             _settle(other, choose_primary(other), rules, modalities)

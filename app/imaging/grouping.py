@@ -26,7 +26,7 @@ def gather(
     found = _merged(list(studies), _scrambled_with, _are_one_scrambled_study)
     found = _merged(found, _visit_across_folders, _are_series_of_one_study)
     found = _sessions(found, companions)
-    used = set()
+    used: set[str] = set()
     for files in found:
         files.companions = {name: companions[name] for name in files.wanted if name in companions}
         used |= files.companions.keys()

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.imaging import limits
+from app.imaging.errors import ImageError
 from app.imaging.geometry import ALIKE_TILTS, Floats, Geometry
 from app.imaging.series import SeriesImages
 from app.imaging.stored import decode_series
@@ -32,7 +33,7 @@ JOINED = (
     "They are kept as they are, and joined into one series. What no piece covers is blank there."
 )
 APART = "It was scanned in pieces, and about {gap:.0f} mm between two of them was not scanned."
-TOO_LARGE = "It is one piece of a scan that is too large to join."
+NOT_JOINED = "It is only one piece of a scan, whose pieces do not fit one grid within the limits."
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,10 +141,11 @@ def join(scan: list[Piece]) -> SeriesImages | None:
     """The series that shows all of a scan. If there can be none, its pieces are held."""
     pieces = sorted(scan, key=lambda piece: -piece.length)
     main = pieces[0].series
-    grid, owners = _grid(pieces)
-    if np.prod(grid.shape) > limits.MAX_VOXELS or max(grid.shape[1:]) > limits.MAX_SIDE:
+    try:
+        grid, owners = _grid(pieces)
+    except ImageError:
         for piece in scan:
-            piece.series.doubts.append(TOO_LARGE)
+            piece.series.doubts.append(NOT_JOINED)
         return None
     volumes = [decode_series(piece.series.data, piece.series.index) for piece in pieces]
     outside = OUTSIDE_HU if main.hounsfield else min(float(v.values().min()) for v in volumes)
@@ -188,8 +190,9 @@ def _grid(pieces: list[Piece]) -> tuple[Geometry, list[int]]:
         centre, at = centres[end]
         piece, geometry = pieces[at], pieces[at].geometry
         sides = geometry.rows * geometry.row_step, geometry.columns * geometry.column_step
-        reach = sum(abs(side @ normal) for side in sides) / 2
-        steps = np.arange(1, round(reach / piece.width) + 1) * sign * piece.width
+        reach = float(np.abs(np.array(sides) @ normal).sum()) / 2
+        count = min(round(reach / piece.width), limits.MAX_SLICES)
+        steps = np.arange(1, count + 1) * sign * piece.width
         centres += [(centre + step * normal, at) for step in steps]
         centres.sort(key=lambda each: each[0] @ normal)
     spacings = np.array([piece.geometry.pixel_spacing for piece in pieces])
@@ -197,6 +200,8 @@ def _grid(pieces: list[Piece]) -> tuple[Geometry, list[int]]:
     spacing = spacings.min(axis=0)
     spacing = np.where(spacing > 0.99 * spacings[0], spacings[0], spacing)
     rows, columns = np.rint(fields.max(axis=0) / spacing).astype(int).tolist()
+    if len(centres) * rows * columns > limits.MAX_VOXELS or max(rows, columns) > limits.MAX_SIDE:
+        raise ImageError(NOT_JOINED)
     plane = Geometry(rows, columns, tuple(spacing), main.orientation, ((0, 0, 0),))
     thickness = max(piece.geometry.slice_thickness or 0 for piece in pieces) or None
     positions = tuple(tuple(centre - _inwards(plane)) for centre, _ in centres)

@@ -115,7 +115,9 @@ def check_values(series: SeriesImages, frame: Frame) -> None:
 
 def _invert(series: SeriesImages, frame: Frame) -> None:
     """Mirror the pixels within the range of their bits."""
-    top = -1 if frame.signed else 2**frame.bits - 1
+    largest = {"uint16": 2**16 - 1, "int16": 2**15 - 1}.get(series.index.dtype, 2**24)
+    signed = frame.signed and series.index.dtype != "uint16"
+    top = -1 if signed else min(2**frame.bits - 1, largest)
     series.convert(lambda pixels: top - pixels)
     series.header = replace(series.header, window=None)
 

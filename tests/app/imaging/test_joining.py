@@ -100,6 +100,11 @@ def test_a_series_whose_tilt_changes_to_and_fro_is_held(tmp_path):
     assert ["to and fro" in series.doubt for series in read(tmp_path).series] == [True, True]
 
 
+def test_pieces_that_fit_no_grid_are_held(tmp_path):
+    write_as_one(tmp_path, piece(0, 8, spacing=5), piece(40, 8, spacing=0.01))
+    assert ["one piece" in series.doubt for series in read(tmp_path).series] == [True, True]
+
+
 def test_a_doubt_about_a_piece_is_a_doubt_about_the_whole(tmp_path):
     write_series(tmp_path, piece(0, 8), NumberOfSeriesRelatedInstances=9)
     write_series(tmp_path, piece(40, 8, tilt=10), SeriesNumber=3)
