@@ -1,16 +1,18 @@
 """A project to test against, with short ways to fill it."""
 
 import contextvars
+from datetime import timedelta
 from itertools import count
 
 from flask.testing import FlaskClient
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from app.accounts import credentials, users
 from app.accounts.models import Kind
 from app.cases import cases
 from app.core import db, jobs
 from app.core.access import Role
+from app.core.columns import now
 from app.core.models import Job, JobState
 from app.projects import members, projects
 from app.reading import reads
@@ -86,3 +88,9 @@ class World:
             with self.app.app_context():
                 jobs.run(job_id)
             refresh()
+
+
+def expire_leases():
+    with db.writing() as session:
+        past = now() - timedelta(seconds=1)
+        session.execute(update(work.Assignment).filter_by(state="open").values(expires_at=past))

@@ -126,7 +126,7 @@ def follow_not_seen(case_ids: Collection[int]) -> None:
     query = select(Target).where(Target.case_id.in_(case_ids), Target.is_positive, unseen)
     doubted = {(each.case, each.finding): None for each in db.session().scalars(query).all()}
     for review in pending_on(case_ids) if doubted else ():
-        for finding in review.findings or () if review.reason != Reason.ROUTINE else ():
+        for finding in review.findings or ():
             doubted.pop((review.case, finding), None)
     for case, finding in doubted:
         if versions.tree(case.project).is_live(finding) and finding not in decisions.of_case(case):

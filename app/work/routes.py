@@ -151,8 +151,8 @@ def images(assignment: Assignment, series_id: int) -> ResponseReturnValue:
 
 
 def lease_of(assignment: Assignment) -> dict[str, Any]:
-    """Its `state` after a save, and in `lost`, why the work would no longer count."""
-    lost = leases.why_lost(assignment) if assignment.state == State.LAPSED else None
+    in_doubt = assignment.state == State.LAPSED or assignment.case.status != Status.READY
+    lost = leases.why_lost(assignment) if in_doubt else None
     return {"state": assignment.state} | ({"lost": lost} if lost else {})
 
 
@@ -178,11 +178,10 @@ def save_draft(assignment: Assignment) -> ResponseReturnValue:
     return store_draft(assignment)
 
 
-@api.post("/assignments/<int:assignment>/lease")
+@api.get("/assignments/<int:assignment>/lease")
 @own_assignment()
-def renew(assignment: Assignment) -> ResponseReturnValue:
-    """Renew the lease. If the work would no longer count, `lost` says why."""
-    leases.renew(assignment)
+def lease(assignment: Assignment) -> ResponseReturnValue:
+    """The assignment's `state`. If work on it would no longer count, `lost` says why."""
     return lease_of(assignment)
 
 

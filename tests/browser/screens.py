@@ -18,10 +18,10 @@ def volume_of(geometry, density):
 def wait_for_case(page, case=None):
     named = f"[data-case='{case.name}']" if case else ""
     expect(page.locator(f"#reading[data-phase=reading]{named}")).to_be_visible()
-    settle(page)
+    wait_until_drawn(page)
 
 
-def settle(page):
+def wait_until_drawn(page):
     """Wait until every view is drawn in full."""
     page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
     page.wait_for_function("() => !document.querySelector('.pane:not([hidden])[data-waiting]')")
@@ -52,7 +52,7 @@ class Shot:
 
 def shoot(page):
     """The views on screen, in order, as (plane, shot)."""
-    settle(page)
+    wait_until_drawn(page)
     pixels = imagecodecs.png_decode(page.screenshot())[..., :3].astype(np.int16)
     boxes = page.locator(".pane:not([hidden])").evaluate_all(
         "(panes) => panes.map((p) => [p.dataset.plane, p.getBoundingClientRect().toJSON()])"
@@ -64,18 +64,23 @@ def shoot(page):
     return shots
 
 
-def submit_twice(page):
-    """Submit, and press the key again the moment that the next case is ready."""
-    page.locator(".workbench").evaluate("""(root) => {
+def submit_twice(page, phase=None):
+    """Submit, and press the key again the moment that the next case, or `phase`, is ready."""
+    watch = """(root, wanted) => {
       const { case: first, phase } = root.dataset;
       const watcher = new MutationObserver(() => {
-        if (root.dataset.case === first || root.dataset.phase !== phase) return;
+        if (root.dataset.phase !== (wanted ?? phase)) return;
+        if (!wanted && root.dataset.case === first) return;
         watcher.disconnect();
         const press = new KeyboardEvent("keydown", { key: "Enter", ctrlKey: true });
-        setTimeout(() => document.dispatchEvent(press), 200);
+        setTimeout(() => {
+          document.dispatchEvent(press);
+          root.dataset.afterSecondPress = root.dataset.phase;
+        }, 200);
       });
       watcher.observe(root, { attributes: true });
-    }""")
+    }"""
+    page.locator(".workbench").evaluate(watch, phase)
     page.keyboard.press("Control+Enter")
 
 

@@ -14,7 +14,7 @@ from app.imaging.geometry import Geometry
 from app.imaging.masks.mask import Mask
 from app.imaging.volume import Volume
 from ontology import parse_yaml
-from tests.browser.screens import drag, settle, shoot, submit_twice
+from tests.browser.screens import drag, shoot, submit_twice, wait_until_drawn
 from tests.dicom_files import ORIENTATIONS, series_datasets, write_datasets
 from tests.localising import BLEED, CLOT, SHAPE, Team, block, brain
 from tests.world import World, refresh
@@ -41,7 +41,7 @@ def team(world):
 
 def wait_for(page, case):
     expect(page.locator(f"#masks[data-phase=working][data-case='{case.name}']")).to_be_visible()
-    settle(page)
+    wait_until_drawn(page)
 
 
 def saved(page):

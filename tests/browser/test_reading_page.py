@@ -8,8 +8,10 @@ from app.accounts import passwords
 from app.accounts.models import Credential
 from app.cases.models import Status
 from app.core import db
+from app.gate import keys, practice
+from app.projects.ontologies import versions
+from app.reading import rereads
 from app.reading.models import Read
-from app.work import tasks
 from app.work.models import Assignment, Purpose
 from ontology import parse_yaml
 from tests.browser.screens import wait_for_case
@@ -119,7 +121,7 @@ def test_a_session_of_reads_needs_no_mouse(page, cases):
     page.keyboard.type("Name on slice 2\n")
     expect(page.locator("#reading-empty")).to_contain_text("No case is waiting")
     notes = [each.note for each in stored(Assignment)]
-    assert notes == [None, "My own patient", "Flagged as showing identity"]
+    assert notes == [None, "My own patient", None]
     assert [case.status for case in cases] == [Status.READY, Status.READY, Status.HELD]
 
 
@@ -192,6 +194,7 @@ def test_an_answer_changed_after_a_lost_reply_becomes_an_amendment(page, cases):
     page.keyboard.type("oedema\n")
     page.keyboard.press("Control+Enter")
     expect(page.locator("#problem")).to_contain_text("already submitted")
+    page.keyboard.press("ArrowUp")
     page.keyboard.press("Control+Enter")
     wait_for_case(page, cases[1])
     assert [read.findings for read in stored(Read) if read.counted] == [("oedema", "sdh")]
@@ -211,19 +214,32 @@ def test_time_away_from_the_page_is_not_reading_time(world, visit, reader, cases
     assert 70 <= stored(Read)[0].active_seconds < 130
 
 
-def test_a_few_findings_are_asked_alone_and_feedback_waits_for_enter(
-    app, world, visit, reader, cases
-):
-    tasks.ensure(cases[2], Purpose.LIVE, "again", wanted=1, priority=9, findings=("edh",))
-    lesson = {"hit": [], "missed": ["edh"], "overcalled": [], "note": "Look under the fracture."}
-    app.extensions["reading_feedback"].append(lambda _: lesson)
+def test_a_re_read_asks_its_few_findings_alone(world, visit, reader, cases):
+    for member in (reader, world.member("labeller"), world.member("labeller")):
+        world.read(member, cases[2])
+    wider = TREE.replace(b"- {id: oedema", b"  - {id: ivh, name: Intraventricular}\n- {id: oedema")
+    versions.publish(world.project, parse_yaml(wider))
+    rereads.start(rereads.order(world.project))
+    world.run_jobs()
     page = visit(reader, f"{world.pages}/read")
     wait_for_case(page, cases[2])
     rows = page.locator("[role=treeitem] > span")
-    expect(rows).to_have_text(["None of these", "Haemorrhage", "Epidural haematoma"])
+    expect(rows).to_have_text(["None of these", "Haemorrhage", "Intraventricular"])
     rows.first.click()
     page.locator("#submit").click()
+    wait_for_case(page, cases[0])
+    assert stored(Read)[-1].asked.findings == ("ivh",)
+
+
+def test_feedback_waits_for_enter(world, visit, reader, cases):
+    for case in cases[:2]:
+        keys.curate(case, Purpose.PRACTICE, ["edh"], "Look under the fracture.")
+    practice.acknowledge_definitions(reader)
+    page = visit(reader, f"{world.pages}/qualify/practice")
+    wait_for_case(page, cases[0])
+    page.keyboard.press("Alt+0")
+    page.keyboard.press("Control+Enter")
     expect(page.locator("#feedback")).to_contain_text("MissedEpidural haematoma")
     expect(page.locator("#feedback")).to_contain_text("Look under the fracture.")
     page.keyboard.press("Enter")
-    wait_for_case(page, cases[0])
+    wait_for_case(page, cases[1])

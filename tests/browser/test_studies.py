@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from app.core import db
 from app.reader_studies.models import Rating
-from tests.browser.screens import settle, shoot, submit_twice
+from tests.browser.screens import shoot, submit_twice, wait_until_drawn
 from tests.studying import Lab
 from tests.world import refresh
 
@@ -22,7 +22,7 @@ def world(app, cli, tmp_path):
 def case_on(page, progress):
     expect(page.locator("#case-name")).to_have_text(progress)
     expect(page.locator("#rating[data-phase=rating]")).to_be_visible()
-    settle(page)
+    wait_until_drawn(page)
     page.wait_for_timeout(1000)
     return page.locator("#rating").get_attribute("data-case")
 

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from app.cases import uploads
-from tests.browser.screens import settle
+from tests.browser.screens import wait_until_drawn
 from tests.dicom_files import small_volume, write_series
 
 
@@ -35,7 +35,7 @@ def test_a_folder_and_its_table_come_in_through_a_dropped_connection(world, visi
     page.locator("#result").get_by_role("link", name="ready").click()
     page.locator("tbody a").first.click()
     expect(page.locator("#history")).to_contain_text("Mr [name] <b>fell</b>.")
-    settle(page)
+    wait_until_drawn(page)
     primary = page.locator(".case-panel li", has=page.locator(".badge"))
     expect(primary).to_contain_text("Thin")
     page.get_by_role("button", name="Make primary").click()

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from app.imaging.geometry import Geometry
 from app.imaging.volume import Volume
-from tests.browser.screens import drag, settle, shoot, wait_for_case
+from tests.browser.screens import drag, shoot, wait_for_case, wait_until_drawn
 
 
 def steps(slices=11, gap=2.0, **fields):
@@ -145,7 +145,7 @@ def test_slices_arrive_in_viewing_order_and_the_next_case_loads_behind(world, vi
     page.get_by_role("button", name="Start reading").click()
     wait_for_case(page, cases[0])
     while len(asked) < 120:
-        settle(page)
+        wait_until_drawn(page)
     first = [number for assignment, number in asked if assignment == asked[0][0]]
     assert first[0] == 30
     for side in (1, -1):

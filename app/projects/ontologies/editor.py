@@ -1,16 +1,20 @@
 """The pages on which a manager edits the draft and publishes it."""
 
+import json
 from typing import Any
 
 from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from app.core import db
 from app.core.access import May, allow
+from app.core.errors import ConflictError
 from app.core.web import page_blueprint
 from app.projects.models import Project
 from app.projects.ontologies import drafts, versions
 from app.projects.ontologies.api import UPLOAD_BYTES, uploaded
 from ontology import Finding, OntologyError
+from radquorum.errors import InputError
 
 DRAFT = "/projects/<project>/ontology/draft"
 _TYPED = ("name", "parent", "definition", "synonyms", "criticality", "codes")
@@ -21,6 +25,33 @@ pages = page_blueprint("ontology_editor", __name__)
 def _done(message: str, endpoint: str = ".draft", **values: Any) -> ResponseReturnValue:
     flash(message, "good")
     return redirect(url_for(endpoint, **values), 303)
+
+
+def _plain(value: object) -> list[str]:
+    return str(value or "").split()
+
+
+def _was() -> dict[str, Any]:
+    """What the form showed when it was opened."""
+    try:
+        return dict(json.loads(request.form.get("was") or "{}"))
+    except (TypeError, ValueError):
+        raise InputError("This form is damaged. Open it again.") from None
+
+
+def _edits(posted: dict[str, Any]) -> dict[str, Any]:
+    """Only what was changed in the form, so that a stale one undoes nobody's work."""
+    was = _was()
+    return {k: v for k, v in posted.items() if k not in was or _plain(v) != _plain(was[k])}
+
+
+def _require_unchanged(edits: dict[str, Any], today: dict[str, Any]) -> None:
+    for field, before in _was().items():
+        if field in edits and _plain(today.get(field)) not in map(_plain, (before, edits[field])):
+            raise ConflictError(
+                f"Since you opened this, someone has changed the {field} to “{today.get(field)}”. "
+                "Nothing was saved. Save again to replace theirs with yours."
+            )
 
 
 @pages.get(DRAFT)
@@ -46,7 +77,12 @@ def import_(project: Project) -> ResponseReturnValue:
 @pages.post(f"{DRAFT}/about")
 @allow(May.MANAGE)
 def describe(project: Project) -> ResponseReturnValue:
-    drafts.describe(project, request.form["name"], request.form["description"])
+    edits = _edits({field: request.form[field] for field in ("name", "description")})
+    with db.writing():
+        tree = drafts.of(project).tree
+        today = {"name": tree.name, "description": tree.description}
+        _require_unchanged(edits, today)
+        drafts.describe(project, **today | edits)
     return _done("Saved to the draft.")
 
 
@@ -62,21 +98,29 @@ def _posted() -> dict[str, Any]:
     return typed | {flag: flag in request.form for flag in ("side", "mask")}
 
 
-def _form(project: Project, id_: str | None, error: str = "") -> ResponseReturnValue:
+def _shown(draft: drafts.Draft, finding: Finding) -> dict[str, Any]:
+    values = finding.to_dict()
+    values |= {field: "; ".join(values[field]) for field in ("synonyms", "codes")}
+    return values | {"kind": draft.kinds.get(finding.id)}
+
+
+def _form(
+    project: Project, id_: str | None, error: str = "", *, is_stale: bool = False
+) -> ResponseReturnValue:
     """After an error, the form keeps what was typed."""
     found, current = drafts.of(project), versions.tree(project)
     if id_ is not None:
         found.require(id_)
     finding = found.tree[id_] if id_ else Finding("", "", request.args.get("parent"))
-    values = finding.to_dict()
-    values |= {field: "; ".join(values[field]) for field in ("synonyms", "codes")}
-    values["kind"] = found.kinds.get(finding.id)
+    values = _shown(found, finding)
+    was = request.form.get("was") if error and not is_stale else json.dumps(values)
     page = render_template(
         "ontology/finding.html",
         tree=found.tree,
         finding=finding,
         published=current.get(finding.id),
-        values=values | request.form.to_dict() | _posted() if error else values,
+        values=values | _edits(request.form.to_dict() | _posted()) if error else values,
+        was=was,
         error=error,
     )
     return page, 422 if error else 200
@@ -99,10 +143,17 @@ def add(project: Project) -> ResponseReturnValue:
 def edit(project: Project, finding: str) -> ResponseReturnValue:
     if request.method != "POST":
         return _form(project, finding)
+    edits = _edits(_posted())
     try:
-        drafts.update(project, finding, _posted(), request.form.get("kind"))
-    except OntologyError as error:
-        return _form(project, finding, str(error))
+        with db.writing():
+            (found := drafts.of(project)).require(finding)
+            _require_unchanged(edits, _shown(found, found.tree[finding]))
+            # What they said of an edit holds for the definition that they saw, or wrote.
+            saw_it = _plain(_was().get("definition")) == _plain(found.tree[finding].definition)
+            kind = request.form.get("kind") if saw_it or "definition" in edits else None
+            drafts.update(project, finding, edits, kind)
+    except (OntologyError, ConflictError) as error:
+        return _form(project, finding, str(error), is_stale=isinstance(error, ConflictError))
     return _done("Saved to the draft.", _anchor=finding)
 
 

@@ -1,9 +1,8 @@
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
 
 import pytest
-from sqlalchemy import select, update
+from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
 from app.adjudication import reviews
@@ -11,12 +10,12 @@ from app.cases import cases
 from app.cases.models import Status
 from app.core import db
 from app.core.access import Role
-from app.core.columns import now
 from app.projects import members
 from app.reading.models import Read
 from app.reading.panels import PanelSettings
 from app.work import offers, tasks
-from app.work.models import Assignment, Kind
+from app.work.models import Kind
+from tests.world import expire_leases
 
 BLEED = "acute_subdural_haematoma"
 
@@ -34,12 +33,6 @@ def take(world, client, query=""):
 def submit(client, given, findings=(), **more):
     url = f"/api/v1/assignments/{given['assignment']}/read"
     return client.put(url, json={"findings": list(findings), **more})
-
-
-def expire_leases():
-    with db.writing() as session:
-        past = now() - timedelta(seconds=1)
-        session.execute(update(Assignment).filter_by(state="open").values(expires_at=past))
 
 
 def all_reads():

@@ -2,7 +2,7 @@
 
 import { ActiveClock } from "../reading/clock";
 import { DraftSaver } from "../reading/drafts";
-import type { Finding } from "../reading/findings";
+import { type Finding, nameOf } from "../reading/findings";
 import { byId, setText } from "../viewer/dom";
 import { keys } from "../viewer/keys";
 import { Adder } from "./adder";
@@ -35,8 +35,6 @@ export class DecisionForm {
     () => this.grid.move(0),
   );
   private marks?: Marks;
-  /** Whether the adjudicator has been told that some rows have no answer. */
-  private warned = false;
 
   constructor(private readonly onChange: () => void) {
     for (const control of [this.rest, this.basis, this.note])
@@ -80,14 +78,25 @@ export class DecisionForm {
     this.drafts.close();
     setText(byId("saved"), "");
     // A submitted assignment takes no draft, so a revision has none.
-    const scope = { scope: sheet.case.id };
-    const draft = sheet.own ? null : this.drafts.open<Draft>(sheet.assignment, sheet.draft, scope);
+    const options = {
+      scope: sheet.case.id,
+      summary: ({ marks = {}, note }: Draft) =>
+        [
+          ...Object.entries(marks).map(([id, mark]) => `${nameOf(findings, id)}: ${mark}`),
+          note && `“${note}”`,
+        ]
+          .filter(Boolean)
+          .join("; ") || "nothing marked",
+      onReplaced: (newer: Draft) => this.open(Object.assign(sheet, { draft: newer }), findings),
+    };
+    const draft = sheet.own
+      ? null
+      : this.drafts.open<Draft>(sheet.assignment, sheet.draft, options);
     const resumed = draft?.blind === sheet.blind ? draft : null;
     this.marks = new Marks(sheet, findings, resumed?.marks ?? fromBlindAnswer(sheet));
     this.rest.checked = resumed?.rest ?? Boolean(sheet.blind_answer && !sheet.own);
     this.basis.value = draft?.basis ?? sheet.own?.basis ?? "this-study";
     this.note.value = draft?.note ?? "";
-    this.warned = false;
     byId("rest-label").hidden = !sheet.in_full || Boolean(sheet.own);
     byId("grounds").hidden = sheet.blind;
     setText(byId("hints"), sheet.blind ? BLIND_HINTS : HINTS);
@@ -112,16 +121,13 @@ export class DecisionForm {
   object(): string | undefined {
     const { marks } = this;
     if (!marks) return;
-    const { in_full, own, reason } = marks.sheet;
+    const { in_full, own } = marks.sheet;
     const { unanswered, given } = marks;
     if (this.adder.input.value.trim()) return "Add what you typed with Enter, or press Escape.";
     if (unanswered.length) {
-      const mayStay = reason === "routine" && !in_full && given.size > 0;
-      if (mayStay && this.warned) return;
-      this.warned = true;
       this.grid.goTo(unanswered[0].finding);
       const count = unanswered.length === 1 ? "One row wants" : `${unanswered.length} rows want`;
-      return `${count} an answer.${mayStay ? " Press Ctrl+Enter again to leave that for later." : ""}`;
+      return `${count} an answer.`;
     }
     if (own) return given.size ? undefined : "Mark what changes, or press Alt+A to stop revising.";
     if (in_full && !this.rest.checked) return "Press E to confirm that everything else is absent.";
@@ -130,6 +136,7 @@ export class DecisionForm {
   get blindAnswer() {
     const ids = (mark: Mark) => this.marks?.those(mark).map(([id]) => id);
     return {
+      case: this.marks?.sheet.case.id,
       findings: ids("present"),
       indeterminate: ids("indeterminate"),
       ontology_version: this.marks?.sheet.ontology_version,
@@ -139,6 +146,7 @@ export class DecisionForm {
   get decision() {
     const { marks, draft } = this;
     return {
+      case: marks?.sheet.case.id,
       verdicts: Object.fromEntries(marks?.those("present", "absent", "indeterminate") ?? []),
       second_opinion: marks?.those("second-opinion").map(([id]) => id),
       rest_absent: draft.rest,
@@ -164,7 +172,6 @@ export class DecisionForm {
   }
 
   private changed() {
-    this.warned = false;
     this.countRest();
     this.drafts.change(this.draft);
     this.onChange();

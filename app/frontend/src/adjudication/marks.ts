@@ -76,15 +76,16 @@ export class Marks {
 
   isWanted(row: Row): boolean {
     const { own, in_full, blind } = this.sheet;
-    if (own || blind) return false;
+    if (blind) return false;
+    if (own) return this.isOrphan(row);
     if (row.group === "asked") return true;
     return in_full ? !row.decided && row.group !== "other" : this.isOrphan(row);
   }
 
   /** What Enter says: the decision so far, or else the side of 0.5 that the score is on. */
   consensus(row: Row): Verdict | undefined {
-    if (row.decided || row.score === null) return row.decided ?? undefined;
     if (this.hasLostItsGrounds(row)) return undefined;
+    if (row.decided || row.score === null) return row.decided ?? undefined;
     return row.positive ? "present" : "absent";
   }
 
@@ -99,16 +100,18 @@ export class Marks {
 
   /** Whether it is a positive parent, and every leaf of it that counts has been overruled. */
   private isOverruledBelow({ finding, positive, decided }: Row, counts: (row: Row) => boolean) {
-    if (!positive || decided) return false;
-    const below = [...this.rows.values()].filter(
-      (row) =>
-        counts(row) &&
-        !this.inner.has(row.finding) &&
-        this.ancestors(row.finding).includes(finding),
+    if (!positive) return false;
+    const leaves = [...this.rows.values()].filter(
+      (row) => !this.inner.has(row.finding) && this.ancestors(row.finding).includes(finding),
     );
-    const overruled = (row: Row) =>
-      /absent|indeterminate/.test(this.markOf(row.finding) ?? row.decided ?? "");
-    return below.length > 0 && below.every(overruled);
+    const verdict = (row: Row) => this.markOf(row.finding) ?? row.decided ?? "";
+    // With every kind absent it is absent too, and with one present it is present.
+    if (leaves.every((row) => verdict(row) === "absent")) return false;
+    if (leaves.some((row) => verdict(row) === "present")) return false;
+    const below = leaves.filter(counts);
+    // One that is decided is in question only if this answer takes away a kind that made it so.
+    if (decided && !below.some((row) => row.decided === "present")) return false;
+    return below.length > 0 && below.every((row) => /absent|indeterminate/.test(verdict(row)));
   }
 
   /** A positive parent that no leaf explains any longer would be contested next. */
@@ -122,7 +125,7 @@ export class Marks {
   }
 
   private addOrphans() {
-    if (this.sheet.in_full) return;
+    if (this.sheet.in_full && !this.sheet.own) return;
     for (const row of this.rows.values()) {
       if (this.isOrphan(row) && !this.markOf(row.finding)) this.add(row.finding);
     }

@@ -5,6 +5,7 @@ import "../styles/adjudication.css";
 import { api } from "../api";
 import { fetchFindings } from "../reading/findings";
 import { demographics, showHistory } from "../reading/history";
+import { doubtLease } from "../reading/notices";
 import { TaskQueue } from "../reading/queue";
 import { describeTrouble, passing, patience } from "../reading/trouble";
 import { bindAction, complain } from "../reading/workbench";
@@ -15,7 +16,7 @@ import { brief, type Sheet } from "./sheet";
 
 type Phase = "waiting" | "blind" | "deciding" | "sending" | "empty";
 
-const LATE = "Your last answer is kept but does not count: a colleague had taken that case.";
+const LATE = "Your last answer is kept but does not count: that case was no longer yours.";
 
 const call = <T>(method: string, assignment: number, path: string, body?: unknown) =>
   api<T>(method, `/api/v1/assignments/${assignment}/${path}`, body, patience());
@@ -73,20 +74,24 @@ export class AdjudicationPage {
     this.root.dataset.case = `${sheet.case.id}`;
     setText(byId("patient"), demographics(sheet.case));
     setText(byId("case-name"), `${sheet.case.id}`);
-    setText(byId("brief"), brief(sheet));
+    setText(byId("brief"), "");
     setText(byId("revise"), sheet.own ? "Stop revising" : "Revise last");
     byId("revise").hidden = !sheet.own && !this.last;
     byId("defer").hidden = Boolean(sheet.own);
     showHistory(byId("history"), sheet.case);
     try {
       const { ontologyUrl = "" } = this.root.dataset;
+      // A case that was fetched ahead came without its votes.
+      if (!sheet.reason)
+        Object.assign(sheet, await call<Sheet>("GET", sheet.assignment, "adjudication"));
       const findings = await fetchFindings(ontologyUrl, sheet.ontology_version);
       if (this.queue.task !== sheet) return;
+      setText(byId("brief"), brief(sheet));
       this.form.open(sheet, findings);
       this.enter(sheet.blind ? "blind" : "deciding");
     } catch (error) {
       if (this.queue.task !== sheet) return;
-      complain("The findings could not be fetched. ", ...describeTrouble(error));
+      complain("The case could not be fetched. ", ...describeTrouble(error));
       if (passing(error)) setTimeout(() => this.queue.task === sheet && this.begin(sheet), 2000);
     }
   }
@@ -114,6 +119,7 @@ export class AdjudicationPage {
       }
       this.enter(phase);
       complain(failure, ...trouble);
+      if (!passing(error)) doubtLease(this.queue.task.assignment);
     }
   }
 
@@ -137,14 +143,15 @@ export class AdjudicationPage {
 
   private async submit() {
     const { task } = this.queue;
-    if (!this.isWorking || !task) return;
+    if (!this.isWorking || !task || this.queue.justTurned) return;
     const objection = this.form.object();
     if (objection) return complain(objection);
     if (task.blind) return this.reveal(task);
     await this.finish("Not recorded. ", async () => {
       const { decision } = this.form;
-      await this.form.drafts.flush();
-      const reply = await call<{ counted: boolean }>("PUT", task.assignment, "decision", decision);
+      const reply = await this.form.drafts.submit((seen) =>
+        call<{ counted: boolean }>("PUT", task.assignment, "decision", { ...decision, ...seen }),
+      );
       this.last = reply.counted ? task.assignment : undefined;
       this.news = reply.counted ? "" : LATE;
     });
@@ -152,11 +159,13 @@ export class AdjudicationPage {
 
   private reveal(task: Sheet) {
     return this.attempt("Not stored. ", async () => {
-      const { blindAnswer, draft } = this.form;
-      await this.form.drafts.flush();
-      const sheet = await call<Sheet>("PUT", task.assignment, "blind-answer", blindAnswer);
+      const { blindAnswer } = this.form;
+      const sheet = await this.form.drafts.submit((seen) =>
+        call<Sheet>("PUT", task.assignment, "blind-answer", { ...blindAnswer, ...seen }),
+      );
       // The same task goes on, so that the images stay where they are.
-      await this.begin(Object.assign(task, sheet, { draft }));
+      await this.begin(Object.assign(task, sheet));
+      this.queue.noteTurn();
     });
   }
 

@@ -63,6 +63,8 @@ export function brief(sheet: Sheet): string {
   if (sheet.reason !== "routine") task = `${REASONS[sheet.reason]} ${sheet.note}`;
   if (sheet.blind) task = "Audit: add each finding that you see. The votes come afterwards.";
   if (own) task = "You are revising your decision. Mark only what changes.";
+  if (own && sheet.reason === "routine" && opinions.length)
+    task += " A colleague answered differently. Whatever you come to agree on is decided.";
   const notes = [
     ...readers.map(({ reader, comment }) => comment && `Reader ${reader}: ${comment}`),
     ...[...decisions, ...opinions].map(

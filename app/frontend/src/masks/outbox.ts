@@ -2,6 +2,7 @@
 
 import { api } from "../api";
 import { inStorage } from "../reading/drafts";
+import { doubtLease, keepMine } from "../reading/notices";
 import { passing, patience } from "../reading/trouble";
 import type { Change, Runs } from "./voxels";
 
@@ -19,7 +20,24 @@ const RETRY_MS = 2000;
 interface Unsent {
   strokes: Change[];
   fields?: Fields;
+  /** The revision of the server's draft that they were made on. */
+  base?: number;
 }
+
+interface Reply {
+  revision: number;
+  lost?: string;
+  /** The server's mask, if another window has changed the draft. */
+  mask?: Runs;
+  /** What was sent would have changed that window's work, whose `fields` these are. */
+  refused?: boolean;
+  fields?: Fields | null;
+}
+
+const summary = (fields?: Fields | null) =>
+  [fields?.not_seen ? "not seen" : fields?.side, fields?.comment && `“${fields.comment}”`]
+    .filter(Boolean)
+    .join("; ");
 
 export class Outbox {
   readonly unsent: Unsent;
@@ -30,15 +48,17 @@ export class Outbox {
   private sending?: Promise<void>;
   private retry = 0;
 
-  /** `onAnswer` is given the whole mask when another window has changed it. */
+  /** `onAnswer` is given the whole mask when another window has changed it, and that window's
+   * fields too if its work takes the place of this one's. */
   constructor(
-    private readonly url: string,
+    private readonly assignment: number,
     private readonly key: string,
     public revision: number,
-    private readonly onAnswer: (mask?: Runs) => void,
+    private readonly onAnswer: (mask?: Runs, fields?: Fields) => void,
   ) {
     const stored = inStorage((storage) => JSON.parse(storage.getItem(key) ?? "null"));
     this.unsent = stored ?? { strokes: [] };
+    this.revision = this.unsent.base ?? revision;
   }
 
   get waiting(): boolean {
@@ -70,7 +90,8 @@ export class Outbox {
   private keep() {
     const write = (storage: Storage) => {
       storage.removeItem(this.key);
-      if (this.waiting) storage.setItem(this.key, JSON.stringify(this.unsent));
+      if (this.waiting)
+        storage.setItem(this.key, JSON.stringify({ ...this.unsent, base: this.revision }));
       return true;
     };
     this.kept = inStorage(write) ?? !this.waiting;
@@ -84,12 +105,13 @@ export class Outbox {
       const [stroke] = strokes;
       const body = { ...stroke, base: this.revision, fields };
       try {
-        const answer = await api<{ revision: number; mask?: Runs }>(
-          "PATCH",
-          this.url,
-          body,
-          patience(),
-        );
+        const url = `/api/v1/assignments/${this.assignment}/mask`;
+        const answer = await api<Reply>("PATCH", url, body, patience());
+        if (answer.lost) doubtLease(this.assignment);
+        if (answer.refused) {
+          await this.meet(answer);
+          continue;
+        }
         if (stroke) strokes.shift();
         if (this.unsent.fields === fields) this.unsent.fields = undefined;
         Object.assign(this, { revision: answer.revision, trouble: undefined });
@@ -98,8 +120,23 @@ export class Outbox {
       } catch (error) {
         this.trouble = error;
         if (passing(error)) this.retry = window.setTimeout(() => this.flush(), RETRY_MS);
+        else doubtLease(this.assignment);
         return this.onAnswer();
       }
     }
+  }
+
+  private async meet({ revision, mask, fields }: Reply) {
+    const { strokes, fields: own } = this.unsent;
+    const unsent = `${strokes.length} unsaved ${strokes.length === 1 ? "stroke" : "strokes"}`;
+    const theirs = [mask?.length ? "a mask" : "no mask", summary(fields)]
+      .filter(Boolean)
+      .join("; ");
+    const mine = [`${unsent}, to go on top of it`, summary(own)].filter(Boolean).join("; ");
+    const mineStays = await keepMine(theirs, mine);
+    this.revision = revision;
+    if (mineStays) this.keep();
+    else this.close();
+    this.onAnswer(mask, mineStays ? undefined : (fields ?? {}));
   }
 }

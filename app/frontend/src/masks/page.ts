@@ -4,6 +4,7 @@ import { api } from "../api";
 import { ActiveClock } from "../reading/clock";
 import { giveUp } from "../reading/giving-up";
 import { demographics, showHistory } from "../reading/history";
+import { tellUncounted } from "../reading/notices";
 import { type Task, TaskQueue } from "../reading/queue";
 import { describeTrouble, patience, statusOf } from "../reading/trouble";
 import { bindAction, complain } from "../reading/workbench";
@@ -17,7 +18,7 @@ import { colourOf, Panel } from "./panel";
 import { Target, type TargetInfo } from "./target";
 import { type Bench, Toolbox } from "./toolbox";
 
-type Work = Task<unknown> & { targets: TargetInfo[] };
+type Work = Omit<Task<unknown>, "targets"> & { targets: TargetInfo[] };
 const SIDE_QUERIED = 428;
 
 /** Resolves with whether the side is to stand although the mask contradicts it. */
@@ -96,7 +97,10 @@ export class MaskPage implements Bench {
     this.target = undefined;
     this.targets = work.targets.map((info) => {
       const series = this.viewer.series(info.series) as Series;
-      return new Target(info, series, `${work.case.id}`, (changed) => this.update(changed));
+      return new Target(info, series, `${work.case.id}`, (changed) => {
+        if (changed && this.target) this.panel.show(this.target);
+        this.update(changed);
+      });
     });
     setText(byId("patient"), demographics(work.case));
     setText(byId("case-name"), `${work.case.id}`);
@@ -157,8 +161,8 @@ export class MaskPage implements Bench {
     if (this.toolbox.outliner.unfinished) {
       return complain("An outline is still open. Enter fills it, and Escape drops it.");
     }
-    // A dispute starts out filled in, so it could otherwise be recorded without a look.
-    if (this.dispute && this.queue.justTurned) return;
+    // A dispute or a draft starts out filled in, so it could otherwise be sent without a look.
+    if (this.queue.justTurned) return;
     const unopened = this.targets.find(({ opened }) => this.dispute && !opened);
     if (unopened) return this.select(unopened);
     const unready = this.targets.find(({ lacking }) => lacking.length);
@@ -182,7 +186,7 @@ export class MaskPage implements Bench {
   /** Resolves with false if the side was queried and is to be looked at again. */
   private async send(target: Target, confirmed = false): Promise<boolean> {
     const { side, not_seen = false, comment, active_seconds } = target.fields;
-    const shared = { side: not_seen ? null : side, confirmed };
+    const shared = { case: this.queue.task?.case.id, side: not_seen ? null : side, confirmed };
     target.busy = true;
     try {
       await target.saved();
@@ -190,7 +194,13 @@ export class MaskPage implements Bench {
         ? ["settlement", { ...this.dispute.choice(target), note: comment }]
         : ["localisation", { not_seen, comment, active_seconds }];
       const body = { ...shared, ...own, draft_revision: target.outbox.revision };
-      await api("PUT", `${target.url}/${path}`, body, patience());
+      const reply = await api<{ counted?: boolean }>(
+        "PUT",
+        `${target.url}/${path}`,
+        body,
+        patience(),
+      );
+      if (reply.counted === false) await tellUncounted(target.info.name);
     } catch (error) {
       this.select(target);
       if (statusOf(error) !== SIDE_QUERIED) throw error;

@@ -1,6 +1,6 @@
 /** One finding of the case on screen: its mask, side and history of strokes. */
 
-import { api } from "../api";
+import { ApiError, api } from "../api";
 import type { Series } from "../viewer/viewer";
 import { type Fields, Outbox } from "./outbox";
 import type { Results } from "./outlines";
@@ -31,6 +31,8 @@ export class Target {
   submitted = false;
   /** It has been on screen. */
   opened = false;
+  /** How often another window's work has taken the place of this one's. */
+  takeovers = 0;
   private done: Step[] = [];
   private undone: Step[] = [];
 
@@ -42,7 +44,8 @@ export class Target {
   ) {
     this.url = `/api/v1/assignments/${info.assignment}`;
     const key = `radquorum mask ${info.assignment} ${scope}`;
-    this.outbox = new Outbox(`${this.url}/mask`, key, info.draft.revision, (mask) => {
+    this.outbox = new Outbox(info.assignment, key, info.draft.revision, (mask, fields) => {
+      if (fields) this.takeOver(fields);
       if (mask) this.restore(mask);
       onChange(Boolean(mask));
     });
@@ -96,7 +99,9 @@ export class Target {
 
   /** Throws unless the server has the whole draft. */
   async saved() {
+    const { takeovers } = this;
     if (!(await this.outbox.flush())) throw this.outbox.trouble;
+    if (takeovers !== this.takeovers) throw new ApiError(412, "Look over the saved work first.");
   }
 
   /** Has the server run a tool on its copy. Resolves with whether anything changed. */
@@ -124,6 +129,13 @@ export class Target {
       this.outbox.add(this.fields);
       this.onChange(true);
     }
+  }
+
+  /** Another window's work has taken the place of this one's. */
+  private takeOver(fields: Fields) {
+    Object.assign(this.fields, { side: null, not_seen: false, comment: "" }, fields);
+    Object.assign(this, { done: [], undone: [] });
+    this.takeovers++;
   }
 
   private restore(mask: Runs) {

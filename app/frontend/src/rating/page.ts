@@ -5,11 +5,12 @@ import "../styles/rating.css";
 import { api } from "../api";
 import { ActiveClock } from "../reading/clock";
 import { DraftSaver } from "../reading/drafts";
-import { type Finding, fetchFindings } from "../reading/findings";
+import { type Finding, fetchFindings, nameOf } from "../reading/findings";
 import { giveUp } from "../reading/giving-up";
 import { demographics, showHistory } from "../reading/history";
+import { doubtLease } from "../reading/notices";
 import { type Task, TaskQueue } from "../reading/queue";
-import { describeTrouble, passing, patience } from "../reading/trouble";
+import { describeTrouble, passing, patience, remedyFor } from "../reading/trouble";
 import { bindAction, complain } from "../reading/workbench";
 import { byId, setText } from "../viewer/dom";
 import { Viewer } from "../viewer/viewer";
@@ -85,6 +86,10 @@ export class RatingPage {
   private resume(task: RatingTask, findings: Finding[], stored: Draft | null) {
     const draft = this.drafts.open(task.assignment, stored, {
       scope: task.case.id,
+      summary: ({ ratings = {} }: Draft) =>
+        Object.entries(ratings)
+          .map(([id, score]) => `${nameOf(findings, id)} ${score}`)
+          .join("; ") || "nothing rated",
       onReplaced: (newer: Draft) => this.queue.task === task && this.resume(task, findings, newer),
     });
     this.scales.load(findings, task.findings, draft?.ratings);
@@ -123,11 +128,17 @@ export class RatingPage {
     const unseen = !this.viewer.viewedShare && "The images have not been shown yet. Wait for them.";
     const objection = this.scales.objection || unseen;
     if (objection) return this.enter("rating", objection);
-    const answer = { ratings: this.scales.values, active_seconds: this.clock.seconds };
+    const answer = {
+      case: task.case.id,
+      ratings: this.scales.values,
+      active_seconds: this.clock.seconds,
+    };
     const url = `/api/v1/assignments/${task.assignment}/rating`;
-    this.finish(() => api("PUT", url, answer, patience())).catch((error) => {
-      const remedy = passing(error) ? " Then submit again." : " Reload the page to go on.";
-      this.enter("rating", "Not submitted. ", ...describeTrouble(error), remedy);
+    const send = () =>
+      this.drafts.submit((seen) => api("PUT", url, { ...answer, ...seen }, patience()));
+    this.finish(send).catch((error) => {
+      this.enter("rating", "Not submitted. ", ...describeTrouble(error), remedyFor(error));
+      if (!passing(error)) doubtLease(task.assignment);
     });
   }
 

@@ -1,33 +1,49 @@
-/** Keeps unsubmitted work: on the server at once, and in this browser until the server has it. */
+/** Keeps unsubmitted work: on the server at once, and in this browser until the server has it.
+ *
+ * Each save names the draft that it follows, so it never overwrites work done elsewhere unasked.
+ */
 
-import { api } from "../api";
-import { describeTrouble, passing, patience } from "./trouble";
+import { ApiError, api } from "../api";
+import { doubtLease, keepMine } from "./notices";
+import { describeTrouble, passing, patience, statusOf } from "./trouble";
 
 const RETRY_MS = 2000;
 const PREFIX = "radquorum draft";
+const REPLACED =
+  "You have worked on this case in another window. That work is now on screen: look it over.";
+/** These change while someone only looks. */
+const PASSING = ["changed_at", "seconds", "viewed", "blind"];
 
 type Stamped = { changed_at?: number };
 
-type Saved = { state: string; newer?: Stamped };
+type Saved = { lost?: string; newer?: Stamped };
 
-interface Open {
-  url: string;
-  key: string;
+/** What is kept in the browser while the server lacks something. */
+interface Kept {
   /** The newest draft that the server does not have. */
   unsent?: Stamped;
-  /** Whether it holds more than the passing of time. */
-  matters?: boolean;
-  /** When the last draft that the server is known to hold was changed. */
+  /** When the last draft that the server is known to hold was changed, and what it said. */
   known: number;
-  onReplaced?(draft: never): void;
+  base: string;
+  /** Of drafts that were sent since, and may have arrived although no answer came. */
+  sent: number[];
+}
+
+interface Open extends Kept, DraftOptions<never> {
+  assignment: number;
+  url: string;
+  key: string;
+  latest: Stamped;
 }
 
 export interface DraftOptions<T> {
   /** Tells apart installations that have used one address, such as the case's id. */
   scope?: string | number;
   url?: string;
-  /** Given the draft that another tab or computer has saved since this page last changed it. */
-  onReplaced?(draft: T): void;
+  /** What a draft says, in a line, for a reader who must choose between two. */
+  summary(draft: T): string;
+  /** Given the draft from another tab or computer that takes the place of this page's. */
+  onReplaced(draft: T): void;
 }
 
 /** Storage may be full or forbidden; the server's copy and the warning on leaving remain. */
@@ -39,31 +55,57 @@ export function inStorage<T>(use: (storage: Storage) => T): T | undefined {
   }
 }
 
+/** The same for two drafts that say the same. */
+function gist(draft?: object | null): string {
+  const isEmpty = (value: unknown) =>
+    !value || (typeof value === "object" && !Object.keys(value).length);
+  const said = Object.entries(draft ?? {}).filter(([k, v]) => !PASSING.includes(k) && !isEmpty(v));
+  const sorted = (_: string, value: unknown) =>
+    value?.constructor === Object ? Object.entries(value).sort() : value;
+  return JSON.stringify(Object.fromEntries(said), sorted);
+}
+
+const matters = ({ unsent, base }: Kept) => unsent !== undefined && gist(unsent) !== base;
+
 export class DraftSaver {
   private current?: Open;
   private sending?: Promise<void>;
   private retry = 0;
-  private stamp = 0;
   private stored = true;
+  private replacements = 0;
 
   constructor(private readonly indicator: HTMLElement) {
     addEventListener("online", () => this.flush());
     addEventListener("focus", () => this.flush());
     addEventListener("beforeunload", (event) => {
-      if (this.current?.matters && !this.stored) event.preventDefault();
+      if (this.current && matters(this.current) && !this.stored) event.preventDefault();
     });
   }
 
-  /** Gives the draft to go on from: the server's, unless this browser holds a newer one. */
-  open<T>(assignment: number, fromServer: T | null, options: DraftOptions<T> = {}): T | null {
+  /** Gives the draft to go on from: the server's, unless this browser holds unsent work. */
+  open<T>(assignment: number, fromServer: T | null, options: DraftOptions<T>): T | null {
     const url = options.url ?? `/api/v1/assignments/${assignment}/draft`;
     const key = `${PREFIX} ${url} ${options.scope ?? ""}`;
-    this.stamp = (fromServer as Stamped | null)?.changed_at ?? 0;
-    this.current = { url, key, known: this.stamp, onReplaced: options.onReplaced };
-    const kept = inStorage((storage) => JSON.parse(storage.getItem(key) ?? "null"));
-    if (kept && (kept.matters ? kept.unsent.changed_at : kept.known + 1) > this.stamp) {
+    const latest: Stamped = fromServer ?? {};
+    const known = latest.changed_at ?? 0;
+    const open: Open = {
+      ...options,
+      assignment,
+      url,
+      key,
+      latest,
+      known,
+      base: gist(latest),
+      sent: [],
+    };
+    this.current = open;
+    const kept: Kept | undefined = inStorage((storage) =>
+      JSON.parse(storage.getItem(key) ?? "null"),
+    );
+    if (kept?.unsent && (matters(kept) || kept.known >= known)) {
+      Object.assign(open, { known: kept.known, base: kept.base, sent: kept.sent ?? [] });
       this.change(kept.unsent);
-      return kept.unsent;
+      return kept.unsent as T;
     }
     inStorage((storage) => storage.removeItem(key));
     this.say("saved", fromServer ? "✓ Saved" : "No changes");
@@ -74,12 +116,7 @@ export class DraftSaver {
   change(draft: object, { quiet = false } = {}) {
     const open = this.current;
     if (!open) return;
-    // Never earlier than the draft that it follows, whatever this computer's clock says.
-    this.stamp = Math.max(Date.now(), this.stamp + 1);
-    open.unsent = { ...draft, changed_at: this.stamp };
-    open.matters ||= !quiet;
-    const text = JSON.stringify(open);
-    this.stored = inStorage((storage) => storage.setItem(open.key, text) ?? true) ?? false;
+    this.stamp(open, draft);
     if (!quiet && this.indicator.dataset.state !== "unsaved") this.say("saving", "Saving…");
     this.flush();
   }
@@ -93,6 +130,23 @@ export class DraftSaver {
     return !this.current?.unsent;
   }
 
+  /** Makes the call that submits what is on screen, unless newer work takes its place first. */
+  async submit<T>(call: (seen: { draft_changed_at?: number }) => Promise<T>): Promise<T> {
+    const { replacements } = this;
+    const attempt = async () => {
+      await this.flush();
+      if (this.replacements !== replacements) throw new ApiError(412, REPLACED);
+      return call({ draft_changed_at: this.current?.known });
+    };
+    try {
+      return await attempt();
+    } catch (error) {
+      if (statusOf(error) !== 409 || !this.current) throw error;
+      this.change(this.current.latest, { quiet: true });
+      return attempt();
+    }
+  }
+
   /** Call once the work is submitted or given up. */
   close() {
     const key = this.current?.key;
@@ -100,32 +154,68 @@ export class DraftSaver {
     this.current = undefined;
   }
 
+  private stamp(open: Open, draft: object) {
+    // Never earlier than the draft that it follows, whatever this computer's clock says.
+    const after = Math.max(open.known, open.latest.changed_at ?? 0, ...open.sent);
+    open.unsent = open.latest = { ...draft, changed_at: Math.max(Date.now(), after + 1) };
+    this.keep(open);
+  }
+
+  private keep({ key, unsent, known, base, sent }: Open) {
+    const write = (storage: Storage) => {
+      if (unsent) storage.setItem(key, JSON.stringify({ unsent, known, base, sent }));
+      else storage.removeItem(key);
+      return true;
+    };
+    this.stored = inStorage(write) ?? false;
+  }
+
   private async send() {
     clearTimeout(this.retry);
     // Lets a change made in the same turn join this round.
     await Promise.resolve();
     for (let open = this.current; open?.unsent; open = this.current) {
-      const { url, key, unsent } = open;
+      const { unsent } = open;
       try {
-        // A forgotten tab, in which only time passes, must not overwrite work done elsewhere.
-        const address = open.matters ? url : `${url}?unless_after=${open.known}`;
-        const { state, newer } = await api<Saved>("PUT", address, unsent, patience());
-        if (!newer) open.known = unsent.changed_at ?? 0;
-        if (open.unsent !== unsent) continue;
-        Object.assign(open, { unsent: undefined, matters: false });
-        inStorage((storage) => storage.removeItem(key));
+        open.sent = [...new Set([...open.sent, unsent.changed_at ?? 0])];
+        this.keep(open);
+        const address = `${open.url}?unless_after=${open.known}`;
+        const { lost, newer } = await api<Saved>("PUT", address, unsent, patience());
+        if (lost) doubtLease(open.assignment);
         if (open !== this.current) continue;
-        if (newer) open.onReplaced?.(newer as never);
-        const late = ". This case is no longer reserved for you, so your work may not count.";
-        this.say("saved", `✓ Saved${state === "lapsed" ? late : ""}`);
+        if (newer) await this.meet(open, newer);
+        else this.acknowledge(open, unsent);
+        if (open === this.current && !open.unsent) this.say("saved", "✓ Saved");
       } catch (error) {
         if (open !== this.current) continue;
         const kept = this.stored ? " Your work is kept in this browser." : " Keep this page open.";
         this.say("unsaved", "⚠ Not saved. ", ...describeTrouble(error), kept);
         if (passing(error)) this.retry = window.setTimeout(() => this.flush(), RETRY_MS);
+        else doubtLease(open.assignment);
         return;
       }
     }
+  }
+
+  /** The server holds this draft. */
+  private acknowledge(open: Open, draft: Stamped) {
+    Object.assign(open, { known: draft.changed_at ?? 0, base: gist(draft), sent: [] });
+    if (open.unsent === draft) open.unsent = undefined;
+    this.keep(open);
+  }
+
+  /** The server has refused a draft, as it holds a newer one than this page knew of. */
+  private async meet(open: Open, newer: Stamped) {
+    const isOurs = open.sent.includes(newer.changed_at ?? 0);
+    const isNews = !isOurs && ![open.base, gist(open.latest)].includes(gist(newer));
+    const summaries = [newer, open.latest].map((each) => open.summary(each as never));
+    const mineStays = !isNews || (matters(open) && (await keepMine(summaries[0], summaries[1])));
+    this.acknowledge(open, newer);
+    if (mineStays) return this.stamp(open, open.latest);
+    Object.assign(open, { unsent: undefined, latest: newer });
+    this.keep(open);
+    this.replacements++;
+    if (open === this.current) open.onReplaced(newer as never);
   }
 
   private say(state: "saved" | "saving" | "unsaved", ...parts: (Node | string)[]) {

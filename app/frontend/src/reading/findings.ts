@@ -34,3 +34,6 @@ export function explain({ name, definition, synonyms, examples = [] }: Finding):
     el("small", {}, ...links),
   ];
 }
+
+export const nameOf = (findings: Finding[], id: string) =>
+  findings.find((each) => each.id === id)?.name ?? id;

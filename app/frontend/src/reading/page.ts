@@ -9,12 +9,14 @@ import { type Feedback, showFeedback } from "./feedback";
 import { type Finding, fetchFindings } from "./findings";
 import { giveUp } from "./giving-up";
 import { demographics, showHistory } from "./history";
+import { doubtLease, tellUncounted } from "./notices";
 import { TaskQueue } from "./queue";
 import { type ReadingTask, Sheet } from "./sheet";
-import { describeTrouble, passing, patience, statusOf } from "./trouble";
+import { describeTrouble, passing, patience, remedyFor, statusOf } from "./trouble";
 import { bindAction, complain } from "./workbench";
 
 type Phase = "waiting" | "reading" | "sending" | "feedback" | "empty";
+type Reply = { counted: boolean; feedback?: Feedback };
 
 // A reload during an amendment comes back to it.
 const AMENDING = "#amend";
@@ -122,6 +124,7 @@ export class ReadingPage {
 
   private async submit() {
     const { task } = this.queue;
+    if (this.queue.justTurned) return;
     if (this.phase === "feedback") return this.goOn();
     if (this.phase !== "reading" || !task) return;
     const { objection, answer } = this.sheet;
@@ -130,13 +133,16 @@ export class ReadingPage {
     try {
       await this.finish(async () => {
         const url = `/api/v1/assignments/${task.assignment}/read`;
-        const { feedback } = await api<{ feedback?: Feedback }>("PUT", url, answer, patience());
+        const { counted, feedback } = await this.sheet.drafts.submit((seen) =>
+          api<Reply>("PUT", url, { ...answer, ...seen }, patience()),
+        );
+        if (!counted) await tellUncounted(`${task.case.id}`);
         if (feedback) await this.teach(feedback);
       });
     } catch (error) {
       if (statusOf(error) === 409 && (await this.resumeAsAmendment(task))) return;
-      const remedy = passing(error) ? " Then submit again." : " Reload the page to go on.";
-      complain("Not submitted. ", ...describeTrouble(error), remedy);
+      complain("Not submitted. ", ...describeTrouble(error), remedyFor(error));
+      if (!passing(error)) doubtLease(task.assignment);
     }
   }
 
@@ -144,6 +150,7 @@ export class ReadingPage {
     this.sheet.close(true);
     showFeedback(byId("feedback"), feedback, this.findings);
     this.enter("feedback");
+    this.queue.noteTurn();
     return new Promise((resolve) => {
       this.goOn = resolve;
     });

@@ -2,6 +2,8 @@
 
 import { api } from "../api";
 import type { Case, Viewer } from "../viewer/viewer";
+import { isNews, tellOfLostWork, whyLost } from "./lost";
+import { tell } from "./notices";
 import { describeTrouble, passing, patience } from "./trouble";
 
 export interface Task<Draft = Record<string, unknown>> {
@@ -11,6 +13,8 @@ export interface Task<Draft = Record<string, unknown>> {
   findings: string[] | null;
   draft: Draft | null;
   progress?: string;
+  /** Where a case comes with several assignments. */
+  targets?: { assignment: number }[];
 }
 
 export interface QueueOptions<T> {
@@ -24,6 +28,7 @@ export interface QueueOptions<T> {
 
 const RETRY_MS = 2000;
 const GLANCE_MS = 1000;
+const WATCH_MS = 10_000;
 
 export class TaskQueue<T extends Task<unknown> = Task> {
   /** The task on screen. */
@@ -31,13 +36,36 @@ export class TaskQueue<T extends Task<unknown> = Task> {
   private upcoming?: T;
   /** Rises whenever the task changes, so that an answer to an older question is dropped. */
   private turn = 0;
+  private isFinishing = false;
   private turnedAt = -GLANCE_MS;
 
-  constructor(private readonly options: QueueOptions<T>) {}
+  constructor(private readonly options: QueueOptions<T>) {
+    const watch = () => document.hidden || this.check();
+    setInterval(watch, WATCH_MS);
+    document.addEventListener("visibilitychange", watch);
+    addEventListener("doubt-lease", (event) => this.check((event as CustomEvent).detail));
+    const act = () => {
+      this.turnedAt = -GLANCE_MS;
+    };
+    const isSubmit = ({ key, ctrlKey, metaKey }: KeyboardEvent) =>
+      /^(Control|Meta)$/.test(key) || (key === "Enter" && (ctrlKey || metaKey));
+    addEventListener("keydown", (event) => isSubmit(event) || act(), true);
+    addEventListener(
+      "pointerdown",
+      (event) => (event.target as Element).closest("#submit") || act(),
+      true,
+    );
+    tellOfLostWork(document.querySelector<HTMLElement>("[data-lost-url]")?.dataset.lostUrl ?? "");
+  }
 
-  /** Whether the case is so new that a press of Submit must have been meant for the last one. */
+  /** Whether the screen is so new and untouched that Submit must have been meant for the last. */
   get justTurned(): boolean {
     return performance.now() - this.turnedAt < GLANCE_MS;
+  }
+
+  /** Call when the screen turns to another step of the same case. */
+  noteTurn() {
+    this.turnedAt = performance.now();
   }
 
   /** Asks the server what to do now. A task on screen stays, if it is still the caller's. */
@@ -56,9 +84,13 @@ export class TaskQueue<T extends Task<unknown> = Task> {
       return this.empty(parts.map((p) => (typeof p === "string" ? p : p.textContent)).join(""));
     }
     if (turn !== this.turn) return;
-    if (!answer) return this.empty();
-    const given = [answer, answer.upcoming].filter((task): task is T => Boolean(task));
-    if (!given.some(({ assignment }) => assignment === this.task?.assignment)) this.present(answer);
+    const given = [answer, answer?.upcoming].filter((task): task is T => Boolean(task));
+    if (!given.some(({ assignment }) => assignment === this.task?.assignment)) {
+      await this.check();
+      if (turn !== this.turn) return;
+      if (!answer) return this.empty();
+      this.present(answer);
+    }
     this.upcoming = given.find(({ assignment }) => assignment !== this.task?.assignment);
     viewer.prefetch(this.upcoming?.case);
   }
@@ -66,7 +98,12 @@ export class TaskQueue<T extends Task<unknown> = Task> {
   /** Moves on once `send` has succeeded. If it throws, so does this, and the task stays. */
   async finish<Result>(send: () => Promise<Result>): Promise<Result> {
     this.turn++;
-    const result = await send();
+    this.isFinishing = true;
+    const result = await send().finally(() => {
+      this.isFinishing = false;
+    });
+    // Its holder has given it up themselves, if it is lost now.
+    if (this.task) isNews(this.task.assignment);
     const next = this.upcoming;
     this.task = this.upcoming = undefined;
     if (next) this.present(next);
@@ -87,9 +124,27 @@ export class TaskQueue<T extends Task<unknown> = Task> {
     this.present(task);
   }
 
+  /** A case that is held, erased or no longer the reader's leaves the screen, and they are told. */
+  private async check(assignment = this.task?.assignment) {
+    const { task, upcoming } = this;
+    const own = [task, ...(task?.targets ?? [])].some((each) => each?.assignment === assignment);
+    if (!task || !assignment || !own) return;
+    const [lost, aheadLost] = await Promise.all([
+      whyLost(assignment),
+      upcoming && whyLost(upcoming.assignment),
+    ]);
+    if (aheadLost && this.upcoming === upcoming) this.distrustUpcoming();
+    if (!lost || this.task !== task || this.isFinishing) return;
+    this.turn++;
+    this.empty(lost);
+    isNews(assignment);
+    await tell(`${task.case.id} is no longer yours`, lost, "An answer to it would not count.");
+    await this.start();
+  }
+
   private present(task: T) {
     this.task = task;
-    if (this.turn > 1) this.turnedAt = performance.now();
+    if (this.turn > 1) this.noteTurn();
     this.options.viewer.show(task.case);
     this.options.onTask(task);
   }

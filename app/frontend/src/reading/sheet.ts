@@ -4,7 +4,7 @@ import { byId, setText } from "../viewer/dom";
 import type { Viewer } from "../viewer/viewer";
 import { ActiveClock } from "./clock";
 import { DraftSaver } from "./drafts";
-import type { Finding } from "./findings";
+import { type Finding, nameOf } from "./findings";
 import type { Task } from "./queue";
 import { FindingsTree } from "./tree";
 
@@ -33,13 +33,10 @@ export type ReadingTask = Task<Draft> & { read?: SubmittedRead };
 const HEARTBEAT_MS = 10_000;
 const SHARE_MS = 700;
 
-const gist = ({ findings, none, comment, replaces }: Draft) =>
-  JSON.stringify([findings, none, comment, replaces]);
-
 export class Sheet {
   readonly comment = byId<HTMLTextAreaElement>("comment");
   readonly tree: FindingsTree;
-  private readonly drafts = new DraftSaver(byId("saved"));
+  readonly drafts = new DraftSaver(byId("saved"));
   private readonly clock = new ActiveClock();
   private task?: ReadingTask;
   private savedSeconds = 0;
@@ -73,10 +70,19 @@ export class Sheet {
   open(task: ReadingTask, findings: Finding[], stored = task.draft) {
     const { read, assignment } = task;
     const url = read && `/api/v1/assignments/${assignment}/amendment`;
-    // If only time has passed elsewhere, opening again would wipe what is being typed here.
-    const onReplaced = (draft: Draft) =>
-      this.task === task && gist(draft) !== gist(this.draft) && this.open(task, findings, draft);
-    const saved = this.drafts.open(assignment, stored, { scope: task.case.id, url, onReplaced });
+    const saved = this.drafts.open<Draft>(assignment, stored, {
+      scope: task.case.id,
+      url,
+      summary: ({ findings: ticked = [], none, comment }) =>
+        [
+          ...ticked.map((id) => nameOf(findings, id)),
+          none && "No findings",
+          comment && `“${comment}”`,
+        ]
+          .filter(Boolean)
+          .join("; ") || "nothing ticked",
+      onReplaced: (draft) => this.task === task && this.open(task, findings, draft),
+    });
     const submitted = read && {
       ...read,
       none: !read.findings.length,
@@ -106,6 +112,7 @@ export class Sheet {
 
   get answer() {
     return {
+      case: this.task?.case.id,
       findings: this.tree.ticked,
       comment: this.comment.value.trim(),
       replaces: this.task?.read?.revision,

@@ -12,6 +12,10 @@ export const statusOf = (error: unknown) => (error instanceof ApiError ? error.s
 export const passing = (error: unknown) =>
   [0, 401, 408, 429].includes(statusOf(error)) || statusOf(error) >= 500;
 
+/** What to do after a submit has failed. A 412 has put newer work on screen. */
+export const remedyFor = (error: unknown) =>
+  passing(error) || statusOf(error) === 412 ? " Then submit again." : " Reload the page to go on.";
+
 export function describeTrouble(error: unknown): (Node | string)[] {
   const status = statusOf(error);
   if (status === 0) return ["The server cannot be reached."];

@@ -1,0 +1,35 @@
+/** Finding out that work is no longer its reader's, and telling them once. */
+
+import { api } from "../api";
+import { inStorage } from "./drafts";
+import { tell } from "./notices";
+import { patience, statusOf } from "./trouble";
+
+const TOLD = "radquorum told of lost work";
+
+/** Why an assignment is no longer its holder's, if it is not. */
+export async function whyLost(assignment: number): Promise<string | undefined> {
+  try {
+    const url = `/api/v1/assignments/${assignment}/lease`;
+    return (await api<{ lost?: string }>("GET", url, undefined, patience())).lost;
+  } catch (error) {
+    if (statusOf(error) === 404) return "This case has been withdrawn from the project.";
+    return statusOf(error) === 403 ? (error as Error).message : undefined;
+  }
+}
+
+/** Whether this is the first time that this browser tells of the assignment's loss. */
+export function isNews(assignment: number): boolean {
+  const told: number[] = inStorage((storage) => JSON.parse(storage.getItem(TOLD) ?? "[]")) ?? [];
+  inStorage((storage) => storage.setItem(TOLD, JSON.stringify([...told.slice(-50), assignment])));
+  return !told.includes(assignment);
+}
+
+/** Of drafts that were left half done, and whose cases have gone since. */
+export async function tellOfLostWork(url: string) {
+  type Lost = { assignment: number; case: string; lost: string };
+  const found = await api<Lost[]>("GET", url, undefined, patience()).catch(() => []);
+  const news = found.filter((each) => isNews(each.assignment));
+  const lines = news.map((each) => `${each.case}: ${each.lost}`);
+  if (lines.length) await tell("Work that you had begun cannot be finished", ...lines);
+}
