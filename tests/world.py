@@ -39,12 +39,12 @@ class Client(FlaskClient):
 
 
 class World:
-    def __init__(self, app, ontology=None, name="head"):
+    def __init__(self, app, ontology=None, name="head", project=None):
         self.app = app
-        self.project = projects.create(name, ontology)
+        self.project = project or projects.create(name, ontology)
         self.pages = f"/projects/{name}"
         self.api = f"/api/v1/projects/{name}"
-        self._numbers = count(1)
+        self._numbers = count(101 if project else 1)
 
     def member(self, *roles, name=None, qualified=True):
         """A new user with these roles. A labeller's gate is waived, unless `qualified` is off."""

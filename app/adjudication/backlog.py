@@ -57,8 +57,8 @@ def _to_draw(project: Project, member: Member | None, read_cases: int) -> int:
     number = auditing.still_to_draw(project, read_cases)
     if member is None or not number:
         return number
-    drawn = auditing.draw(project).limit(number).subquery()
-    return db.count(select(drawn).where(_may_start(project, member, Kind.AUDIT, drawn.c.case_id)))
+    drawn = select(Case).where(Case.id.in_(auditing.draw(project).limit(number)))
+    return db.count(drawn.where(_may_start(project, member, Kind.AUDIT, Case.id)))
 
 
 def _reviews(project: Project, member: Member | None, team: Sequence[Member]) -> Sequence[Any]:

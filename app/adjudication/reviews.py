@@ -54,9 +54,9 @@ def of(assignment: Assignment) -> Review:
     return db.session().get_one(Review, assignment.task.review_id)
 
 
-def in_queue(queue: Queue, *conditions: ColumnElement[bool]) -> ColumnElement[bool]:
+def in_queue(queue: Queue) -> ColumnElement[bool]:
     """A condition on tasks."""
-    return exists().where(Review.id == Task.review_id, Review.queue == queue, *conditions)
+    return exists().where(Review.id == Task.review_id, Review.queue == queue)
 
 
 def pending_on(case_ids: Collection[int]) -> Sequence[Review]:

@@ -51,11 +51,12 @@ def _stated(project: Project, found: scores.Scores) -> Labels:
     # A parent whose kinds were asked of different readers follows from those kinds' labels.
     tree, column = versions.tree(project), {id_: at for at, id_ in enumerate(found.findings)}
     for parent in reversed(tree.parents):
-        if (rows := np.flatnonzero(thin[:, column[parent]])).size:
+        at = column[parent]
+        if (rows := np.flatnonzero(np.isnan(found.score[:, at]) & ~found.decided[:, at])).size:
             kinds = found.score[rows[:, None], [column[id_] for id_ in tree.children(parent)]]
             highest = np.fmax.reduce(kinds, axis=1)
             known = (highest > THRESHOLD) | ~np.isnan(kinds).any(axis=1)
-            found.score[rows[known], column[parent]] = highest[known]
+            found.score[rows[known], at] = highest[known]
     contested, case_ids = found.contested & ~thin, np.array(found.case_ids, np.int64)
     return Labels(case_ids, found.findings, found.score, found.votes, found.decided, contested)
 

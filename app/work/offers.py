@@ -1,5 +1,6 @@
 """The one rule of who may be offered what. Every queue, and every count of one, asks it."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -31,6 +32,8 @@ Condition = ColumnElement[bool]
 UNFINISHED = (State.OPEN, State.LAPSED)
 
 _had, _had_task = aliased(Assignment, name="had"), aliased(Task, name="had_task")
+_this, _other = aliased(Case, name="this"), aliased(Case, name="other")
+_met, _its_panel = aliased(Assignment, name="met"), aliased(Task, name="panel")
 
 
 class Person(NamedTuple):
@@ -65,27 +68,25 @@ def keeps_one_role(person: Person, purpose: Purpose, case_id: Any) -> Condition:
     """They have not met the case's patient in a role other than this purpose's."""
     if not person.has_several_roles:
         return true()
-    this, other, met = aliased(Case), aliased(Case), aliased(Assignment)
     found = exists().where(
-        this.id == case_id,
-        other.patient_id == this.patient_id,
-        met.case_id == other.id,
-        met.member_id == person.member_id,
-        met.purpose.in_([each for each in Purpose if ROLE[each] != ROLE[purpose]]),
+        _this.id == case_id,
+        _other.patient_id == _this.patient_id,
+        _met.case_id == _other.id,
+        _met.member_id == person.member_id,
+        _met.purpose.in_([each for each in Purpose if ROLE[each] != ROLE[purpose]]),
     )
-    return ~found.correlate_except(this, other, met)
+    return ~found.correlate_except(_this, _other, _met)
 
 
 def _outside_test_set(case_id: Any) -> Condition:
-    case = aliased(Case)
-    found = exists().where(case.id == case_id, Patient.id == case.patient_id)
-    return found.where(splits.OUTSIDE_TEST_SET).correlate_except(case, Patient)
+    found = exists().where(_this.id == case_id, Patient.id == _this.patient_id)
+    return found.where(splits.OUTSIDE_TEST_SET).correlate_except(_this, Patient)
 
 
-def _panel(case_id: Any, condition: Any) -> Condition:
-    panel = aliased(Task)
-    found = exists().where(panel.case_id == case_id, panel.kind == Kind.PANEL, panel.is_open)
-    return found.where(condition(panel)).correlate_except(panel)
+def _panel(case_id: Any, *conditions: Condition) -> Condition:
+    """The case's panel, `_its_panel`, is open and meets the conditions."""
+    found = exists().where(_its_panel.case_id == case_id, _its_panel.kind == Kind.PANEL)
+    return found.where(_its_panel.is_open, *conditions).correlate_except(_its_panel)
 
 
 def _stays_fit(person: Person, kind: Kind, case_id: Any) -> Condition:
@@ -119,12 +120,12 @@ def _may_begin(person: Person, kind: Kind, task: Any) -> Condition:
             asked = _had_task.kind == Kind.PANEL, _had.ontology_version >= task.since_version
             # Someone who can still read the whole case does that instead.
             may_read = _stays_fit(person, Kind.PANEL, case_id) & _panel(
-                case_id, lambda panel: (panel.taken < panel.wanted) & ~person.holds(panel)
+                case_id, _its_panel.taken < _its_panel.wanted, ~person.holds(_its_panel)
             )
             return ~person.had_task(case_id, *asked) & ~may_read
         case Kind.GOLD:
             # Whoever has it as gold cannot read it live, so its panel must not be waiting.
-            return ~_panel(case_id, lambda panel: panel.done < panel.wanted)
+            return ~_panel(case_id, _its_panel.done < _its_panel.wanted)
         case Kind.LOCALISATION:
             # It tells them what was found, so it waits for a read that they have in hand.
             reading = _had.purpose.in_((Purpose.LIVE, Purpose.GOLD))
@@ -144,7 +145,7 @@ def _may_begin(person: Person, kind: Kind, task: Any) -> Condition:
     return true()
 
 
-def _anyone(project_id: Any, kind: Kind, condition: Any) -> Condition:
+def _anyone(project_id: Any, kind: Kind, condition: Callable[[Person], Condition]) -> Condition:
     """Whether any member who can do this kind of work today meets a condition on a `Person`."""
     member, user, purpose = aliased(Member), aliased(User), KINDS[kind][0]
     found = exists().where(
@@ -167,6 +168,7 @@ class _Unmade(NamedTuple):
     follows_review_id: int = 0
 
 
+@lru_cache(4096)
 def may_start(person: Person, kind: Kind, case_id: Any) -> Condition:
     """They could take a new task of this kind on the case."""
     return _stays_fit(person, kind, case_id) & _may_begin(person, kind, _Unmade(case_id))
@@ -200,13 +202,20 @@ def _is_within_reach(person: Person, kind: Kind, *conditions: Condition) -> Cond
 
 def waiting_for(member: Member, *kinds: Kind) -> Select[Task]:
     """All that `leases.hand_out` would give a member now. A queue's count is of these."""
-    person = Person.of(member)
-    is_due = _had.deferred_until.is_(None) | (_had.deferred_until <= now())
+    return _waiting_for(Person.of(member), kinds)
+
+
+@lru_cache(4096)
+def _waiting_for(person: Person, kinds: tuple[Kind, ...]) -> Select[Task]:
+    is_due = _had.deferred_until.is_(None) | (
+        _had.deferred_until <= bindparam("now", callable_=now)
+    )
     within_reach = or_(*(_is_within_reach(person, kind, is_due) for kind in kinds))
-    query = select(Task).where(Task.project_id == member.project_id, Task.kind.in_(kinds))
+    query = select(Task).where(Task.project_id == person.project_id, Task.kind.in_(kinds))
     return query.where(Task.wanted.is_(None) | (Task.done < Task.wanted), within_reach)
 
 
+@lru_cache(1024)
 def beyond_everyone(project_id: int, kind: Kind) -> Select[Task]:
     """The tasks with a free place that nobody in the project can fill."""
     query = select(Task).where(Task.project_id == project_id, Task.kind == kind, HAS_ROOM)
@@ -216,10 +225,12 @@ def beyond_everyone(project_id: int, kind: Kind) -> Select[Task]:
     )
 
 
+@lru_cache(1024)
 def anyone_may_start(project_id: int, kind: Kind, case_id: Any) -> Condition:
     return _anyone(project_id, kind, lambda person: may_start(person, kind, case_id))
 
 
+@lru_cache(1024)
 def anyone_may_join(project_id: int, kind: Kind) -> Condition:
     """Someone could take a further place on the `Task`."""
     return _anyone(project_id, kind, lambda person: _may_take(person, kind))

@@ -22,7 +22,7 @@ FLAGS = [
     "--enable-unsafe-swiftshader",
 ]
 # Software WebGL on a busy machine is slow.
-TIMEOUT_MS = 20_000
+TIMEOUT_MS = 60_000
 expect.set_options(timeout=TIMEOUT_MS)
 logging.getLogger("werkzeug").setLevel(logging.WARNING)
 

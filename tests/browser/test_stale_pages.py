@@ -11,6 +11,7 @@ from app.core import db
 from app.localisation.models import MaskDraft
 from app.reading.models import Read
 from app.reading.panels import PanelSettings
+from app.work import leases
 from app.work.models import Assignment
 from tests.adjudicating import TREE, Adjudicator, decided, read_by_three
 from tests.browser.screens import submit_twice, wait_for_case
@@ -116,8 +117,9 @@ def test_a_case_that_is_held_erased_or_taken_leaves_the_page_with_a_word(world, 
 
     page.keyboard.type("fracture\n")
     expect(page.locator("#saved")).to_have_text("✓ Saved")
-    page.close()
+    page.context.set_offline(True)
     expire_leases()
+    leases.lapse_expired()
     world.read(world.member("labeller"), taken)
     page = visit(reader, f"{world.pages}/read")
     expect(page.get_by_role("dialog")).to_contain_text(f"{taken.name}: This case was idle")

@@ -80,13 +80,17 @@ def counts_are_what_is_handed_out(programme, person):
     assert disputes.waiting_for(member) == handed
 
 
+def let_time_pass():
+    expire_leases()
+    with db.writing() as session:
+        deferred = update(Assignment).where(Assignment.deferred_until.is_not(None))
+        session.execute(deferred.values(deferred_until=now() - timedelta(seconds=1)))
+
+
 def work_to_the_end(programme, rng):
     for _ in range(60):
         programme.world.run_jobs()
-        expire_leases()
-        with db.writing() as session:
-            deferred = update(Assignment).where(Assignment.deferred_until.is_not(None))
-            session.execute(deferred.values(deferred_until=now() - timedelta(seconds=1)))
+        let_time_pass()
         done = [
             programme.read(rng, each) or programme.localise(rng, each)
             for each in programme.labellers
@@ -131,7 +135,7 @@ def apply_remedies(programme, stuck):
                 )
     for role in ("labeller", "adjudicator"):
         if any(f"Add a{'n' * (role[0] == 'a')} {role}" in each["remedy"] for each in stuck):
-            programme.add_person(role)
+            programme.add_person(programme.world.member(role))
 
 
 def every_case_finishes_or_the_manager_is_told(programme, rng):

@@ -7,12 +7,18 @@ the server acknowledged, and asserts as it goes that nobody is asked twice or un
 from collections import defaultdict
 from itertools import count
 
+from sqlalchemy import select
+
+from app.cases.models import Case
+from app.work.models import Disclosure
 from app.adjudication import testing
 from app.cases import cases, patients
 from app.core import db
+from app.projects import members
+from app.projects.ontologies import versions
 from ontology import Finding, Ontology
 from tests.localising import block, brain
-from tests.world import World, expire_leases, refresh
+from tests.world import expire_leases, refresh
 
 TREE = Ontology(
     "Small",
@@ -37,18 +43,19 @@ def action(method):
 
 
 class Person:
-    def __init__(self, world, *roles):
-        self.member = world.member(*roles)
-        self.name, self.roles, self.id = self.member.name, roles, self.member.id
+    def __init__(self, world, member):
+        self.member, self.name, self.roles = member, member.name, member.roles
         self.client = world.client(self.member)
         #: What is on their screens, for each kind of work. A page may be stale.
         self.pages = defaultdict(list)
         #: For each role, the cases met in it.
         self.met = defaultdict(set)
-        self.saw_votes, self.localised, self.auditing = set(), set(), set()
+        shown = select(Case.name).join(Disclosure).where(Disclosure.user_id == member.user_id)
+        self.saw_votes = set(db.session().scalars(shown))
+        self.localised, self.auditing = set(), set()
         #: (case, finding) pairs that they have answered, and that counted.
         self.read, self.decided = set(), set()
-        self.last_read = None
+        self.last_read, self.knows_version = None, 1
 
     def call(self, method, url, body=None, also=()):
         response = self.client.open(url, method=method, json=body)
@@ -60,12 +67,16 @@ class Person:
 
 
 class Programme:
-    def __init__(self, app, name):
-        self.world = world = World(app, TREE, name)
-        self.manager = Person(world, "manager")
-        self.labellers = [Person(world, "labeller") for _ in range(3)]
-        self.adjudicators = [Person(world, "adjudicator")]
+    def __init__(self, world):
+        """With the people and cases that the world has, and a manager."""
+        self.world, self.manager = world, Person(world, world.member("manager"))
+        self.labellers, self.adjudicators = [], []
+        for member in members.everyone(world.project):
+            self.add_person(member)
         self.numbers, self.patient_of, self.erased = count(1), {}, set()
+        self.patient_of |= {
+            each["id"]: each["patient"] for each in self.manage("GET", "cases")["cases"]
+        }
         #: By assignment: the case that it was shown with, and its last acknowledged answer.
         self.shown, self.acknowledged = {}, {}
 
@@ -75,12 +86,10 @@ class Programme:
         return self.manager.call(method, f"{self.world.api}/{path}", body, also)
 
     def findings(self, version=None):
-        found = self.manage("GET", "ontology" + (f"?version={version}" if version else ""))
-        return {each["id"]: each for each in found["findings"] if not each.get("retired")}
+        return versions.tree(self.world.project, version).descendants(None)
 
     def leaves(self, version=None):
-        findings = self.findings(version)
-        return sorted(findings.keys() - {each.get("parent") for each in findings.values()})
+        return sorted(versions.tree(self.world.project, version).leaves)
 
     def some_case(self, rng):
         return rng.choice(sorted(self.patient_of))
@@ -109,8 +118,9 @@ class Programme:
     # Labellers.
 
     def next_read(self, person, prefetch=False):
-        version = self.manage("GET", "ontology/versions")[0]["version"]
-        person.call("POST", f"{self.world.api}/ontology/versions/{version}/acknowledgement")
+        if (version := self.world.project.ontology_version) > person.knows_version:
+            person.call("POST", f"{self.world.api}/ontology/versions/{version}/acknowledgement")
+            person.knows_version = version
         given = person.call("POST", f"{self.world.api}/next?prefetch={prefetch}")
         for page in filter(None, [given, given and given.pop("upcoming", None)]):
             assert page.keys() == {"assignment", "case", "ontology_version", "findings", "draft"}
@@ -254,11 +264,7 @@ class Programme:
         named = asked + rng.sample(leaves, rng.random() < 0.2)
         verdicts = {id_: rng.choice(choices) for id_ in named if id_ in leaves}
         if "bleed" in asked:
-            kinds = [
-                id_
-                for id_, each in self.findings(sheet["ontology_version"]).items()
-                if each.get("parent")
-            ]
+            kinds = versions.tree(self.world.project, sheet["ontology_version"]).children("bleed")
             verdicts[rng.choice(kinds)] = "present"
         body = {"verdicts": verdicts, "rest_absent": sheet["in_full"], "case": case}
         body["ontology_version"] = sheet["ontology_version"]
@@ -345,11 +351,11 @@ class Programme:
         roles = rng.choice(
             [["labeller"], ["adjudicator"], ["adjudicator"], ["labeller", "adjudicator"]]
         )
-        self.add_person(*roles)
+        self.add_person(self.world.member(*roles))
 
-    def add_person(self, *roles):
-        person = Person(self.world, *roles)
-        for role in roles:
+    def add_person(self, member):
+        person = Person(self.world, member)
+        for role in {"labeller", "adjudicator"}.intersection(member.roles):
             getattr(self, f"{role}s").append(person)
 
     @action

@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
     initialize,
-    invariant,
     rule,
     run_state_machine_as_test,
 )
 
 from app.quality import gold
 from tests.workflow import invariants
-from tests.workflow.programme import ACTIONS, Programme
+from tests.workflow.programme import ACTIONS, TREE, Programme
+from tests.world import World
 
 SEEDS = st.integers(0, 2**32)
 PROGRAMMES = int(os.environ.get("RADQUORUM_TEST_PROGRAMMES", 5))
@@ -32,7 +32,10 @@ def machine(app, monkeypatch):
         @initialize(seed=SEEDS)
         def begin(self, seed):
             """From the middle of a programme, so that later steps have something to meet."""
-            self.programme = programme = Programme(app, f"p{next(numbers)}")
+            world = World(app, TREE, f"p{next(numbers)}")
+            for role in ("labeller", "labeller", "labeller", "adjudicator"):
+                world.member(role)
+            self.programme = programme = Programme(world)
             self.rng = rng = Random(seed)
             monkeypatch.setattr(gold, "chance", rng)
             for name, most in (
@@ -53,10 +56,6 @@ def machine(app, monkeypatch):
             for name in (first, rng.choice(ACTIONS)):
                 getattr(self.programme, name)(rng)
                 self.check()
-
-        @invariant()
-        def holds(self):
-            self.check()
             self.has_failed = False
 
         def check(self):
