@@ -10,7 +10,8 @@ import click
 COMMANDS = {
     "demo": ("app.demo.commands:demo", "Run a populated sample in a folder of its own."),
     "serve": ("app.server:serve", "Run the web server and a local worker."),
-    "worker": ("app.server:worker", "Run background jobs."),
+    "worker": ("app.worker:worker", "Run background jobs."),
+    "jobs": ("app.operations.job_commands:jobs", "List a project's jobs, and cancel one."),
     "backup": ("app.operations.commands:backup", "Copy everything to a folder, while serving."),
     "restore": ("app.operations.commands:restore", "Bring a backup back, into either database."),
     "check": ("app.operations.commands:check", "Verify the database against the store."),
@@ -22,6 +23,7 @@ COMMANDS = {
     "import-reads": ("app.scoring.commands:import_reads", "Import earlier reads from a table."),
     "cases": ("app.cases.commands:cases", "List a project's cases."),
     "case": ("app.cases.commands:case", "Show, hold or release a case, or change its series."),
+    "words": ("app.cases.word_commands:words_", "Review, strike and keep words of reports."),
     "images": ("app.releases.commands:images", "Write each case's primary series as NIfTI."),
     "consensus": ("app.scoring.commands:consensus", "Refit a project's consensus."),
     "training": ("app.quality.commands:training", "Curate training and gold cases."),

@@ -126,7 +126,7 @@ class Lesions(_LesionOptions):
     key = "lesions"
     heading = "Lesions"
     slots: ClassVar = {
-        "truth": Slot("True masks", "NIfTI files named for their cases, or a zip", True, True),
+        "truth": Slot("True masks", "Mask files named for their cases, or a zip", True, True),
         "predicted": Slot("Predictions", "Masks or probability maps, named alike", True, True),
     }
 
@@ -138,18 +138,24 @@ class Lesions(_LesionOptions):
 
 
 def _unpacked(paths: list[Path]) -> Path:
-    """The NIfTI files, out of their zips, in a folder beside the uploads; or the only one."""
+    """The mask files, out of their zips, in a folder beside the uploads; or the only one."""
     from radquorum.evaluation.lesions.files import case_of
+    from radquorum.voxels.reader import DATA_ENDINGS
 
     if len(paths) == 1 and case_of(paths[0]):
         return paths[0]
     folder = Path(tempfile.mkdtemp(dir=paths[0].parent))
+    places: dict[Path, Path] = {}
     with Opener() as opener:
         for found in find_sources(uploads.as_sources(paths)):
             if isinstance(found, Notice):
                 raise InputError(f"{found.name}: {found.message}")
-            if case_of(Path(found.name)):
-                target = Path(tempfile.mkdtemp(dir=folder), Path(found.name).name)
+            name = Path(found.name)
+            if case_of(name) or name.name.lower().endswith(DATA_ENDINGS):
+                # A header's data file stays beside it, and two files of one name stay apart.
+                if name.parent not in places or (places[name.parent] / name.name).exists():
+                    places[name.parent] = Path(tempfile.mkdtemp(dir=folder))
+                target = places[name.parent] / name.name
                 with opener.open(found) as source, target.open("wb") as file:
                     shutil.copyfileobj(source, file)
     return folder

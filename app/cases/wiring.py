@@ -2,7 +2,7 @@ from datetime import timedelta
 
 from flask import Flask
 
-from app.cases import api, pages, uploads
+from app.cases import api, pages, uploads, word_routes
 from app.core import jobs, navigation
 from app.core.access import May
 from app.core.navigation import Card, Tab
@@ -13,6 +13,7 @@ def install(app: Flask) -> None:
     app.config["MAX_FORM_PARTS"] = uploads.MAX_REQUEST_FILES + 1
     app.register_blueprint(api.api)
     app.register_blueprint(pages.pages)
+    word_routes.install(app)
     navigation.add(
         app,
         Tab(20, "Cases", "cases.index", May.VIEW_CASES),

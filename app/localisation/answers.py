@@ -98,6 +98,7 @@ def store(assignment: Assignment, target: Target, given: Given, replaces: int | 
         is_imported=given.is_imported,
     )
     if given.mask:
+        given.mask.require_fusable()
         answer.volume_ml = given.mask.volume_ml(objects.geometry_of(target.series))
     with objects.storing(given.mask) as answer.mask_key, db.writing() as session:
         if earlier := latest(assignment):

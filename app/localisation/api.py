@@ -77,7 +77,7 @@ def agreement(project: Project) -> ResponseReturnValue:
 @api.post("/projects/<project>/masks/import")
 @allow(May.MANAGE_ANSWERS, max_bytes=importing.MAX_FILE_BYTES)
 def import_mask(project: Project) -> ResponseReturnValue:
-    """A form: a NIfTI or SEG `file`, `case`, `finding`, `reader`, perhaps `side` and `label`."""
+    """A form: a mask `file`, `case`, `finding`, `reader`, perhaps `side` and `label`."""
     return forms.import_mask(project), 201
 
 

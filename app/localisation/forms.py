@@ -7,12 +7,13 @@ from flask import request
 from app.localisation import importing
 from app.localisation.models import Laterality
 from app.projects.models import Project
+from consensus.masks.segments import as_label
 from radquorum.errors import InputError
 
 
 def uploaded() -> bytes:
     if not (file := request.files.get("file")):
-        raise InputError("Choose a NIfTI or DICOM SEG file, and send it as `file`.")
+        raise InputError("Choose a mask file, and send it as `file`.")
     return file.read()
 
 
@@ -36,5 +37,5 @@ def import_mask(project: Project) -> dict[str, Any]:
         reader,
         uploaded(),
         side=Laterality(side.lower()) if side else None,
-        label=whole_number("label"),
+        label=as_label(request.form.get("label")),
     )

@@ -55,6 +55,8 @@ def plan(project: Project, finding: str) -> ResponseReturnValue:
 @allow(May.MANAGE_ANSWERS, max_bytes=importing.MAX_FILE_BYTES)
 def import_mask(project: Project) -> ResponseReturnValue:
     done = forms.import_mask(project)
+    if why := done["unused_because"]:
+        return web.back(f"{done['reader']}'s mask on {done['case']} is not in use. {why}", "warn")
     return web.back(f"Imported {done['volume_ml']:.2f} mL on {done['case']} for {done['reader']}.")
 
 

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Annotated, Any
 
-from flask import g
+from flask import g, request
 from flask.typing import ResponseReturnValue
 from pydantic import Field, StrictInt
 
@@ -22,13 +22,14 @@ from app.localisation import (
     sides,
     targets,
 )
-from app.localisation.forms import uploaded, whole_number
+from app.localisation.forms import uploaded
 from app.localisation.models import Laterality, Target
 from app.projects.models import Project
 from app.projects.ontologies import versions
 from app.work import disclosures
 from app.work import routes as work
 from app.work.models import Assignment, Purpose
+from consensus.masks.segments import as_label
 
 MAX_BODY_BYTES = 32 << 20
 Runs = Annotated[
@@ -200,9 +201,10 @@ def remove_islands(assignment: Assignment, json_data: Islands) -> ResponseReturn
 @api.post("/assignments/<int:assignment>/mask/file")
 @work.own_assignment(importing.MAX_FILE_BYTES)
 def load_file(assignment: Assignment) -> ResponseReturnValue:
-    """Replace the draft with the NIfTI or DICOM SEG `file` of a form, or with its `label`."""
+    """Replace the draft with the mask `file` of a form, or with its `label`."""
     target = _target(assignment)
-    mask = importing.read_mask(uploaded(), target.series, target.finding, whole_number("label"))
+    label = as_label(request.form.get("label"))
+    mask = importing.read_mask(uploaded(), target.series, target.finding, label)
     return drafts.transform(assignment, target, lambda *_: mask)
 
 

@@ -58,6 +58,7 @@ def _follow(event: object) -> None:
             cases.note_changes(project_id, case_ids)
         case reads.Submitted(read) if read.counted:
             _score(read.case)
+            pausing.follow_vote(read.member)
         case reads.Submitted(read):
             _mark(read)
         case leases.Skipped(assignment) if assignment.purpose == Purpose.ASSESSMENT:
@@ -81,6 +82,7 @@ def _follow(event: object) -> None:
                 aligning.align_soon(member.project, _UNDER_REVIEW)
         case versions.Published(project):
             rereads.follow_version(project)
+            jobs.submit_once(results.RESTATE, project.id)
             runs.refit_if_begun(project)
             aligning.align_soon(project)
         case rereads.Stopped(project_id):

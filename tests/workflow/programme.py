@@ -9,13 +9,13 @@ from itertools import count
 
 from sqlalchemy import select
 
-from app.cases.models import Case
-from app.work.models import Disclosure
 from app.adjudication import testing
 from app.cases import cases, patients
+from app.cases.models import Case
 from app.core import db
 from app.projects import members
 from app.projects.ontologies import versions
+from app.work.models import Disclosure
 from ontology import Finding, Ontology
 from tests.localising import block, brain
 from tests.world import expire_leases, refresh

@@ -9,6 +9,7 @@ from sqlalchemy import select, text
 from app.cases import cases
 from app.cases.models import Split, Status, Use
 from app.core import db
+from app.core.installation import current
 from app.projects.ontologies import versions
 from app.reading.models import AnswerKey, Read
 from app.reading.panels import PanelSettings
