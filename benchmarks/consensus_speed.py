@@ -54,8 +54,8 @@ def main(folder: Path) -> None:
             "0.2%",
             settled.converged and excess <= 0.2,
         ),
-        Row("aggregate, CSV to Parquet", whole.cpu, "s", peer, "40×", peer / whole.cpu >= 40),
-        Row("Its wall time", whole.wall, "s"),
+        Row("aggregate by the clock", whole.wall, "s", peer, "50×", peer / whole.wall >= 50),
+        Row("Its CPU time, from CSV to Parquet", whole.cpu, "s"),
         Row("Its peak memory", whole.peak_mb, "MB"),
     ]
     if (cq500 := REFERENCE_DATA / "votes" / "cq500" / "reads.csv").exists():

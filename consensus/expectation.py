@@ -10,6 +10,7 @@ from consensus.model import Rates
 from consensus.odds import expit, logit
 from consensus.panels import Panels
 from consensus.reads import Truth
+from consensus.threads import in_threads
 
 # Below this, loading Numba takes longer than it saves.
 COMPILE_ABOVE_VOTES = 6_000_000
@@ -115,7 +116,8 @@ class Expectation:
         prior, silence, tick = tables
         # Unsigned indices spare the loop a test for negative ones.
         known = self.known.finding.astype(np.uint32), self.known.present.astype(bool)
-        for first in range(0, panels.shape[0], _CASES_IN_CALL):
+
+        def sum_from(first: int) -> list[np.ndarray]:
             cases = slice(first, first + _CASES_IN_CALL + 1)
             parts: list[np.ndarray] = [np.zeros(total.shape, precision) for total in sums]
             present, each, ticked = parts
@@ -136,6 +138,9 @@ class Expectation:
                 each,
                 ticked.reshape(-1),
             )
+            return parts
+
+        for parts in in_threads(sum_from, range(0, panels.shape[0], _CASES_IN_CALL)):
             for total, part in zip(sums, parts, strict=True):
                 total += part
         return sums

@@ -20,6 +20,7 @@ from consensus.model import FindingsModel
 from consensus.question import QuestionFit, QuestionModel, fit_question
 from consensus.reads import Reads
 from consensus.sources import Frame, as_source, known_findings, known_labels, read_key
+from consensus.threads import in_threads
 from consensus.votes import Votes
 from radquorum.errors import InputError
 from radquorum.tables.header import shown
@@ -221,6 +222,9 @@ def _findings_reads(table: Table, tree: "Ontology | None", asked: tables.Asked |
 def _transpose(scores: np.ndarray) -> np.ndarray:
     """In blocks that fit the processor's cache, which is several times quicker than at once."""
     columns = np.empty(scores.shape[::-1], scores.dtype)
-    for first in range(0, len(scores), 512):
+
+    def fill(first: int) -> None:
         columns[:, first : first + 512] = scores[first : first + 512].T
+
+    list(in_threads(fill, range(0, len(scores), 512)))
     return columns

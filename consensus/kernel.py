@@ -3,11 +3,12 @@
 It multiplies odds where NumPy adds their logarithms, which spares an exponential for every cell.
 """
 
-import numba
 import numpy as np
 
+from consensus.compiling import compiled
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+
+@compiled
 def accumulate(
     prior: np.ndarray,
     silence: np.ndarray,

@@ -4,7 +4,7 @@ Answers that were picked by their votes teach fairly. Those picked by the answer
 list of the consensus's mistakes would teach it that it is always wrong.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,8 +18,8 @@ from consensus.reads import Truth
 #: Beyond this many, the lessons that surprise least are thinned, and the rest stand for them.
 MOST_LESSONS = 40_000
 
-#: Gives the (case, finding) log odds of each of the panels' blocks.
-Odds = Callable[[Panels], Iterable[tuple[slice, np.ndarray]]]
+#: For some panels, gives a block's (case, finding) log odds.
+Odds = Callable[[Panels], Callable[[slice], np.ndarray]]
 
 
 @dataclass(frozen=True)
@@ -58,10 +58,10 @@ def gather_lessons(
         return None
     cases, case = np.unique(known.case[chosen], return_inverse=True)
     panels = Panels(panels.reads.of_cases(cases), share_repeats=True)
-    odds, shares = np.empty(len(case)), []
-    for block, values in odds_of(panels):
+    odds, shares, of_block = np.empty(len(case)), [], odds_of(panels)
+    for block in panels.blocks():
         among = slice(*np.searchsorted(case, [block.start, block.stop]))
-        odds[among] = values[case[among] - block.start, finding[among]]
+        odds[among] = of_block(block)[case[among] - block.start, finding[among]]
         shares.append(sparse.csr_array(np.nan_to_num(panels.shares(block))))
     surprise, by_case = np.abs(present - expit(odds)), sparse.vstack(shares, "csr")
     wrong = np.sign(surprise - 0.5) * ~is_prompted[chosen]

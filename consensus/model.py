@@ -1,6 +1,6 @@
 """Stored parameters for many findings, and the scores that follow from them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -17,6 +17,7 @@ from consensus.names import align, distinct, positions
 from consensus.odds import expit, logit
 from consensus.panels import Panels
 from consensus.reads import Reads, Truth
+from consensus.threads import in_threads
 
 #: What is assumed of a finding before it has votes. With usual readers, one tick in one read is
 #: then positive, one in two or three is negative, and two in three positive.
@@ -103,8 +104,14 @@ class FindingsModel:
         `panels` spares arranging the reads again, for a caller that has done so.
         """
         scores = np.empty((len(reads.cases), len(reads.findings)), np.float32)
-        for block, values in self._score_votes(panels or arrange(reads, self.method, hierarchy)):
-            scores[block] = values
+        panels = panels or arrange(reads, self.method, hierarchy)
+        odds_of = None if self.method == "majority" else self.log_odds(panels)
+
+        def fill(block: slice) -> None:
+            scores[block] = expit(odds_of(block)) if odds_of else panels.shares(block)
+            scores[block][~panels.answered(block)] = np.nan
+
+        list(in_threads(fill, list(panels.blocks())))
         if truth is not None:
             truth = hierarchy.imply(truth, reads.cases) if hierarchy else truth
             scores[truth.case, truth.finding] = truth.present
@@ -114,30 +121,24 @@ class FindingsModel:
             _withhold_unsettled(scores, reads, hierarchy, truth)
         return scores
 
-    def _score_votes(self, panels: Panels) -> Iterator[tuple[slice, np.ndarray]]:
-        if self.method == "majority":
-            yield from ((block, panels.shares(block)) for block in panels.blocks())
-            return
-        for block, odds in self.log_odds(panels):
-            scores = expit(odds)
-            scores[~panels.answered(block)] = np.nan
-            yield block, scores
-
-    def log_odds(self, panels: Panels) -> Iterator[tuple[slice, np.ndarray]]:
-        """Each block of cases, with its (case, finding) log odds."""
+    def log_odds(self, panels: Panels) -> Callable[[slice], np.ndarray]:
+        """Gives a block's (case, finding) log odds."""
         readers, findings = panels.reads.readers, panels.reads.findings
         rates = self.rates_for(readers, findings)
         silence, tick = (table.astype(np.float32) for table in rates.evidence(panels))
-        prior = logit(rates.prevalence).astype(np.float32)
-        correct = self.correction and self.correction.aligned(
-            align(readers, self._rows), align(findings, self._columns)
-        ).on(panels)
-        for block in panels.blocks():
+        prior, correct = logit(rates.prevalence).astype(np.float32), None
+        if self.correction:
+            places = align(readers, self._rows), align(findings, self._columns)
+            correct = self.correction.aligned(*places).on(panels)
+
+        def of_block(block: slice) -> np.ndarray:
             odds = panels.total(block, silence, tick) + prior
             if self.method == "pooled":
                 side = np.sign(odds)
                 odds = side * discount(side * odds, side * prior, self.trust)
-            yield block, correct(block, odds) if correct else odds
+            return correct(block, odds) if correct else odds
+
+        return of_block
 
     def to_bytes(self) -> bytes:
         """For `from_bytes`. Readers' names must be text or numbers."""

@@ -1,6 +1,6 @@
 """One question with any number of labels: its fit, its stored parameters and its scores."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -59,7 +59,8 @@ class QuestionModel:
         panels = _as_findings(votes)
         rows = align(votes.readers, positions(self.readers))
         correct = correction.aligned(rows, np.arange(panels.shape[1])).on(panels)
-        scores = np.vstack([expit(correct(*each)) for each in _log_odds(scores, panels)])
+        odds = _log_odds(scores)
+        scores = np.vstack([expit(correct(block, odds[block])) for block in panels.blocks()])
         if scores.shape[1] == 1:
             return np.hstack([1 - scores, scores])
         return scores / scores.sum(1, keepdims=True)
@@ -206,9 +207,9 @@ def _as_findings(votes: Votes) -> Panels:
     return Panels(votes.as_reads(first=int(len(votes.labels) == 2)), share_repeats=True)
 
 
-def _log_odds(scores: np.ndarray, panels: Panels) -> Iterator[tuple[slice, np.ndarray]]:
-    for block in panels.blocks():
-        yield block, logit(np.clip(scores[block, -panels.shape[1] :], TINY, 1 - TINY))
+def _log_odds(scores: np.ndarray) -> np.ndarray:
+    """Of the labels that `_as_findings` keeps."""
+    return logit(np.clip(scores[:, int(scores.shape[1] == 2) :], TINY, 1 - TINY))
 
 
 def _teach(model: QuestionModel, ballot: Ballots) -> Correction | None:
@@ -223,7 +224,7 @@ def _teach(model: QuestionModel, ballot: Ballots) -> Correction | None:
     case, finding = np.indices(present.shape).reshape(2, -1)
     return teach(
         panels,
-        lambda some: _log_odds(scores[look_up(some.reads.cases, row)], some),
+        lambda some: _log_odds(scores[look_up(some.reads.cases, row)]).__getitem__,
         Truth(ballot.known[order][case], finding, present.ravel()),
         None,
         np.ones(findings, bool),

@@ -5,60 +5,67 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import insert, select
+from sqlalchemy import Row, Text, select, type_coerce, update
 
 from app.cases.models import Case, Status, Use
-from app.core import db
+from app.core import bulk, db
 from app.core.chunks import in_chunks
-from app.core.columns import now
 from app.core.errors import ConflictError
 from app.decisions.models import Ruling
 from app.projects.models import Member, Project
 from app.reading import reads
-from app.reading.models import Read
+from app.reading.models import AskedSet, Read
 from app.reading.panels import PanelSettings
 from app.work import imported
 from app.work.models import Purpose
 
 _CHECKED_AT_ONCE = 2000
+_COLUMNS = ("assignment_id", "case_id", "member_id", "findings", "asked_id", "revision", "counted")
 
 
-class Answer(NamedTuple):
+class ImportedRead(NamedTuple):
     reader: str
-    #: Sorted.
-    ticked: tuple[str, ...]
+    #: As it is stored: sorted, and joined by `;`.
+    ticked: str
     asked: frozenset[str]
 
-    def differences(self, other: "Answer") -> frozenset[str]:
+    @property
+    def positives(self) -> set[str]:
+        return set(filter(None, self.ticked.split(";")))
+
+    def differences(self, other: "ImportedRead") -> frozenset[str]:
         """The findings that both were asked, and answered differently."""
-        return self.asked & other.asked & (set(self.ticked) ^ set(other.ticked))
+        return self.asked & other.asked & (self.positives ^ other.positives)
 
-    def over(self, earlier: "Answer") -> "Answer":
-        """This answer, and the earlier one's wherever this was not asked."""
-        kept = (finding for finding in earlier.ticked if finding not in self.asked)
-        return Answer(self.reader, tuple(sorted({*self.ticked, *kept})), self.asked | earlier.asked)
-
-
-Answers = Mapping[int, Sequence[Answer]]
+    def over(self, earlier: "ImportedRead") -> "ImportedRead":
+        """This read, and the earlier one wherever this was not asked."""
+        ticked = ";".join(sorted(self.positives | (earlier.positives - self.asked)))
+        return ImportedRead(self.reader, ticked, self.asked | earlier.asked)
 
 
-def _earlier(case_ids: Collection[int]) -> dict[tuple[int, str], tuple[Read, Answer]]:
-    query = select(Read, Member.imported_name).join(Read.member)
+#: By the case's row id.
+ByCase = Mapping[int, Sequence[ImportedRead]]
+
+
+def _earlier(case_ids: Collection[int]) -> dict[tuple[int, str], tuple[Row[Any], ImportedRead]]:
+    """By case and reader: each current imported read's row, and what it says."""
+    query = select(Member.imported_name, type_coerce(Read.findings, Text), Read.asked_id)
+    query = query.add_columns(
+        Read.case_id, Read.id, Read.assignment_id, Read.revision, Read.counted
+    )
+    query = query.select_from(Read).join(Read.member)
     query = query.where(Read.case_id.in_(case_ids), Read.is_imported, Read.is_current)
-    asked = cache(frozenset[str])
+    asked = cache(lambda id_: frozenset(db.session().get_one(AskedSet, id_).findings))
     return {
-        (read.case_id, str(name)): (
-            read,
-            Answer(str(name), read.findings, asked(read.asked.findings)),
-        )
-        for read, name in db.session().execute(query)
+        (row[3], row[0]): (row, ImportedRead(row[0], row[1], asked(row[2])))
+        for row in db.session().connection().execute(query).all()
     }
 
 
-def check_amendments(project: Project, answers: Answers) -> None:
+def check_amendments(project: Project, by_case: ByCase) -> None:
     """Refuse reads for cases that can have none, and changes to an adjudicated case's reads."""
     session = db.session()
-    for batch in in_chunks(answers, _CHECKED_AT_ONCE):
+    for batch in in_chunks(by_case, _CHECKED_AT_ONCE):
         closed = (Case.use != Use.LIVE) | Case.status.in_([Status.RELATED, Status.ERASED])
         if name := session.scalar(select(Case.name).where(Case.id.in_(batch), closed).limit(1)):
             raise ConflictError(
@@ -66,41 +73,40 @@ def check_amendments(project: Project, answers: Answers) -> None:
                 "Remove its rows from the table."
             )
         decided = session.scalars(select(Ruling.case_id).where(Ruling.case_id.in_(batch))).all()
-        for (case_id, reader), (read, before) in _earlier(decided).items():
-            if any(new.reader == reader and new.differences(before) for new in answers[case_id]):
+        for (case_id, reader), (_, before) in _earlier(decided).items():
+            if any(new.reader == reader and new.differences(before) for new in by_case[case_id]):
+                name = session.get_one(Case, case_id).name
                 raise ConflictError(
-                    f"Case {read.case.name} has been adjudicated, so {reader}'s read of it can no "
+                    f"Case {name} has been adjudicated, so {reader}'s read of it can no "
                     "longer change. Remove that row from the table."
                 )
 
 
-def store_answers(project: Project, answers: Answers, readers: Mapping[str, int]) -> Counter[str]:
+def store_reads(project: Project, by_case: ByCase, members: Mapping[str, int]) -> Counter[str]:
     """Add the reads that are new, and revise those that the table extends or corrects."""
-    counts: Counter[str] = Counter()
     with db.writing() as session:
-        earlier, asked_id = _earlier(list(answers)), cache(reads.asked_set_id)
+        earlier, asked_id = _earlier(list(by_case)), cache(reads.asked_set_id)
         left_out = select(Member.id).filter_by(project_id=project.id)
         excluded = set(session.scalars(left_out.where(Member.excluded_because.is_not(None))))
-        rows: list[dict[str, Any]] = []
-        for case_id, given in answers.items():
-            for answer in given:
-                member_id = readers[answer.reader]
-                row = {"case_id": case_id, "member_id": member_id, "revision": 1}
-                row["counted"] = member_id not in excluded
-                if found := earlier.get((case_id, answer.reader)):
-                    read, before = found
-                    if (answer := answer.over(before)) == before:
-                        counts["unchanged"] += 1
-                        continue
-                    row |= {"revision": read.revision + 1, "counted": read.counted}
-                    row["assignment_id"] = read.assignment_id
-                    read.is_current = read.counted = False
-                counts["revised" if found else "added"] += 1
-                rows.append(row | {"findings": answer.ticked, "asked_id": asked_id(answer.asked)})
-        session.flush()
-        if new := [row for row in rows if "assignment_id" not in row]:
-            imported.assign(project, new, PanelSettings.of(project).reads)
-        if rows:
-            shared = {"project_id": project.id, "purpose": Purpose.LIVE, "created_at": now()}
-            session.connection().execute(insert(Read).values(is_imported=True, **shared), rows)
-    return counts
+        new, said, rows, replaced = [], [], [], []
+        for case_id, given in by_case.items():
+            for read in given:
+                who = case_id, members[read.reader]
+                if not (found := earlier.get((case_id, read.reader))):
+                    new.append(who)
+                    said.append((read.ticked, asked_id(read.asked), 1, who[1] not in excluded))
+                elif read != found[1] and (read := read.over(found[1])) != found[1]:
+                    old = found[0]
+                    replaced.append(old.id)
+                    revision = read.ticked, asked_id(read.asked), old.revision + 1, old.counted
+                    rows.append((old.assignment_id, *who, *revision))
+        if replaced:
+            change = update(Read).where(Read.id.in_(replaced))
+            session.execute(change.values(is_current=False, counted=False))
+        if new:
+            ids = imported.assign(project, new, excluded, PanelSettings.of(project).reads)
+            rows += [(id_, *who, *rest) for id_, who, rest in zip(ids, new, said, strict=True)]
+        shared = {"project_id": project.id, "purpose": Purpose.LIVE, "is_imported": True}
+        bulk.insert_rows(Read, _COLUMNS, rows, **shared)
+    unchanged = sum(map(len, by_case.values())) - len(rows)
+    return Counter(added=len(new), revised=len(replaced), unchanged=unchanged)

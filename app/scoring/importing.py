@@ -7,6 +7,7 @@ import that is cut short can simply be repeated.
 import secrets
 from collections import Counter
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,12 +17,14 @@ from app.core import audit, db, jobs
 from app.core.errors import ConflictError
 from app.core.installation import current
 from app.core.models import Job
+from app.core.turns import Turns
 from app.projects import members
 from app.projects.models import Project
 from app.projects.ontologies import versions
 from app.scoring import runs
-from app.scoring.imported import Answer, check_amendments, store_answers
+from app.scoring.imported import ImportedRead, check_amendments, store_reads
 from consensus import Reads
+from consensus.names import distinct
 from ontology import Ontology, OntologyError
 from radquorum.errors import InputError
 from radquorum.tables.header import shown
@@ -53,20 +56,22 @@ def import_reads(
     table, skipped = open_votes(source, name, findings=True), set[str]()
     reads = _parse(table, versions.tree(project), asked, skipped if skip_unknown else None)
     patients = _patients(table)
-    by_case = _answers(reads, table.name)
+    by_case = _by_case(reads, table.name)
     known = matching.match_cases(project, by_case)
     _refuse_twins(known)
     check_amendments(project, {known[case]: by_case[case] for case in known})
     progress(0, None, "Making cases")
-    case_ids = matching.ensure_cases(project, by_case, patients)
-    readers = {answer.reader for answers in by_case.values() for answer in answers}
+    unmatched = [case for case in by_case if case not in known]
+    case_ids = known | matching.ensure_cases(project, unmatched, patients)
+    readers = [reads.readers[at] for at in distinct(reads.reader)]
     with db.writing():
         reader_ids = {reader: members.imported(project, reader).id for reader in sorted(readers)}
-    counts, cases = Counter(added=0, revised=0, unchanged=0), list(by_case)
-    for first in range(0, len(cases), _CASES_IN_BATCH):
-        progress(first, len(cases), "Storing the reads")
-        batch = {case_ids[case]: by_case[case] for case in cases[first : first + _CASES_IN_BATCH]}
-        counts.update(store_answers(project, batch, reader_ids))
+    counts, cases, turns = Counter(added=0, revised=0, unchanged=0), list(by_case), Turns()
+    for numbers in turns.batches(range(len(cases)), _CASES_IN_BATCH):
+        progress(numbers[0], len(cases), "Storing the reads")
+        batch = {case_ids[cases[at]]: by_case[cases[at]] for at in numbers}
+        with turns.writing():
+            counts.update(store_reads(project, batch, reader_ids))
     result = {
         "cases": len(cases),
         "new_cases": len(cases) - len(known),
@@ -126,26 +131,26 @@ def _patients(table: "Table") -> dict[str, str]:
     return dict(pairs.frame.select("case", "patient").iter_rows())
 
 
-def _answers(reads: Reads, table: str) -> dict[str, list[Answer]]:
-    """Each case's answers. In a project a reader has one read of a case, so repeats must agree."""
+def _by_case(reads: Reads, table: str) -> dict[str, list[ImportedRead]]:
+    """In a project a reader has one read of a case, so repeats must agree."""
+    reads = reads.with_findings(sorted(reads.findings))
     findings = np.array(reads.findings, object)
     sets = [frozenset(findings[row]) for row in reads.asked_sets]
     ticks = findings[reads.tick_finding].tolist()
     starts = np.searchsorted(reads.tick_read, np.arange(len(reads.case) + 1)).tolist()
-    by_case: dict[str, list[Answer]] = {}
-    rows = zip(reads.case.tolist(), reads.reader.tolist(), reads.asked.tolist(), strict=True)
-    for row, (case, reader, asked) in enumerate(rows):
-        ticked = tuple(sorted(ticks[starts[row] : starts[row + 1]]))
-        answer = Answer(reads.readers[reader], ticked, sets[asked])
-        answers = by_case.setdefault(reads.cases[case], [])
-        if answers and answers[-1].reader == answer.reader:
-            if differing := answer.differences(earlier := answers.pop()):
+    by_case: dict[str, list[ImportedRead]] = {}
+    columns = reads.case.tolist(), reads.reader.tolist(), reads.asked.tolist(), pairwise(starts)
+    for case, reader, asked, (start, end) in zip(*columns, strict=True):
+        read = ImportedRead(reads.readers[reader], ";".join(ticks[start:end]), sets[asked])
+        given = by_case.setdefault(reads.cases[case], [])
+        if given and given[-1].reader == read.reader:
+            if differing := read.differences(earlier := given.pop()):
                 raise InputError(
-                    f"In {table}, {shown(answer.reader)} has two answers on {min(differing)} for "
+                    f"In {table}, {shown(read.reader)} has two answers on {min(differing)} for "
                     f"case {shown(reads.cases[case])}. A reader reads a case once: keep one."
                 )
-            answer = answer.over(earlier)
-        answers.append(answer)
+            read = read.over(earlier)
+        given.append(read)
     return by_case
 
 

@@ -43,13 +43,14 @@ def _moved(project: Project, new: Mapping[str, Any]) -> list[int]:
     )
     with db.session().connection().execute(query) as result:
         found = {row[0]: row[1:] for row in result.cursor.fetchall()}
+    if not found:
+        return list(range(len(ids)))
     missing, split = (np.nan,) * len(_ERRORS), len(_ERRORS)
     old = [found.get(id_, missing) for id_ in ids]
     errors = np.transpose([new[name] for name in _ERRORS])
     close = np.isclose([row[:split] for row in old], errors, _TOLERANCE, _NEGLIGIBLE)
     near: Any = close.all(1)
-    texts = (map(";".join, new[name]) for name in _NAMES)
-    exact = zip(*(new[name] for name in _EXACT), *texts, strict=True)
+    exact = zip(*(new[name] for name in (*_EXACT, *_NAMES)), strict=True)
     return [at for at, row in enumerate(exact) if not (near[at] and row == old[at][split:])]
 
 
@@ -67,23 +68,18 @@ def rewrite(
     for first in range(0, total, _BLOCK):
         progress(first, total, "Updating the queues")
         columns = summaries.columns_of(found, slice(first, first + _BLOCK))
-        if total > _BLOCK:
-            moved = _moved(project, columns)
-            columns = {name: [values[at] for at in moved] for name, values in columns.items()}
-        rows = summaries.rows_of(project, found, columns)
-        for row in rows:
-            row["revision"] = seen.get(row["case_id"], 0)
-        for batch in turns.batches(rows, _BATCH):
+        moved = _moved(project, columns) if total > _BLOCK else range(total)
+        for batch in turns.batches(moved, _BATCH):
+            some = {name: [values[at] for at in batch] for name, values in columns.items()}
             with turns.writing():
                 if parameters.latest_id(project) != found.run_id:
                     return False
-                summaries.write(batch, is_refit=True)
+                summaries.write(project, found.run_id, some, seen)
     # Cases that were read or decided between the run's snapshot and its being stored.
     behind = revisions(project, CaseSummary.run_id < found.run_id)
     late = [id_ for id_, revision in behind.items() if revision != seen.get(id_, 0)]
     for case_ids in turns.batches(late, _BATCH // 5):
         with turns.writing():
             again = scores.of_cases(project, case_ids)
-            columns = summaries.columns_of(again, slice(None))
-            summaries.write(summaries.rows_of(project, again, columns))
+            summaries.write(project, again.run_id, summaries.columns_of(again, slice(None)))
     return True

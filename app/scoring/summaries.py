@@ -12,7 +12,7 @@ from sqlalchemy import update as sql_update
 from sqlalchemy.dialects import postgresql, sqlite
 
 from app.cases.models import Case, Status, Use
-from app.core import db
+from app.core import bulk, db
 from app.projects.models import Project
 from app.reading.panels import PanelSettings
 from app.scoring import scores
@@ -37,13 +37,14 @@ def is_ready_with(reads: Any, least: Any) -> ColumnElement[bool]:
 
 
 @cache
-def _upsert(is_sqlite: bool, is_refit: bool) -> Insert:
-    """Takes a row of `rows_of`, and adds the state that its case and panel have at that moment.
+def _upsert(is_sqlite: bool, is_refit: bool, names: tuple[str, ...]) -> Insert:
+    """Takes packed rows, and adds the state that each one's case and panel have at that moment.
 
     A refit writes only a row that is as it last saw it. Any other write is a new revision.
     """
     table = CaseSummary.__table__
-    values: dict[str, Any] = {c.name: bindparam(c.name, type_=c.type) for c in table.columns}
+    values: dict[str, Any] = bulk.unpacked(CaseSummary, names)
+    values |= {name: bindparam(name, type_=Integer) for name in ("project_id", "run_id")}
     # Someone who only re-read a few findings is a reader of the case, but not on its panel.
     done = func.coalesce(Task.done, 0)
     reads = sql_case((done < values["reads"], done), else_=values["reads"])
@@ -65,11 +66,12 @@ def _upsert(is_sqlite: bool, is_refit: bool) -> Insert:
     return insert.on_conflict_do_update(index_elements=["case_id"], set_=new)
 
 
-def _names(findings: Sequence[str], chosen: np.ndarray) -> list[list[str]]:
+def _names(findings: Sequence[str], chosen: np.ndarray) -> list[str]:
+    """Each row's chosen findings, as they are stored."""
     row, column = np.nonzero(chosen)
-    names = [findings[at] for at in column.tolist()]
+    names = np.array(findings, object)[column].tolist()
     starts = np.searchsorted(row, np.arange(len(chosen) + 1)).tolist()
-    return [names[start:end] for start, end in pairwise(starts)]
+    return [";".join(names[start:end]) for start, end in pairwise(starts)]
 
 
 def columns_of(found: Scores, block: slice) -> dict[str, Any]:
@@ -94,23 +96,24 @@ def columns_of(found: Scores, block: slice) -> dict[str, Any]:
     }
 
 
-def rows_of(project: Project, found: Scores, columns: Mapping[str, Any]) -> list[dict[str, Any]]:
-    shared = {"project_id": project.id, "run_id": found.run_id, "revision": 1}
-    shared["least_reads"] = PanelSettings.of(project).reads
-    rows = zip(*columns.values(), strict=True)
-    return [dict(zip(columns, row, strict=True), **shared) for row in rows]
-
-
-def write(rows: Sequence[dict[str, Any]], *, is_refit: bool = False) -> None:
+def write(
+    project: Project, run_id: int, columns: Mapping[str, Any], seen: Mapping[int, int] | None = None
+) -> None:
+    """Store `columns_of`. A refit gives the revisions that it has `seen`, by case."""
+    revisions = [1 if seen is None else seen.get(case, 0) for case in columns["case_id"]]
+    rows = bulk.pack(zip(*columns.values(), revisions, strict=True))
+    shared = {"project_id": project.id, "run_id": run_id}
     with db.writing() as session:
-        session.connection().execute(_upsert(db.is_sqlite(), is_refit), rows)
+        upsert = _upsert(db.is_sqlite(), seen is not None, (*columns, "revision"))
+        least = {"least_reads": PanelSettings.of(project).reads}
+        session.connection().execute(upsert, rows | shared | least)
 
 
 def update(case: Case) -> CaseSummary:
     """Score a case afresh."""
     with db.writing() as session:
         found = scores.of_case(case)
-        write(rows_of(case.project, found, columns_of(found, slice(1))))
+        write(case.project, found.run_id, columns_of(found, slice(1)))
         return session.get_one(CaseSummary, case.id, populate_existing=True)
 
 
