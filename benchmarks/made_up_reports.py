@@ -13,10 +13,11 @@ from pathlib import Path
 from mimesis import Generic, Locale
 
 FOLDER = Path(__file__).parent / "reports"
-#: The two sets share no template, and draw on different countries' names beside the English ones.
+#: The sets share no template, and draw on different countries' names beside the English ones.
 LOCALES = {
     "tuning": ("en", "de", "es", "pl", "nl"),
-    "held_out": ("en-gb", "en-au", "en-ca", "fr", "it", "pt-br", "tr", "sv", "cs", "hu"),
+    "second_tuning": ("en-gb", "en-au", "en-ca", "fr", "it", "pt-br", "tr", "sv", "cs", "hu"),
+    "held_out": ("en", "en-gb", "da", "no", "fi", "es-mx", "pt", "hr", "sk", "de-ch"),
 }
 LINES = {"opening": 3, "history": 2, "technique": 2, "findings": 7, "closing": 2}
 DATES = ("%d/%m/%Y", "%m/%d/%y", "%Y-%m-%d", "%d %b %Y", "%B %d, %Y", "%d.%m.%Y")

@@ -15,7 +15,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from app.cases.scrubbing import Scrubber
-from benchmarks.made_up_reports import Report, generate
+from benchmarks.made_up_reports import LOCALES, Report, generate
 from benchmarks.peers import peer_python
 from benchmarks.timing import Row, print_table, time_call, time_process
 
@@ -49,7 +49,7 @@ def presidio(reports: list[Report], model: str) -> list[Ranges]:
 
 def radquorum(reports: list[Report]) -> list[Ranges]:
     scrubber = Scrubber(b"benchmark")
-    return [[span[:2] for span in scrubber.spans(report.text, ())] for report in reports]
+    return [[span[:2] for span in scrubber.examine(report.text, ()).spans] for report in reports]
 
 
 def faults(reports: list[Report], found: list[Ranges]) -> tuple[Counter[str], Counter[str]]:
@@ -94,7 +94,7 @@ def speed(count: int) -> Row:
     ):
         project = projects.create("head")
         with db.writing() as session:
-            for number, report in enumerate(generate("held_out", count, seed=1)):
+            for number, report in enumerate(generate("second_tuning", count, seed=1)):
                 patient = Patient(project_id=project.id, name=cases.pseudonym("P"))
                 case = Case(project=project, patient=patient, name=cases.pseudonym("C"))
                 case.status, case.report = Status.READY, report.text
@@ -124,7 +124,7 @@ def main() -> None:
             print(*counts.most_common(), sep="\n")
         print_table("Scrubbing", accuracy(options.misses, reports, None))
         return
-    sets = {name: list(generate(name, options.reports)) for name in ("held_out", "tuning")}
+    sets = {name: list(generate(name, options.reports)) for name in LOCALES}
     theirs = iter(presidio([report for each in sets.values() for report in each], options.model))
     rows = [
         row

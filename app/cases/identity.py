@@ -7,7 +7,7 @@ from datetime import date
 from sqlalchemy import select
 
 from app.cases.models import Case, Origin, Patient
-from app.cases.scrubbing import Scrubber
+from app.cases.scrubbing import Examined, Scrubber
 from app.cases.text_models import ProjectWords
 from app.core import db
 from app.core.installation import current
@@ -80,12 +80,12 @@ class Rules:
     marks: frozenset[str]
     kept: frozenset[str]
 
-    def scrub(self, text: str) -> str:
-        return scrubber().scrub(text, self.marks, self.kept)
+    def examine(self, text: str, *, in_haste: bool = False) -> Examined:
+        return scrubber().examine(text, self.marks, self.kept, in_haste=in_haste)
 
     def scrub_note(self, text: str) -> str:
         """For what someone has typed, perhaps only in part, and now waits on."""
-        return scrubber().scrub(text, self.marks, self.kept, in_haste=True)
+        return self.examine(text, in_haste=True).scrubbed
 
     def unchecked_scripts(self, text: str) -> list[str]:
         return scrubber().unchecked_scripts(text, self.marks)

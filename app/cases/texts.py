@@ -10,7 +10,6 @@ from sqlalchemy.orm import load_only
 from app.cases import identity
 from app.cases.identity import Rules
 from app.cases.models import Case, Series, Status
-from app.cases.scrubbing import rare_words
 from app.cases.text_models import RareWord, WithheldText
 from app.core import db
 
@@ -33,9 +32,11 @@ class Checked(NamedTuple):
 
 
 def check(rules: Rules, text: str) -> Checked:
-    text = rules.scrub(text)
+    if not text:
+        return Checked("", None, {})
+    text, _, rare = rules.examine(text)
     script = next(iter(rules.unchecked_scripts(text)), None)
-    return Checked(text, script, {} if script else rare_words(text, rules.kept))
+    return Checked(text, script, {} if script else rare)
 
 
 class Texts:
@@ -134,7 +135,7 @@ def guard(case: Case) -> Callable[[str], str]:
     rules = identity.rules_of([case])[case.patient_id]
 
     def shown(text: str) -> str:
-        text = rules.scrub(text)
-        return "" if rules.unchecked_scripts(text) else text
+        checked = check(rules, text)
+        return "" if checked.script else checked.text
 
     return shown

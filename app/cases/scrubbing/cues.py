@@ -37,6 +37,9 @@ ROLES = SIGNING | listed(
     "sincerely cc called told informed notified"
 )
 BEFORE_NAMES = TITLES | LINKS
+CUES = BEFORE_NAMES | ROLES
+#: With a colon, these are followed by a name and nothing else.
+NAMING = SIGNING - listed("read seen reported requested ordered") | listed("name surname forename")
 QUALIFICATIONS = listed("MD PhD MBBS MBChB FRCR FRANZCR FRCPC FRCS FRCP RN NP APRN Jr")
 NEVER_NAMES = (
     (GRAMMAR - listed("an he so"))
@@ -46,7 +49,7 @@ NEVER_NAMES = (
 )
 PARTICLES = listed(
     "van von vom zu zur der den de del della delle di da das do dos du des la las le les los el "
-    "al bin bint ibn ben ter ten te aan op het en sur y i e mac nad pod"
+    "al bin bint ibn ben ter ten te aan op het en sur y i e mac na nad pod aux upon"
 )
 #: A word for a department or a post, which may follow a name without being part of it.
 WORKPLACE = re.compile(

@@ -36,7 +36,7 @@ _ENDING = re.compile(
 )
 #: Names end in these too, so they count only after the first letters of a clinical word.
 _WEAK_ENDING, _ROOT = re.compile(r"(?:al|ar|ary|ic|ia|ies|is|ive|ment|tion|um|ae|oid)$"), 6
-_INFLECTION = re.compile(r"(?:e?s|e?d|ing|ly|al|ic|e|i|a|ae|um|us)$")
+_INFLECTION = re.compile(r"(?:e?s|e?d|ing|ly|al|ic|ae|um)$")
 
 
 class Kind(Enum):
@@ -55,6 +55,8 @@ class Entry(NamedTuple):
     is_name: bool = False
     #: Many English speakers do.
     is_common_name: bool = False
+    #: It is a clinical word, but not an English one.
+    is_foreign: bool = False
 
 
 @cache
@@ -130,32 +132,28 @@ def look_up(word: str, language: str = ENGLISH) -> Entry:
         kind = Kind.CLINICAL
     else:
         kind = Kind.UNKNOWN
-    return Entry(kind, is_name, is_common)
+    return Entry(kind, is_name, is_common, folded in _list("other_languages"))
 
 
-def language_of(words: Sequence[str], *, in_haste: bool = False) -> str:
+def language_of(words: Sequence[tuple[str, Entry]], *, in_haste: bool = False) -> str:
     """English, unless many words are not, and another language's dictionary knows more of them.
 
     Another language takes a second or two to load. In haste, a word or two is no reason to try.
     """
     # Abbreviations and names belong to no language.
     telling = [
-        word
-        for word in words[:400]
-        if len(word) > 4 or (len(word) > 1 and not word.isupper())
-        if word.islower() or not look_up(word).is_name
+        (word, entry)
+        for word, entry in words
+        if word.islower() or not (entry.is_name or (len(word) < 5 and word.isupper()))
     ]
-    foreign = _list("other_languages")
-    others = [
-        word for word in telling if look_up(word).kind is Kind.UNKNOWN or fold(word) in foreign
-    ]
+    others = [word for word, entry in telling if entry.kind is Kind.UNKNOWN or entry.is_foreign]
     if len(others) <= max(_FOREIGN_SHARE * len(telling), 2 * in_haste):
         return ENGLISH
     import py3langid
 
-    guess: str = py3langid.classify(" ".join(telling).lower())[0]
+    guess: str = py3langid.classify(" ".join(word for word, _ in telling[:400]).lower())[0]
     language = _DICTIONARIES.get(guess, guess)
     if not _dictionary(language):
         return language if sum(map(str.islower, others)) > 0.4 * len(telling) + 1 else ENGLISH
-    known = sum(is_ordinary(word.lower(), language) for word in telling)
+    known = sum(is_ordinary(word.lower(), language) for word, _ in telling)
     return language if known > len(telling) - len(others) else ENGLISH

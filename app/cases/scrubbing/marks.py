@@ -163,6 +163,7 @@ class Marker:
         )
 
 
+@lru_cache(maxsize=2**16)
 def _hash(key: bytes, folded: str) -> str:
     data = folded.encode(errors="surrogatepass")
     return hashlib.blake2b(data, key=key, digest_size=8).hexdigest()
@@ -170,7 +171,7 @@ def _hash(key: bytes, folded: str) -> str:
 
 @lru_cache(maxsize=512)
 def _near_hashes(key: bytes, word: str) -> tuple[str, ...]:
-    return tuple(_hash(key, near) for near in set(_one_edit_from(word)))
+    return tuple(_hash.__wrapped__(key, near) for near in set(_one_edit_from(word)))
 
 
 @lru_cache(maxsize=2**12)
@@ -211,33 +212,35 @@ class Known:
             return False
         return not self._names.isdisjoint(_near_hashes(self._key, folded))
 
-    def spans(self, text: str) -> list[Span]:
-        tokens = list(TOKEN.finditer(text)) if self._lengths else []
-        folded = [fold(token[0]) for token in tokens]
+    def _matches(self, folded: list[str]) -> Iterator[tuple[int, int, str, str]]:
+        """Each run of tokens that spells a mark: its first and last, its letters and the kind."""
         joined, starts = "".join(folded), list(accumulate(map(len, folded), initial=0))
         ending_at = {end: number for number, end in enumerate(starts[1:])}
+        for length in self._lengths:
+            for end in ending_at.keys() & [start + length for start in starts]:
+                word = joined[end - length : end]
+                if kind := self._kinds.get(_hash(self._key, word)):
+                    yield ending_at.get(end - length, -1) + 1, ending_at[end], word, kind
+
+    def spans(self, text: str) -> list[Span]:
+        folded = list(map(fold, TOKEN.findall(text))) if self._lengths else []
+        matches = list(self._matches(folded))
+        tokens = list(TOKEN.finditer(text)) if matches else []
         sure: list[Span] = []
         doubtful: list[Span] = []
-        for first, start in enumerate(starts[:-1]):
-            for length in self._lengths:
-                if (last := ending_at.get(start + length)) is None:
-                    continue
-                word = joined[start : start + length]
-                if (kind := self._kinds.get(_hash(self._key, word))) is None:
-                    continue
-                span = Span(tokens[first].start(), tokens[last].end(), _LABELS[kind])
-                written = text[span.start : span.end]
-                if kind == _NAME and " " in written and tokens[last][0].islower():
-                    continue  # "is a" is not Isa.
-                if _SYLLABLE.fullmatch(written):
-                    is_sure = _stands_as_name(text, span)
-                else:
-                    titled = first > 0 and folded[first - 1] in TITLES - GRAMMAR
-                    titled = titled or (first > 0 and tokens[first - 1][0] == "Mr")
-                    ordinary = word in GRAMMAR or (word in WORDS and written.islower())
-                    is_sure = titled or not ordinary
-                (sure if is_sure else doubtful).append(span)
-                break
+        for first, last, word, kind in matches:
+            span = Span(tokens[first].start(), tokens[last].end(), _LABELS[kind])
+            written = text[span.start : span.end]
+            if kind == _NAME and " " in written and tokens[last][0].islower():
+                continue  # "is a" is not Isa.
+            if _SYLLABLE.fullmatch(written):
+                is_sure = _stands_as_name(text, span)
+            else:
+                titled = first > 0 and folded[first - 1] in TITLES - GRAMMAR
+                titled = titled or (first > 0 and tokens[first - 1][0] == "Mr")
+                ordinary = word in GRAMMAR or (word in WORDS and written.islower())
+                is_sure = titled or not ordinary
+            (sure if is_sure else doubtful).append(span)
         return sure + _beside_names(text, doubtful, sure)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from app.cases.scrubbing.tokens import ADDRESS, DATE, ID, NAME, PLACE, Span
+from app.cases.scrubbing.tokens import ADDRESS, DATE, ID, NAME, PLACE, UNSPACED, Span
 
 MAX_AGE = 90
 """Stands for 90 or over."""
@@ -25,14 +25,17 @@ _DATES = (
     rf"{_YEAR}[- /]{_MONTH_NAME}[- /]{_DAY}",
     rf"{_DAY}{_NTH}[-./ ]*(?:of |de )?{_MONTH_NAME}[-,/ ]*(?:de )?(?:{_YEAR}|(?<![, ])\d\d)",
     rf"{_DAY}{_NTH}[-./ ]*(?:of |de )?(?!(?-i:may)){_MONTH_NAME}(?<!\.)",
-    rf"(?<![^\W\d]){_MONTH_NAME} ?(?:{_DAY}{_NTH},? )?{_YEAR}",
-    rf"(?<![^\W\d]){_MONTH_NAME} {_DAY}{_NTH}",
 )
+_MONTH_FIRST = (
+    rf"(?=[adefjmnos][abcegnopuvéá])(?<![^\W\d]){_MONTH_NAME}"
+    rf"(?: ?(?:{_DAY}{_NTH},? )?{_YEAR}| {_DAY}{_NTH})"
+)
+_NO_SIZE = r"(?!\d| ?(?:[cm]m|ml|hu)\b)"
 _OLD = r"(?:9\d|1[01]\d)"
 _AFTER_AGE = r"(?:y(?:ea)?rs?|y/?o[mf]?|y\.o|y|[mf]|(?:fe)?male|(?:wo)?man)"
 _UNIT = (
-    r"(?i: ?(?:[cmµu]m[23]?|m[lsg]|mcg|[µu]g|cc|hu|kvp?|mas?|mgy|msv|mmhg|i?u|units?|mg?mol|[un]mol"
-    r"|[np]g|kg|hz|[mc]mh2o|copies|cells|per)\b| ?[%°]|/[mµud]?(?:l|m3)\b)"
+    r"(?: ?(?:(?i:[cmµu]m[23]?|m[lg]|mcg|[µunpk]g|hu|kvp?|mgy|msv|mmhg|iu|units|[mun]mol|hz"
+    r"|[mc]mh2o|copies|cells)|cc|ms|mAs?)\b| ?[%°]|/[mµud]?(?:[lL]|m3)\b)"
 )
 _NOT_MEASURED = rf"(?!\d|[.,]\d{{1,2}}\b|{_UNIT})"
 _DOMAIN = r"com|org|net|edu|gov|info|biz|io|health|int|eu|uk|ie|ca|au|nz|de|fr|nl|ch|za"
@@ -45,7 +48,15 @@ _NUMBERED = (
 )
 _STATE = (
     "A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|O[HKR]|PA|RI|S[CD]|T[NX]"
-    "|UT|V[AT]|W[AIVY]|NSW|VIC|QLD|TAS"
+    "|UT|V[AT]|W[AIVY]"
+)
+#: Of Britain, Canada, the Netherlands, the United States and Australia.
+_POSTCODES = (
+    r"[A-Z]{1,2}\d[A-Z\d]? ?\d(?!MM|CM|ML|MG|HU|CC)[A-Z]{2}\b",
+    r"(?![CTL]\d[CTLS] [^\d])[A-Z]\d[A-Z][ -]\d[A-Z]\d\b",
+    rf"[1-9]\d{{3}} ?(?!{_UNIT})[A-Z]{{2}}(?= {{1,2}}[A-Z][a-z])",
+    rf"(?:{_STATE}),? \d{{5}}(?:-\d{{4}})?\b{_NOT_MEASURED}",
+    r"(?:NSW|VIC|QLD|TAS) \d{4}\b",
 )
 _CAPITAL = r"[A-ZÀ-ÖØ-Þ][\w'’-]{1,30}"
 _HOUSE = r"\d{1,4}[a-zA-Z]?\b"
@@ -55,23 +66,20 @@ _ANYWHERE = [
     (r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+", ADDRESS),
     (r"(?<![\d.])\d+(?:\.\d+){4,}", ID),
     # "10/12/14 mm" is a size.
-    (rf"(?i)(?<!\d)(?<!\d\.)(?=\d|\b[adefjmnos])(?:{'|'.join(_DATES)})(?!\d|{_UNIT})", DATE),
+    (rf"(?i)(?:(?=\d)(?<!\d)(?<!\d\.)(?:{'|'.join(_DATES)})|{_MONTH_FIRST}){_NO_SIZE}", DATE),
 ]
 _IN_PROSE = [
     (r"(?i)\b(?:(?:https?|s?ftp|smb|file)://|www\.)[^\s<>\"]*[\w/=]", ADDRESS),
     (rf"(?<![\w.-])(?:[a-z\d-]{{2,63}}\.){{1,5}}(?:{_DOMAIN})\b(?:[/:]\S*[\w/=])?", ADDRESS),
     (r"(?<![\d.])(?:\d{1,3}\.){3}\d{1,3}(?![\d.]*\d)(?::\d+)?", ADDRESS),
     (
-        rf"(?i)\b(?:{_NUMBERED})[ .:#]{{0,3}}(?:(?:{_NUMBER_SIGN})[ :]{{0,2}})?"
+        rf"(?i)\b(?=[a-z .:#]{{2,30}}-?\d{{3}})(?:{_NUMBERED})"
+        rf"[ .:#]{{0,3}}(?:(?:{_NUMBER_SIGN})[ :]{{0,2}})?"
         rf"(?<![^\W\d])(?P<it>[a-z]{{0,4}}-?\d{{3}}[\w/-]*){_NOT_MEASURED}",
         ID,
     ),
     (r"\b[A-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]\b", ID),
-    # Postcodes of Britain, Canada, the Netherlands, the United States and Australia.
-    (r"\b[A-Z]{1,2}\d[A-Z\d]? ?\d(?!MM|ML|HU)[ABD-HJLNP-UW-Z]{2}\b", PLACE),
-    (r"\b(?![CTL]\d[CTLS] [^\d])[A-Z]\d[A-Z][ -]\d[A-Z]\d\b", PLACE),
-    (rf"\b[1-9]\d{{3}} ?(?!{_UNIT})[A-Z]{{2}}(?= {{1,2}}[A-Z][a-z])", PLACE),
-    (rf"\b(?:{_STATE}),? \d{{4,5}}(?:-\d{{4}})?\b(?<![A-Z][A-Z] \d{{4}}){_NOT_MEASURED}", PLACE),
+    (rf"\b(?=[A-Z\d][A-Z\d])(?:{'|'.join(_POSTCODES)})", PLACE),
     (r"(?i)\b(?:p\.? ?o\.? box|apt\.?|apartment|suite|postfach) #?\d{1,6}[a-z]?\b", PLACE),
     (
         r"\b[A-ZÄÖÜÅ][\w-]{2,30}(?:stra(?:ß|ss)e|str\.|gasse|platz|straat|gatan|vägen|gade"
@@ -102,6 +110,7 @@ _AGE = re.compile(
     rf"|(?<![\d.])(?P<c>{_OLD})(?=[岁歲歳세]|[- ]?(?:jährig|jahre|ans\b|años|anni\b|anos\b|лет\b))",
     re.I,
 )
+_HAS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _COMPILED = {
     name: [(re.compile(pattern), label) for pattern, label in patterns]
     for name, patterns in (("anywhere", _ANYWHERE), ("prose", _IN_PROSE), ("other", _IN_UNSPACED))
@@ -116,6 +125,7 @@ _GROUPS = re.compile(
 _CODE = re.compile(r"(?<![a-zA-Z\d])(?=[a-zA-Z/-]{0,20}\d)[a-zA-Z\d]+(?:[-/][a-zA-Z\d]+){0,8}")
 _MEASURED = re.compile(rf"{_UNIT}| ?[x×] ?\d|[.,]\d{{1,2}}\b(?![.,-]\d)")
 _COUNTED = re.compile(r"(?i)\b(?:im(?:ages?|g)?|slices?|series|se|levels?|bp|dlp|hu)[ :#.]{0,3}$")
+_NO_AMOUNT = re.compile(r"[+(]|0\d|.*\d{7}|\d{3}[ .-]\d{2,3}[ .-]\d{4}")
 _DECIMAL = re.compile(r"(?<![\d.])\d+\.\d{1,3}(?![\d.])")
 #: Our own ids for cases and patients, which notes may quote.
 _PSEUDONYM = re.compile(r"[CP][2-9A-HJKMNP-TV-Z]{11}")
@@ -128,6 +138,8 @@ def _found(text: str, group: str) -> Iterator[Span]:
 
 
 def _is_counted(text: str, match: re.Match[str]) -> bool:
+    if _NO_AMOUNT.match(match[0]):
+        return False
     before = text[max(0, match.start() - 12) : match.start()]
     return bool(_MEASURED.match(text, match.end()) or _COUNTED.search(before))
 
@@ -163,7 +175,7 @@ def anywhere(text: str) -> list[Span]:
 
 def in_prose(text: str, dates: list[Span]) -> list[Span]:
     """Web and street addresses, postcodes, and telephone and record numbers."""
-    spans = [*_found(text, "prose"), *(() if text.isascii() else _found(text, "other"))]
+    spans = [*_found(text, "prose"), *(_found(text, "other") if _HAS_UNSPACED.search(text) else ())]
     # The time after a date is not part of one long number with it.
     undated = list(text)
     for start, end, _ in dates:

@@ -11,6 +11,8 @@ LATIN, HAN = "Latin", "Han"
 #: By the first word of a letter's name in Unicode. Greek letters that stand alone are symbols.
 _OTHER_NAMES = {"CJK": HAN, "IDEOGRAPHIC": HAN, "HIRAGANA": "Kana", "KATAKANA": "Kana"}
 _SYMBOLS = re.compile(r"(?<![\u0370-\u03ff])[\u0370-\u03ff]{1,2}(?![\u0370-\u03ff\u0300-\u036f])")
+#: Outside the blocks of Latin letters and of punctuation.
+_NOT_LATIN = re.compile(r"[^\0-\u036f\u1e00-\u1eff\u2000-\u2bff\u3000-\u3004\uff00-\uff65]+")
 _AS_LATIN = ("MODIFIER", "MASCULINE", "FEMININE", "MICRO", "CARON")
 #: So few letters, and so small a share, are a name within a Latin text and not a text of their own.
 _FEW_LETTERS, _SMALL_SHARE = 40, 0.25
@@ -43,18 +45,18 @@ def of_name(name: str) -> set[str]:
 
 def of_text(text: str) -> set[str]:
     """The scripts other than Latin that it is written in."""
-    if text.isascii() or _are_few(letters := _letters(text)):
+    if not _NOT_LATIN.search(text) or _are_few(letters := _letters(text)):
         return set()
     return letters.keys() - {LATIN}
 
 
 def stray_words(text: str) -> list[Span]:
     """The few words of another script in a Latin text."""
-    if text.isascii() or of_text(text):
+    if not _NOT_LATIN.search(text) or of_text(text):
         return []
     blanked = _SYMBOLS.sub(lambda match: " " * len(match[0]), text)
     return [
         Span(*run.span(), NAME)
-        for run in re.finditer(r"[^\0-\u036f\u1e00-\u2bff\u3000-\u3004\uff00-\uff65]+", blanked)
+        for run in _NOT_LATIN.finditer(blanked)
         if set(map(_script, run[0])) - {LATIN, None}
     ]

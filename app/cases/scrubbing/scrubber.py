@@ -1,9 +1,11 @@
 """The three ways to find identity, put together."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from app.cases.scrubbing import names, patterns, scripts
+from app.cases.scrubbing import names, patterns, places, scripts
 from app.cases.scrubbing.marks import Known, Marker
+from app.cases.scrubbing.passage import Passage
 from app.cases.scrubbing.tokens import LABEL, Span, replaced
 
 _NONE: frozenset[str] = frozenset()
@@ -14,6 +16,14 @@ def _labels(text: str) -> list[Span]:
     return [Span(*match.span(), match[0]) for match in LABEL.finditer(text)]
 
 
+class Examined(NamedTuple):
+    scrubbed: str
+    #: What was replaced. They may overlap.
+    spans: list[Span]
+    #: The rare words that remain, in lower case, and whether each has a capital.
+    rare: dict[str, bool]
+
+
 class Scrubber(Marker):
     def strike(self, text: str, marks: Iterable[str]) -> str:
         """Without marked identifiers, dates, UIDs and e-mail addresses. For what is not prose."""
@@ -21,31 +31,28 @@ class Scrubber(Marker):
         known = Known(self.key, marks).spans(text)
         return replaced(text, [*_labels(text), *known, *patterns.anywhere(text)])
 
-    def spans(
+    def examine(
         self,
         text: str,
         marks: Iterable[str],
         kept: frozenset[str] = _NONE,
         *,
         in_haste: bool = False,
-    ) -> list[Span]:
-        """All that `scrub` replaces. They may overlap."""
+    ) -> Examined:
+        """`kept` are lower-case words that are no names. For `in_haste`, see `language_of`."""
+        text = text.replace("\0", "")
         known, dates = Known(self.key, marks), patterns.anywhere(text)
         spans = [*_labels(text), *known.spans(text), *dates, *patterns.in_prose(text, dates)]
         spans += scripts.stray_words(text)
-        return spans + names.spans(text, spans, known, kept, in_haste=in_haste)
+        passage = Passage(text, spans, kept, in_haste=in_haste)
+        names.label(passage, known)
+        places.label(passage)
+        spans += [*passage.spans(), *places.numbers(passage)]
+        return Examined(replaced(text, spans), spans, passage.rare_words())
 
-    def scrub(
-        self,
-        text: str,
-        marks: Iterable[str],
-        kept: frozenset[str] = _NONE,
-        *,
-        in_haste: bool = False,
-    ) -> str:
-        """The text without anyone's identity. `kept` are lower-case words that are no names."""
-        text = text.replace("\0", "")
-        return text and replaced(text, self.spans(text, marks, kept, in_haste=in_haste))
+    def scrub(self, text: str, marks: Iterable[str], kept: frozenset[str] = _NONE) -> str:
+        """The text without anyone's identity."""
+        return self.examine(text, marks, kept).scrubbed
 
     def unchecked_scripts(self, text: str, marks: Iterable[str]) -> list[str]:
         """The text's scripts for which there are neither rules nor the patient's name."""

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.cases.scrubbing import Scrubber, is_placeholder, rare_words
+from app.cases.scrubbing import Scrubber, is_placeholder
 
 SCRUBBER = Scrubber(b"k" * 32)
 MARKS = SCRUBBER.marks(
@@ -92,6 +92,8 @@ def test_what_anonymisers_write_is_no_identifier():
         ("Of 12 Mill Lane, Twin Falls, ID 83301.", "Of [place], [place]."),
         ("Lives in Philadelphia, at LS1 4AP", "Lives in [name], at [place]"),
         ("Call +44 (0)20 7946 0958 or 555-0134, ext 412", "Call [id] or [id], ext [id]"),
+        ("Born 14/03/1957 Ms Okafor, 7734219 MA", "Born [date] Ms [name], [id] MA"),
+        ("Ring 555 123 4567 x 12", "Ring [id] x 12"),
         ("NHS 943 476 5919, SSN 078-05-1120, RX12345", "NHS [id], SSN [id], [id]"),
         ("See https://pacs.example.org/v?id=7, or example.com.", "See [address], or [address]."),
         ("Dr Chiari saw a Chiari malformation", "Dr [name] saw a Chiari malformation"),
@@ -192,10 +194,13 @@ def test_a_script_is_checked_only_with_the_patient_s_own_name_in_it(patient, tex
 
 def test_rare_words_are_those_that_no_list_accounts_for():
     text = "No bleed; the zorbix and [name] saw a Chiari malformation at the orchard."
-    assert rare_words(text, frozenset()) == {"zorbix": False, "chiari": True}
-    assert rare_words(text, frozenset(["chiari"])) == {"zorbix": False}
+    assert SCRUBBER.examine(text, ()).rare == {"zorbix": False, "chiari": True}
+    assert SCRUBBER.examine(text, (), frozenset(["chiari"])).rare == {"zorbix": False}
 
 
 @given(st.text("aAeZ 1.-/@'\n[]林Ж\u0301é", max_size=40))
 def test_any_text_can_be_scrubbed(text):
-    assert all(0 <= start < end <= len(text) for start, end, _ in SCRUBBER.spans(text, MARKS))
+    assert all(
+        0 <= start < end <= len(text)
+        for start, end, _ in SCRUBBER.examine(text, MARKS, in_haste=True).spans
+    )
