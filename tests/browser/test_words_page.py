@@ -14,7 +14,6 @@ def test_a_manager_strikes_keeps_and_names(world, visit):
     texts.rescrub(cases := [world.case(report=report) for report in reports])
     page = visit(world.member("manager"), world.pages)
     page.get_by_role("link", name="Give the patients' names").click()
-    page.screenshot(path="/tmp/scratch-text/words.png")
     asked = []
     page.on("dialog", lambda dialog: (asked.append(dialog.message), dialog.accept()))
 
@@ -32,7 +31,6 @@ def test_a_manager_strikes_keeps_and_names(world, visit):
     expect(page.get_by_role("status")).to_contain_text("Struck")
     expect(page.locator("main")).not_to_contain_text("zorblat")
     assert "cannot be undone" in asked[0]
-    page.screenshot(path="/tmp/scratch-text/words2.png")
     world.run_jobs()
     assert [case.report for case in cases] == [
         "The aunt, [name], came. No bleed.",

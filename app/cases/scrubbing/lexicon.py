@@ -32,7 +32,8 @@ _ENDING = re.compile(
     r"|parin|xaban|gatran|grel|grelor|teplase|setron|triptan|racetam|oxetine|[ai]pine|[ai]zine"
     r"|tidine|semide|thiazide|gliptin|gliflozin|glutide|formin|caine|[as]olone|isone|asone|profen"
     r"|coxib|platin|taxel|rubicin|[ao]vir|dronate|codone|morphone|fentanil|terol|tropium|amide"
-    r"|amine|idone|idine|butrol|hexol|midol|xanol)$"
+    r"|amine|idone|idine|butrol|hexol|midol|xanol|quine|opram|ylate)$"
+    r"|(?:hydro|chlor|meth[oy]|phen[aiy]|oxy|sul(?:f|ph)[aio]|fluor|cyclo|nitro|benz[aio])[a-z]{3}"
 )
 #: Names end in these too, so they count only after the first letters of a clinical word.
 _WEAK_ENDING, _ROOT = re.compile(r"(?:al|ar|ary|ic|ia|ies|is|ive|ment|tion|um|ae|oid)$"), 6

@@ -16,6 +16,7 @@ from app.cases.scrubbing.tokens import NAME
 
 _WITHIN_NAME = re.compile(r"[ \u00a0^_'’-]")
 _AFTER_CUE = re.compile(r"[.,:]?[ \t]{0,8}\(?")
+_ABBREVIATION = re.compile("[A-Z]{2,}s|[A-Z][b-df-hj-np-tv-xz]+")
 _DEGREE = re.compile(r"M\.D\b|D\.O\b|R\.N\b")
 _AFTER_INITIAL = re.compile(r"\.? ?|\.?-")
 
@@ -42,7 +43,8 @@ def _is_introduced(passage: Passage, index: int) -> bool:
     """Whether a title, a role or a qualification beside it shows it to be a name."""
     word, before, after = passage.words[index], passage.at(index - 1), passage.at(index + 1)
     is_cued = before.folded in cues.CUES or before.is_initial
-    if not (is_cued or after.written in cues.QUALIFICATIONS) or word.written.isdigit():
+    is_qualified = after.written in cues.QUALIFICATIONS or _DEGREE.match(passage.text, after.start)
+    if not (is_cued or is_qualified) or word.written.isdigit():
         return False
     kind, is_name, is_common, _ = word.entry
     may_be = kind is Kind.UNKNOWN or (is_name and not word.is_clinical)
@@ -53,8 +55,8 @@ def _is_introduced(passage: Passage, index: int) -> bool:
         return word.folded not in cues.LINKS
     if word.folded in cues.NEVER_NAMES:
         return False
-    if after.written in cues.QUALIFICATIONS and after.gap in (" ", ", "):
-        return is_cased or (word.is_capital and may_be)
+    if is_qualified and after.gap in (" ", ", "):
+        return is_cased or (word.is_capital and (may_be or is_common))
     if not _AFTER_CUE.fullmatch(word.gap):
         return False
     if before.folded in cues.TITLES and "," not in word.gap:
@@ -109,7 +111,11 @@ def _is_name(passage: Passage, index: int) -> bool:
             passage.language != "de" and passage.is_out_of_place(index)
         )
     else:
-        is_doubted = size < 3 or passage.at(index - 1).folded in cues.BEFORE_DRUGS
+        is_doubted = (
+            size < 3
+            or _ABBREVIATION.fullmatch(word.written)
+            or passage.at(index - 1).folded in cues.BEFORE_DRUGS
+        )
         is_name = (is_name and size > 4) or (
             not _starts_foreign_sentence(passage, index) and (is_name or not is_doubted)
         )

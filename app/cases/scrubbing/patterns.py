@@ -22,6 +22,7 @@ _DATES = (
     rf"(?:{_DAY}(?P<a>[-/.]){_MONTH}(?P=a)|{_MONTH}(?P<b>[-/.]){_DAY}(?P=b))\d\d",
     rf"{_YEAR}(?:1[0-2]|0[1-9])(?:[0-2]\d|3[01])(?:\d{{4,6}})?",
     rf"(?:{_DAY} {_MONTH}|{_MONTH} {_DAY}) {_YEAR}|{_YEAR} \d\d \d\d",
+    rf"(?<![/\w]){_MONTH}/{_YEAR}(?![/\w])",
     rf"{_YEAR}[- /]{_MONTH_NAME}[- /]{_DAY}",
     rf"{_DAY}{_NTH}[-./ ]*(?:of |de )?{_MONTH_NAME}[-,/ ]*(?:de )?(?:{_YEAR}|(?<![, ])\d\d)",
     rf"{_DAY}{_NTH}[-./ ]*(?:of |de )?(?!(?-i:may)){_MONTH_NAME}(?<!\.)",
@@ -77,6 +78,12 @@ _IN_PROSE = [
         rf"[ .:#]{{0,3}}(?:(?:{_NUMBER_SIGN})[ :]{{0,2}})?"
         rf"(?<![^\W\d])(?P<it>[a-z]{{0,4}}-?\d{{3}}[\w/-]*){_NOT_MEASURED}",
         ID,
+    ),
+    # "On 2/18" may be a series and an image, and "for 3/12" three months, but these are dates.
+    (
+        r"\b(?:[Ss]ince|dated|(?:[Oo]n|[Ii]n|from)(?= (?:0\d/|\d\d?/0))) "
+        r"(?P<it>\d\d?/\d\d)(?![/\d])",
+        DATE,
     ),
     (r"\b[A-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]\b", ID),
     (rf"\b(?=[A-Z\d][A-Z\d])(?:{'|'.join(_POSTCODES)})", PLACE),

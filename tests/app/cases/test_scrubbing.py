@@ -45,6 +45,7 @@ def test_identity_is_struck_however_it_is_written(text, scrubbed):
         *("2019-06-22", "20190622", "22/06/2019", "6/22/19", "22.6.2019", "22-Jun-19", "22JUN2019"),
         *("22 June 2019", "June 22, 2019", "22nd of June", "June 2019", "22. Juni 2019"),
         *("2019年6月22日", "2019/6/22", "Jun. 22nd 2019", "3 May 2019"),
+        *("06/2019", "06/22", "22 06 2019"),
     ],
 )
 def test_dates_are_struck_in_any_spelling(day):
