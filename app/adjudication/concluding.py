@@ -59,13 +59,17 @@ def has_fresh_adjudicator(review: Review, *others: Member) -> bool:
 
 def follow(project: Project, case_ids: Collection[int]) -> None:
     """End the reviews that have their opinions, and those that have nothing left to ask."""
-    share = reviews.double_share(project)
-    for review in reviews.pending_on(case_ids):
-        given = _latest(Review.id == review.id)
+    pending = {each: _latest(Review.id == each.id) for each in reviews.pending_on(case_ids)}
+    # Once a case is half decided in full, a routine review would ask the same person again.
+    in_full = {each.case_id for each, given in pending.items() if given and each.findings is None}
+    for review, given in pending.items():
+        share, is_routine = reviews.double_share(project), review.reason == Reason.ROUTINE
         if len(given) >= reviews.places(review.case.name, review.reason, share):
             reviews.end(review)
             _act(review, given, _result(review, given, is_first=True))
-        elif reviews.is_overtaken(review):
+        elif reviews.is_overtaken(review) or (
+            is_routine and review.findings and review.case_id in in_full
+        ):
             reviews.end(review)
 
 

@@ -156,3 +156,14 @@ def test_a_masks_page_says_truly_what_the_adjudicator_did(disputed):
     disputed.decide(disputed.case, "present")
     disputed.world.run_jobs()
     assert disputed.take_dispute()
+
+
+def test_half_a_decision_in_full_takes_the_place_of_a_routine_review(world, pair):
+    case, (one, other) = read_by_three(world, ["fracture"]), pair
+    one.defer(one.next())
+    testing.queue_in_full(world.project, [case.id])
+    one.decide(one.next("test"), {"fracture": "present"}, rest_absent=True)
+    let_time_pass()
+    assert [each.next() for each in pair] == [None, None]
+    other.decide(other.next("test"), {"fracture": "present"}, rest_absent=True)
+    assert decided(case)["fracture"] == "present"
