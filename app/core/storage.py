@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import IO
 from urllib.parse import urlsplit
 
+from obstore.exceptions import GenericError
 from obstore.store import LocalStore, ObjectStore, from_url
 
 from radquorum.errors import InputError
@@ -28,6 +30,8 @@ def _remote(url: str) -> ObjectStore:
     since a person is often waiting, and a job is tried again as a whole."""
     return from_url(
         url,
+        # Objects are deleted one by one, and some stores lack the call that deletes many.
+        config={"disable_bulk_delete": True},
         client_options={
             "timeout": timedelta(days=1),
             "read_timeout": timedelta(seconds=60),
@@ -39,7 +43,10 @@ def _remote(url: str) -> ObjectStore:
 
 
 class Store:
-    """Objects by key, such as `series/ab/abcdef`. A missing key raises FileNotFoundError."""
+    """Objects by key, such as `series/ab/abcdef`.
+
+    A missing key raises FileNotFoundError. A missing bucket or folder is an outage.
+    """
 
     def __init__(self, url: str) -> None:
         parts = urlsplit(url)
@@ -60,39 +67,66 @@ class Store:
         """Where a local store keeps each object, as a file named by its key."""
         return self._folder
 
+    def _require_folder(self) -> None:
+        if self._folder and not self._folder.is_dir():
+            raise GenericError("The store's folder is gone.")
+
+    def require_present(self) -> None:
+        """Raises unless the bucket or folder itself is there."""
+        self._require_folder()
+        try:
+            self._objects.list_with_delimiter("health")
+        except FileNotFoundError as error:
+            raise GenericError("The store's bucket does not exist.") from error
+
+    @contextmanager
+    def _reaching(self) -> Iterator[ObjectStore]:
+        """A store says "not found" of a missing bucket too, and the object may then still exist."""
+        self._require_folder()
+        try:
+            yield self._objects
+        except FileNotFoundError:
+            self.require_present()
+            raise
+
     def put(self, key: str, data: bytes | Path | IO[bytes]) -> None:
         """Store an object whole or not at all, and return once it is durable."""
         size = data.stat().st_size if isinstance(data, Path) else 0
-        self._objects.put(key, data, chunk_size=max(_MIN_PART_BYTES, size // _MAX_PARTS))
+        with self._reaching() as objects:
+            objects.put(key, data, chunk_size=max(_MIN_PART_BYTES, size // _MAX_PARTS))
         if self._folder:
             for part in (Path(key), *Path(key).parents):
                 sync(self._folder / part)
 
     def get(self, key: str) -> bytes:
-        return self._objects.get(key).bytes().to_bytes()
+        with self._reaching() as objects:
+            return objects.get(key).bytes().to_bytes()
 
     def get_ranges(self, key: str, ranges: Sequence[tuple[int, int]]) -> list[bytes]:
         """The bytes of each (start, end), end excluded."""
-        parts = self._objects.get_ranges(
-            key, starts=[start for start, _ in ranges], ends=[end for _, end in ranges]
-        )
+        with self._reaching() as objects:
+            parts = objects.get_ranges(
+                key, starts=[start for start, _ in ranges], ends=[end for _, end in ranges]
+            )
         return [part.to_bytes() for part in parts]
 
     def stream(self, key: str) -> Iterator[bytes]:
-        return map(bytes, self._objects.get(key).stream(min_chunk_size=1 << 20))
+        """In small pieces, since each stalled download keeps one in memory."""
+        with self._reaching() as objects:
+            return map(bytes, objects.get(key).stream(min_chunk_size=256 << 10))
 
     def sizes(self, prefix: str | None = None) -> Iterator[tuple[str, int]]:
         """Each key under a prefix of whole path segments, with its size in bytes."""
-        for batch in self._objects.list(prefix):
-            for entry in batch:
-                yield entry["path"], entry["size"]
+        with self._reaching() as objects:
+            for batch in objects.list(prefix):
+                for entry in batch:
+                    yield entry["path"], entry["size"]
 
     def written_at(self, key: str) -> datetime:
-        return self._objects.head(key)["last_modified"]
+        with self._reaching() as objects:
+            return objects.head(key)["last_modified"]
 
     def delete(self, key: str) -> None:
         """Remove an object, if it is there."""
-        try:
-            self._objects.delete(key)
-        except FileNotFoundError:
-            return
+        with suppress(FileNotFoundError), self._reaching() as objects:
+            objects.delete(key)

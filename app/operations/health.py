@@ -45,6 +45,11 @@ def free_bytes() -> int:
     return min(shutil.disk_usage(folder).free for folder in folders if folder)
 
 
+def _store_is_there() -> bool:
+    current().store.require_present()
+    return True
+
+
 def _answer(probe: Callable[[], Any]) -> Any:
     try:
         return probe()
@@ -56,7 +61,7 @@ def parts() -> dict[str, bool]:
     idle = _answer(unserved)
     return {
         "database": idle is not None,
-        "store": _answer(lambda: list(current().store.sizes("health"))) is not None,
+        "store": bool(_answer(_store_is_there)),
         "disk": (_answer(free_bytes) or 0) >= _LEAST_FREE_BYTES,
         "worker": idle == [],
     }

@@ -1,19 +1,26 @@
 """What a test starts for itself on loopback: PostgreSQL, an S3 store and a small disk."""
 
+import json
 import logging
 import os
 import resource
 import shutil
 import subprocess
 import tempfile
+import threading
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import boto3
 import psutil
 import pytest
 import requests
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+from werkzeug import Response
+from werkzeug.serving import make_server
 
-from tests.production.processes import ROOT, free_port
+from tests.production.processes import ROOT, Process, free_port, until
 
 logging.getLogger("werkzeug").setLevel(logging.WARNING)
 
@@ -52,25 +59,93 @@ class Cluster:
         shutil.rmtree(self.folder)
 
 
-@contextmanager
-def s3_store():
-    """The settings of a new bucket on moto's server."""
-    from moto.server import ThreadedMotoServer
+def _bucket_on(port):
+    return {
+        "RADQUORUM_STORAGE_URL": f"s3://images-{port}/radquorum",
+        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
+        "AWS_ALLOW_HTTP": "true",
+        "AWS_REGION": "us-east-1",
+        "AWS_ACCESS_KEY_ID": "test",
+        "AWS_SECRET_ACCESS_KEY": "test",
+    }
 
-    server = ThreadedMotoServer("127.0.0.1", port := free_port(), verbose=False)
-    server.start()
+
+@contextmanager
+def s3_store(bulk_delete=True):
+    """The settings of a new bucket on moto's server."""
+    from moto.server import create_backend_app
+
+    moto = create_backend_app("s3")
+
+    def answer(environ, respond):
+        is_lacking = not bulk_delete and environ["QUERY_STRING"].startswith("delete")
+        return (Response(status=501) if is_lacking else moto)(environ, respond)
+
+    server = make_server("127.0.0.1", port := free_port(), answer, threaded=True)
+    threading.Thread(target=server.serve_forever, args=[0.02]).start()
     try:
         requests.put(f"http://127.0.0.1:{port}/images-{port}").raise_for_status()
-        yield {
-            "RADQUORUM_STORAGE_URL": f"s3://images-{port}/radquorum",
-            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
-            "AWS_ALLOW_HTTP": "true",
-            "AWS_REGION": "us-east-1",
-            "AWS_ACCESS_KEY_ID": "test",
-            "AWS_SECRET_ACCESS_KEY": "test",
-        }
+        yield _bucket_on(port)
     finally:
-        server.stop()
+        server.shutdown()
+
+
+@contextmanager
+def seaweed_store():
+    """The settings of a new bucket on SeaweedFS, which checks signatures as moto does not."""
+    if not (program := shutil.which("weed")):
+        pytest.skip("No weed on PATH; install SeaweedFS.")
+    ports = {
+        f"{part}.port{kind}": free_port()
+        for part in ("master", "volume", "filer", "s3")
+        for kind in ("", ".grpc")
+    }
+    settings = _bucket_on(port := ports["s3.port"])
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        # An administrator's writes would make a missing bucket.
+        identities = [
+            {"name": name, "credentials": [{"accessKey": name, "secretKey": name}], "actions": may}
+            for name, may in {"admin": ["Admin"], "test": ["Read", "Write", "List"]}.items()
+        ]
+        Path(folder, "s3.json").write_text(json.dumps({"identities": identities}))
+        options = ports | {
+            "ip": "127.0.0.1",
+            "ip.bind": "127.0.0.1",
+            "master.telemetry": "false",
+            "dir": folder,
+            "master.volumeSizeLimitMB": 64,
+            "master.raftHashicorp": "true",
+            "master.electionTimeout": "1s",
+            "volume.max": 20,
+            "s3": "true",
+            "s3.config": f"{folder}/s3.json",
+            "s3.port.iceberg": 0,
+            "s3.localSocket": f"{folder}/s3.sock",
+            "filer.localSocket": f"{folder}/filer.sock",
+        }
+        words = [f"-{name}={value}" for name, value in options.items()]
+        server = Process([program, f"-logdir={folder}", "server", *words], {"HOME": folder})
+        client = boto3.client(
+            "s3",
+            "us-east-1",
+            endpoint_url=settings["AWS_ENDPOINT_URL"],
+            aws_access_key_id="admin",
+            aws_secret_access_key="admin",
+            config=Config(retries={"total_max_attempts": 1}, defaults_mode="legacy"),
+        )
+
+        def make_bucket():
+            assert server.is_alive, "".join(server.lines)
+            with suppress(BotoCoreError, ClientError):
+                return client.create_bucket(Bucket=f"images-{port}")
+
+        try:
+            until(make_bucket)
+            listening = psutil.Process(server.child.pid).net_connections()
+            assert {each.laddr.ip for each in listening} == {"127.0.0.1"}
+            yield settings
+        finally:
+            server.kill()
 
 
 class SmallDisk:
