@@ -12,26 +12,26 @@ from app.cases import cases
 from app.core import db, jobs
 from app.core.errors import ConflictError
 from app.imaging.geometry import Geometry
-from app.imaging.masks.mask import Mask, ProbabilityMap, corner_of, grid_of, union
+from app.imaging.masks.fused import fuse_masks
 from app.localisation import answers, objects, sides
 from app.localisation.models import Answer, Laterality, Outcome, Stage, Target
 from app.localisation.settings import LocalisationSettings
 from app.projects.models import Project
-from consensus import masks
 
 
 def run(job: jobs.Run) -> dict[str, int]:
-    return {"fused": fuse_waiting(db.session().get_one(Project, job.project_id))}
+    return {"fused": fuse_waiting(db.session().get_one(Project, job.project_id), job.progress)}
 
 
-def fuse_waiting(project: Project) -> int:
+def fuse_waiting(project: Project, progress: jobs.Watcher = lambda *_: None) -> int:
     query = select(Target).filter_by(project_id=project.id, is_positive=True, stage=Stage.FUSING)
     waiting = db.session().scalars(query.order_by(Target.id)).all()
     # Noted before the sides are fitted, so that an answer that comes meanwhile is noticed.
     given = {target.id: answers.counted(target) for target in waiting}
     agreed = sides.agree(project, {target.id for target in waiting if target.needs_side})
     failures = []
-    for target in waiting:
+    for done, target in enumerate(waiting):
+        progress(done, len(waiting), "Fusing")
         try:
             _fuse(target, given[target.id], *agreed.get(target.id, (None, None)))
         except Exception as error:  # One damaged mask must not keep the others waiting.
@@ -42,17 +42,14 @@ def fuse_waiting(project: Project) -> int:
 
 
 class _Fused:
-    """The masks of some answers, fused and compared in the box that holds them all."""
+    """The masks of some answers, fused and compared."""
 
     def __init__(self, drawn: Sequence[Answer], geometry: Geometry, method: str) -> None:
         each = [objects.mask_at(str(answer.mask_key)) for answer in drawn]
-        box = union(each).box
-        arrays, grid = [mask.to_array(box) for mask in each], grid_of(geometry).crop(box)
-        fusion, corner = masks.fuse(arrays, method=method, grid=grid), corner_of(box)
-        self.mask = Mask.from_array(fusion.mask, geometry.shape, corner)
-        self.probability = ProbabilityMap.from_array(fusion.probability, geometry.shape, corner)
+        fused = fuse_masks(each, geometry, method)
+        self.mask, self.probability = fused.mask, fused.probability
         self.sensitivity = dict(
-            zip((answer.id for answer in drawn), fusion.sensitivity.tolist(), strict=True)
+            zip((answer.id for answer in drawn), fused.sensitivity, strict=True)
         )
         self.pairs: list[dict[str, Any]] = [
             {
@@ -63,15 +60,15 @@ class _Fused:
                 "dice": pair.dice,
                 "surface_distance_mm": pair.distance and asdict(pair.distance),
             }
-            for pair in masks.compare(arrays, grid)
+            for pair in fused.pairs
         ]
         self.lone_lesions: list[dict[str, Any]] = [
             {
                 "reader": drawn[lesion.reader].member.pseudonym,
                 "volume_ml": lesion.volume_mm3 / 1000,
-                "voxel": [index + start for index, start in zip(lesion.voxel, corner, strict=True)],
+                "voxel": list(lesion.voxel),
             }
-            for lesion in masks.find_lone_lesions(arrays, grid)
+            for lesion in fused.lone_lesions
         ]
 
     def mark(self, answer: Answer) -> None:
