@@ -16,7 +16,7 @@ from gunicorn.app.base import BaseApplication
 
 from app import connections
 from app.operations import generations, logs
-from app.worker import LocalWorker, up_to_date, worker  # noqa: F401
+from app.worker import LocalWorker, up_to_date
 from config import DEFAULT_PORT
 from radquorum.errors import InputError
 

@@ -145,7 +145,8 @@ def _has_running_twin(kind: str, project_id: int | None, arguments: dict[str, An
 def _start(job: Job, watcher: Watcher | None) -> Run:
     job.state, job.due_at = JobState.RUNNING, now() + _silence()
     job.attempts += 1
-    running = Run(job.id, job.project_id, job.arguments, watcher, attempt=job.attempts)
+    job.done, job.total, job.stage = position = (0, None, "Started")
+    running = Run(job.id, job.project_id, job.arguments, watcher, position, job.attempts)
     _here[job.id, job.attempts] = running
     return running
 
