@@ -67,3 +67,21 @@ def test_a_table_imports_its_good_rows_and_names_the_others(team, cli, tmp_path)
     again = f"{case.name},Acute subdural haematoma,Ann,b.nii"
     table.write_text(f"case,finding,reader,file\n{case.name},{BLEED},ann,a.nii\n{again}")
     assert "rows 2 and 3" in cli("masks", "import", "head", "--table", table, status=1).stderr
+
+
+def test_the_page_takes_a_segments_name_and_says_when_a_mask_is_unused(world, team, tmp_path):
+    case, layers = world.case(brain()), [block().to_array(), block(4).to_array()]
+    path = write_slicer(tmp_path / "a.nrrd", geometry_of(case), layers, [("a", 0, 1), ("b", 1, 1)])
+    form = {"case": case.name, "finding": BLEED, "reader": "ann", "label": "b"}
+    with path.open("rb") as file:
+        team.manager.post("/projects/head/masks/import", data=form | {"file": file})
+    page = team.manager.get("/projects/head/masks").text
+    assert "is not positive on this case" in page
+    assert "Imported" not in page
+
+
+def test_a_mask_past_the_limits_is_not_submitted(team, monkeypatch):
+    monkeypatch.setattr("app.imaging.masks.mask.MAX_MARKED_VOXELS", block().count - 1)
+    team.positive()
+    response = team.put(0, team.take(0)["assignment"], block(), side="left")
+    assert (response.status_code // 100, "the limit is 287" in response.text) == (4, True)
