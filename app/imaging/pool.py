@@ -24,10 +24,12 @@ def _work(function: Callable[[Item, Opener], Result], item: Item) -> Result:
     return function(item, _workers_opener)
 
 
-def _end_with_parent() -> None:
-    """A worker would otherwise wait for ever once its parent has been killed."""
+def _start_worker() -> None:
+    # Each core has a worker already, and NumPy's own threads would only spin while it loads.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
     def watch() -> None:
+        """A worker would otherwise wait for ever once its parent has been killed."""
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(1)
@@ -56,7 +58,7 @@ class Pool:
     def _submit(self, function: Callable[[Item, Opener], Result], item: Item) -> Future[Result]:
         # Forking is unsafe here: the caller has threads and database connections.
         self._executor = self._executor or ProcessPoolExecutor(
-            self.workers, multiprocessing.get_context("spawn"), _end_with_parent
+            self.workers, multiprocessing.get_context("spawn"), _start_worker
         )
         try:
             return self._executor.submit(_work, function, item)

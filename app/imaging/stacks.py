@@ -164,6 +164,8 @@ def find_gap(stack: Stack) -> tuple[int, bool] | None:
     Unequal gaps alone prove nothing: many protocols change their spacing above the skull base.
     """
     gaps = np.diff(heights(stack)).tolist()
+    if not gaps or max(gaps) <= 1.1 * min(gaps):
+        return None
     numbers = [frame.number for frame in stack if frame.number is not None]
     numbered = len(set(numbers)) == len(stack)
     unbroken = numbered and max(numbers) - min(numbers) == len(stack) - 1
