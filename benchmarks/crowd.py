@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +36,13 @@ class Crowd:
     def findings(self) -> list[str]:
         return LEAVES[: len(self.prevalence)]
 
+    @property
+    def f1(self) -> np.ndarray:
+        """(reader,) micro-averaged."""
+        hits = self.sensitivity @ self.prevalence
+        alarms = self.false_positive @ (1 - self.prevalence)
+        return 2 * hits / (hits + alarms + self.prevalence.sum())
+
     def truth(self, rng: np.random.Generator, cases: int) -> np.ndarray:
         return rng.random((cases, len(self.prevalence))) < self.prevalence
 
@@ -52,16 +59,11 @@ def past_the_gate(readers: int, findings: int, seed: int) -> Crowd:
     work = simulate(1, readers=10 * readers, seed=seed)
     ranks = (np.arange(findings) + 0.5) * len(work.prevalence) / findings
     chosen = np.sort(np.argsort(work.prevalence)[ranks.astype(int)])
-    work = replace(
-        work,
-        prevalence=work.prevalence[chosen],
-        sensitivity=work.sensitivity[:, chosen],
-        false_positive=work.false_positive[:, chosen],
+    crowd = Crowd(
+        work.prevalence[chosen], work.sensitivity[:, chosen], work.false_positive[:, chosen]
     )
-    hits = work.sensitivity @ work.prevalence
-    f1 = 2 * hits / (hits + work.prevalence.sum() + work.false_positive @ (1 - work.prevalence))
-    kept = np.flatnonzero(f1 > 0.5)[:readers]
-    return Crowd(work.prevalence, work.sensitivity[kept], work.false_positive[kept])
+    kept = np.flatnonzero(crowd.f1 > 0.5)[:readers]
+    return Crowd(crowd.prevalence, crowd.sensitivity[kept], crowd.false_positive[kept])
 
 
 def names(chosen: np.ndarray) -> list[str]:

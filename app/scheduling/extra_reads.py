@@ -1,14 +1,7 @@
-"""Giving a case more than the least number of reads, while it is doubtful and the budget lasts.
+"""Giving a case more than the least number of reads, where `policy` says so."""
 
-A case is considered each time its panel fills. With a budget of b extra reads a case, a share
-b / (1 + b) of those can be granted, so the bar is that upper quantile of the latest expected
-errors. Money in hand lowers the bar and overspending raises it, which spreads the budget evenly
-over the project.
-"""
-
-from math import ceil
-
-from sqlalchemy import Select, func, select
+from sqlalchemy import ColumnElement, Select, exists, func, select
+from sqlalchemy.orm import aliased
 
 from app.cases import cases
 from app.cases.models import Case, Use
@@ -16,6 +9,7 @@ from app.core import db, jobs
 from app.core.chunks import in_chunks
 from app.projects.models import Project
 from app.reading.panels import PanelSettings
+from app.scheduling import policy
 from app.scheduling.models import ExtraReads, Ledger
 from app.scheduling.settings import ExtraReadSettings
 from app.scoring.models import CaseSummary
@@ -23,9 +17,6 @@ from app.work import offers, tasks
 from app.work.models import Kind, Task
 
 REVIEW = "extra-reads"
-_REMEMBERED, _ENOUGH_TO_RANK = 200, 10
-#: A surplus or a debt is worked off over about this many cases.
-_HORIZON = 200
 _CASES_A_TURN, _QUICK_TO_COUNT = 20, 5000
 
 
@@ -41,15 +32,6 @@ def _ledger(project: Project) -> Ledger:
         ledger = Ledger(project_id=project.id, cases=0, reached=0, spent=0, recent=[])
         db.session().add(ledger)
     return ledger
-
-
-def _bar(ledger: Ledger, budget: float) -> float:
-    if len(ledger.recent) < _ENOUGH_TO_RANK:
-        return 0.0
-    horizon = min(_HORIZON, max(ledger.cases - ledger.reached, _ENOUGH_TO_RANK))
-    rate = max(budget + (budget * ledger.reached - ledger.spent) / horizon, 0)
-    ranked = [*sorted(ledger.recent), float("inf")]
-    return float(ranked[int(len(ledger.recent) / (1 + rate))])
 
 
 def _has_a_reader_left(panel: Task) -> bool:
@@ -75,9 +57,9 @@ def _count_new_cases(project: Project, ledger: Ledger) -> None:
 def _grant(project: Project, ledger: Ledger, panel: Task) -> bool:
     """One more place, if the budget and the crowd allow it."""
     settings = ExtraReadSettings.of(project)
-    if ledger.spent + 1 > settings.budget * ledger.cases:
+    if not policy.can_afford(ledger, settings):
         _count_new_cases(project, ledger)
-    if ledger.spent + 1 > settings.budget * ledger.cases or not _has_a_reader_left(panel):
+    if not (policy.can_afford(ledger, settings) and _has_a_reader_left(panel)):
         return False
     extra = _extra(panel)
     extra.granted, extra.panel_size = extra.granted + 1, panel.done + 1
@@ -98,11 +80,10 @@ def consider(case: Case, summary: CaseSummary) -> None:
     if (extra := _extra(panel)).considered_at == panel.done:
         return
     extra.considered_at = panel.done
-    ledger, error = _ledger(case.project), summary.expected_error
+    ledger = _ledger(case.project)
     ledger.reached += is_first and panel.done == PanelSettings.of(case.project).reads
-    if error > settings.least_error and error >= _bar(ledger, settings.budget):
+    if policy.weigh(ledger, settings, summary.expected_error):
         _grant(case.project, ledger, panel)
-    ledger.recent = [*ledger.recent[1 - _REMEMBERED :], round(error, 4)]
 
 
 def consider_again(panel: Task) -> None:
@@ -123,34 +104,47 @@ def _take_back(project: Project) -> None:
                 cases.note_changes(project.id, [panel.case_id])
 
 
-def review(project: Project) -> int:
-    """After a change of settings: take back the places that nobody has begun, and share what the
-    budget allows among the finished cases, the most doubtful first. Returns how many got one."""
-    session, least = db.session(), PanelSettings.of(project).reads
-    _take_back(project)
-    settings, live = ExtraReadSettings.of(project), db.count(panels(project))
-    reached = db.count(panels(project).where(Task.done >= least))
-    with db.writing():
-        ledger = _ledger(project)
-        ledger.cases, ledger.reached, ledger.spent = live, reached, spent(project)
-    # The rest is kept for those of these cases that are still doubtful afterwards.
-    share = max(settings.budget * reached - ledger.spent, 0) / (1 + settings.budget)
+def _share(project: Project, *conditions: ColumnElement[bool]) -> int:
+    """Share what is in hand among the finished cases, the most doubtful first.
+
+    Returns how many got another read.
+    """
+    session, settings = db.session(), ExtraReadSettings.of(project)
+    ledger = session.get(Ledger, project.id, populate_existing=True)
+    if ledger is None or not (number := policy.second_looks(ledger, settings)):
+        return 0
     doubtful = (
         panels(project)
         .join(CaseSummary, CaseSummary.case_id == Task.case_id)
         .where(Task.done >= Task.wanted, Task.done < settings.most, CaseSummary.is_ready)
         .where(CaseSummary.expected_error > settings.least_error)
-        .with_only_columns(Task.id)
+        .where(offers.anyone_may_join(project.id, Kind.PANEL), *conditions)
         .order_by(CaseSummary.expected_error.desc())
     )
-    rows, granted = session.scalars(doubtful.limit(ceil(share))).all(), 0
-    for some in in_chunks(rows, _CASES_A_TURN):
+    ranked, granted = session.scalars(doubtful.with_only_columns(Task.id).limit(number)).all(), 0
+    for some in in_chunks(ranked, _CASES_A_TURN):
         with db.writing():
-            for task_id in some:
-                panel = session.get_one(Task, task_id)
-                if panel.done == panel.wanted and _grant(project, _ledger(project), panel):
-                    granted += 1
+            for panel in session.scalars(doubtful.where(Task.id.in_(some))).all():
+                granted += _grant(project, _ledger(project), panel)
     return granted
+
+
+def look_again(project: Project) -> int:
+    """After a refit. It leaves cases that have gone on to later work, which would have to wait."""
+    later = aliased(Task)
+    begun = later.kind.not_in((Kind.PANEL, Kind.REREAD)), later.taken > 0
+    return _share(project, ~exists().where(later.case_id == Task.case_id, *begun))
+
+
+def review(project: Project) -> int:
+    """After a change of settings: take back the places that nobody has begun, and share anew."""
+    _take_back(project)
+    least, live = PanelSettings.of(project).reads, db.count(panels(project))
+    reached = db.count(panels(project).where(Task.done >= least))
+    with db.writing():
+        ledger = _ledger(project)
+        ledger.cases, ledger.reached, ledger.spent = live, reached, spent(project)
+    return _share(project)
 
 
 def spent(project: Project) -> int:

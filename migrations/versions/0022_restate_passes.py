@@ -1,4 +1,4 @@
-"""Earlier passes come to say what they covered, and extra reads are ranked on a new scale."""
+"""The note of each earlier pass comes to say how many findings its cases covered."""
 
 from datetime import UTC, datetime
 
@@ -10,7 +10,6 @@ down_revision = "0021"
 
 
 def upgrade() -> None:
-    op.execute("UPDATE extra_read_ledgers SET recent = '[]'")
     new = sa.text(
         "INSERT INTO jobs "
         "(kind, project_id, actor, arguments, state, attempts, done, stage, created_at, due_at) "
