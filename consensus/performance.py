@@ -14,6 +14,7 @@ import numpy as np
 from consensus.expectation import Expectation
 from consensus.model import Rates
 from consensus.odds import TINY
+from consensus.threads import in_threads
 
 _Z = 1.959964
 # The prior precision of a column's logit rates under pooling, and a faint one without.
@@ -113,15 +114,18 @@ def _lost_information(
     panels = expect.panels
     weight = panels.weight.astype(np.float32)
     hits, alarms = (rate[panels.reader].astype(np.float32) * weight for rate in (hit, alarm))
-    lost = np.zeros((panels.shape[1], 3, 3))
-    for block in panels.blocks():
+
+    def in_block(block: slice) -> np.ndarray:
+        lost = np.zeros((panels.shape[1], 3, 3))
         score = expect.fix_known(block, np.nan_to_num(posterior(block)))
         doubt = (score * (1 - score)).astype(np.float32)
         slopes = [1, panels.total(block, -hits, weight), panels.total(block, alarms, -weight)]
         for row, column in zip(*np.triu_indices(3), strict=True):
-            lost[:, row, column] += (doubt * slopes[row] * slopes[column]).sum(0)
+            lost[:, row, column] = (doubt * slopes[row] * slopes[column]).sum(0)
             lost[:, column, row] = lost[:, row, column]
-    return lost
+        return lost
+
+    return sum(in_threads(in_block, list(panels.blocks())), np.zeros((panels.shape[1], 3, 3)))
 
 
 def wilson(rate: np.ndarray, trials: np.ndarray) -> Estimate:

@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
+import numpy as np
 from sqlalchemy import Row, Text, select, type_coerce, update
 
 from app.cases.models import Case, Status, Use
@@ -18,6 +20,10 @@ from app.reading.models import AskedSet, Read
 from app.reading.panels import PanelSettings
 from app.work import imported
 from app.work.models import Purpose
+from consensus import Reads
+from consensus.names import distinct, positions
+from radquorum.errors import InputError
+from radquorum.tables.header import shown
 
 _CHECKED_AT_ONCE = 2000
 _COLUMNS = ("assignment_id", "case_id", "member_id", "findings", "asked_id", "revision", "counted")
@@ -43,8 +49,47 @@ class ImportedRead(NamedTuple):
         return ImportedRead(self.reader, ticked, self.asked | earlier.asked)
 
 
-#: By the case's row id.
-ByCase = Mapping[int, Sequence[ImportedRead]]
+class TableOfReads:
+    """A table's reads, held as columns: an object for each would slow every garbage collection.
+
+    In a project a reader has one read of a case, so repeats that disagree are refused.
+    """
+
+    def __init__(self, given: Reads, name: str) -> None:
+        given = given.with_findings(sorted(given.findings))
+        findings = np.array(given.findings, object)
+        ticks = findings[given.tick_finding].tolist()
+        ends = np.searchsorted(given.tick_read, np.arange(len(given.case) + 1)).tolist()
+        self._name, self._row = name, positions(given.cases)
+        self._starts = np.searchsorted(given.case, np.arange(len(given.cases) + 1)).tolist()
+        self._columns = (
+            np.array(given.readers, object)[given.reader],
+            np.array([";".join(ticks[start:end]) for start, end in pairwise(ends)], object),
+            np.array([frozenset(findings[row]) for row in given.asked_sets])[given.asked],
+        )
+        again = (np.diff(given.case) == 0) & (np.diff(given.reader) == 0)
+        self._joined: dict[str, list[ImportedRead]] = {}
+        for at in distinct(given.case[1:][again]):
+            self._joined[given.cases[at]] = self._join(given.cases[at])
+
+    def of(self, case: str) -> list[ImportedRead]:
+        rows = slice(*self._starts[(row := self._row[case]) : row + 2])
+        readers, ticked, asked = self._columns
+        return self._joined.get(case) or list(
+            map(ImportedRead, readers[rows], ticked[rows], asked[rows])
+        )
+
+    def _join(self, case: str) -> list[ImportedRead]:
+        joined: dict[str, ImportedRead] = {}
+        for read in self.of(case):
+            earlier = joined.get(read.reader, read)
+            if differing := read.differences(earlier):
+                raise InputError(
+                    f"In {self._name}, {shown(read.reader)} has two answers on {min(differing)} "
+                    f"for case {shown(case)}. A reader reads a case once: keep one."
+                )
+            joined[read.reader] = read.over(earlier)
+        return list(joined.values())
 
 
 def _earlier(case_ids: Collection[int]) -> dict[tuple[int, str], tuple[Row[Any], ImportedRead]]:
@@ -62,10 +107,13 @@ def _earlier(case_ids: Collection[int]) -> dict[tuple[int, str], tuple[Row[Any],
     }
 
 
-def check_amendments(project: Project, by_case: ByCase) -> None:
-    """Refuse reads for cases that can have none, and changes to an adjudicated case's reads."""
+def check_amendments(project: Project, named: Mapping[int, str], table: TableOfReads) -> None:
+    """Refuse reads for cases that can have none, and changes to an adjudicated case's reads.
+
+    `named` has the table's name for each case, by its row id.
+    """
     session = db.session()
-    for batch in in_chunks(by_case, _CHECKED_AT_ONCE):
+    for batch in in_chunks(named, _CHECKED_AT_ONCE):
         closed = (Case.use != Use.LIVE) | Case.status.in_([Status.RELATED, Status.ERASED])
         if name := session.scalar(select(Case.name).where(Case.id.in_(batch), closed).limit(1)):
             raise ConflictError(
@@ -74,7 +122,8 @@ def check_amendments(project: Project, by_case: ByCase) -> None:
             )
         decided = session.scalars(select(Ruling.case_id).where(Ruling.case_id.in_(batch))).all()
         for (case_id, reader), (_, before) in _earlier(decided).items():
-            if any(new.reader == reader and new.differences(before) for new in by_case[case_id]):
+            given = table.of(named[case_id])
+            if any(new.reader == reader and new.differences(before) for new in given):
                 name = session.get_one(Case, case_id).name
                 raise ConflictError(
                     f"Case {name} has been adjudicated, so {reader}'s read of it can no "
@@ -82,12 +131,17 @@ def check_amendments(project: Project, by_case: ByCase) -> None:
                 )
 
 
-def store_reads(project: Project, by_case: ByCase, members: Mapping[str, int]) -> Counter[str]:
+def store_reads(
+    project: Project, by_case: Mapping[int, Sequence[ImportedRead]], members: Mapping[str, int]
+) -> Counter[str]:
     """Add the reads that are new, and revise those that the table extends or corrects."""
     with db.writing() as session:
         earlier, asked_id = _earlier(list(by_case)), cache(reads.asked_set_id)
         left_out = select(Member.id).filter_by(project_id=project.id)
         excluded = set(session.scalars(left_out.where(Member.excluded_because.is_not(None))))
+        # A patient may be erased while a long import runs.
+        still_there = select(Case.id).where(Case.id.in_(by_case), Case.status != Status.ERASED)
+        by_case = {case_id: by_case[case_id] for case_id in sorted(session.scalars(still_there))}
         new, said, rows, replaced = [], [], [], []
         for case_id, given in by_case.items():
             for read in given:

@@ -7,10 +7,7 @@ import that is cut short can simply be repeated.
 import secrets
 from collections import Counter
 from collections.abc import Callable, Mapping
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from app.cases import matching
 from app.core import audit, db, jobs
@@ -22,7 +19,7 @@ from app.projects import members
 from app.projects.models import Project
 from app.projects.ontologies import versions
 from app.scoring import runs
-from app.scoring.imported import ImportedRead, check_amendments, store_reads
+from app.scoring.imported import TableOfReads, check_amendments, store_reads
 from consensus import Reads
 from consensus.names import distinct
 from ontology import Ontology, OntologyError
@@ -37,7 +34,7 @@ if TYPE_CHECKING:
 KIND = "import-reads"
 MOST_BYTES = 256 << 20
 MOST_READERS, LONGEST_NAME = 5000, 200
-_CASES_IN_BATCH = 250
+_CASES_IN_BATCH = 100
 
 
 def import_reads(
@@ -56,20 +53,22 @@ def import_reads(
     table, skipped = open_votes(source, name, findings=True), set[str]()
     reads = _parse(table, versions.tree(project), asked, skipped if skip_unknown else None)
     patients = _patients(table)
-    by_case = _by_case(reads, table.name)
-    known = matching.match_cases(project, by_case)
+    by_case = TableOfReads(reads, table.name)
+    cases = [reads.cases[at] for at in distinct(reads.case)]
+    del table
+    known = matching.match_cases(project, cases)
     _refuse_twins(known)
-    check_amendments(project, {known[case]: by_case[case] for case in known})
+    check_amendments(project, {id_: case for case, id_ in known.items()}, by_case)
     progress(0, None, "Making cases")
-    unmatched = [case for case in by_case if case not in known]
+    unmatched = [case for case in cases if case not in known]
     case_ids = known | matching.ensure_cases(project, unmatched, patients)
     readers = [reads.readers[at] for at in distinct(reads.reader)]
     with db.writing():
         reader_ids = {reader: members.imported(project, reader).id for reader in sorted(readers)}
-    counts, cases, turns = Counter(added=0, revised=0, unchanged=0), list(by_case), Turns()
+    counts, turns = Counter(added=0, revised=0, unchanged=0), Turns()
     for numbers in turns.batches(range(len(cases)), _CASES_IN_BATCH):
         progress(numbers[0], len(cases), "Storing the reads")
-        batch = {case_ids[cases[at]]: by_case[cases[at]] for at in numbers}
+        batch = {case_ids[cases[at]]: by_case.of(cases[at]) for at in numbers}
         with turns.writing():
             counts.update(store_reads(project, batch, reader_ids))
     result = {
@@ -80,7 +79,7 @@ def import_reads(
         **counts,
     }
     audit.record("reads.imported", project.name, project.id, **result)
-    del table, reads, by_case
+    del reads, by_case
     runs.refit(project, progress)
     return result | {"skipped_findings": sorted(skipped)}
 
@@ -129,29 +128,6 @@ def _patients(table: "Table") -> dict[str, str]:
     why = "differs from an earlier row of the same case. Correct one."
     pairs.refuse(~pairs.text("case").is_first_distinct(), "patient", why)
     return dict(pairs.frame.select("case", "patient").iter_rows())
-
-
-def _by_case(reads: Reads, table: str) -> dict[str, list[ImportedRead]]:
-    """In a project a reader has one read of a case, so repeats must agree."""
-    reads = reads.with_findings(sorted(reads.findings))
-    findings = np.array(reads.findings, object)
-    sets = [frozenset(findings[row]) for row in reads.asked_sets]
-    ticks = findings[reads.tick_finding].tolist()
-    starts = np.searchsorted(reads.tick_read, np.arange(len(reads.case) + 1)).tolist()
-    by_case: dict[str, list[ImportedRead]] = {}
-    columns = reads.case.tolist(), reads.reader.tolist(), reads.asked.tolist(), pairwise(starts)
-    for case, reader, asked, (start, end) in zip(*columns, strict=True):
-        read = ImportedRead(reads.readers[reader], ";".join(ticks[start:end]), sets[asked])
-        given = by_case.setdefault(reads.cases[case], [])
-        if given and given[-1].reader == read.reader:
-            if differing := read.differences(earlier := given.pop()):
-                raise InputError(
-                    f"In {table}, {shown(read.reader)} has two answers on {min(differing)} for "
-                    f"case {shown(reads.cases[case])}. A reader reads a case once: keep one."
-                )
-            read = read.over(earlier)
-        given.append(read)
-    return by_case
 
 
 def _refuse_twins(known: Mapping[str, int]) -> None:

@@ -17,6 +17,7 @@ from app.scoring.models import ConsensusRun
 from app.scoring.votes import Answers, Layout
 from consensus import Reads
 from consensus.model import arrange
+from consensus.threads import in_threads
 
 POSITIVE_ABOVE = 0.5
 #: A positive parent with no positive child is short of an answer, however sure its own score.
@@ -151,10 +152,13 @@ def compute(
         np.empty(shape, np.float32),
         layout.below,
     )
-    for block in panels.blocks():
+
+    def fill(block: slice) -> None:
         asked, ticked = (each[live] for each in panels.tally(block))
         scores.votes[block], scores.ticks[block] = asked, ticked
         _weigh(scores, block, hierarchy.highest_child(score[block])[live])
+
+    list(in_threads(fill, list(panels.blocks())))
     return scores
 
 

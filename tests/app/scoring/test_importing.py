@@ -12,7 +12,7 @@ from app.decisions import decisions
 from app.decisions.models import Verdict
 from app.reading import reads
 from app.reading.models import Read
-from app.scoring import runs, scores
+from app.scoring import importing, runs, scores
 from app.scoring.models import CaseSummary
 from app.work import tasks
 from app.work.models import Kind
@@ -148,3 +148,14 @@ def test_cases_without_images_are_listed_by_doubt_and_parents_rate_their_readers
     page = manager.get(f"{world.pages}/consensus").text
     assert page.index(">CT-2<") < min(page.index(">CT-1<"), page.index(">CT-3<"))
     assert runs.figures(runs.latest(world.project)).overall.votes.tolist() == [3, 3, 3]
+
+
+def test_a_case_that_is_erased_during_an_import_gets_no_reads(world):
+    def erase_one(_done, _total, step):
+        if step == "Storing the reads":
+            with db.writing():
+                cases.find(world.project, "7").status = Status.ERASED
+
+    result = importing.import_reads(world.project, WIDE.encode(), name="t.csv", progress=erase_one)
+    assert result["added"] == 3
+    assert set(db.session().scalars(select(Case.name).join(Read))) == {"007"}
