@@ -27,7 +27,17 @@ class _Kept(threading.local):
     """A compressor for each thread, since setting one up for every slice is slow."""
 
     def __init__(self) -> None:
-        self.compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+        # Residuals are noise, in which a search for repeats finds only runs of zeros. The least
+        # search takes half the time of level 1, and gives no more bytes.
+        least_search = zstandard.ZstdCompressionParameters(
+            strategy=zstandard.STRATEGY_FAST,
+            window_log=19,
+            hash_log=8,
+            min_match=7,
+            write_checksum=True,
+            write_content_size=True,
+        )
+        self.compressor = zstandard.ZstdCompressor(compression_params=least_search)
 
 
 _kept = _Kept()
