@@ -19,6 +19,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import psutil
+import requests
 from sqlalchemy import select
 
 from app.accounts import credentials
@@ -33,7 +34,7 @@ from tests.production.stalling import half_a_form, head, stalled
 from tests.world import World
 
 STALLED, READS, WARM_UP, PATIENCE_SECONDS = 200, 100, 20, 10
-SERIES_BYTES = 24 << 20
+SERIES_BYTES, UPLOAD_BYTES = 24 << 20, 128 << 20
 OURS = "from app.cli import main; main()"
 PLAIN = f"""
 from app import connections as it
@@ -88,12 +89,21 @@ def measure(program: str) -> list[float]:
         series = db.session().scalars(select(Series).filter_by(case_id=first.id)).one()
         current().store.put(series.key, io.BytesIO(bytes(SERIES_BYTES)))
         shown = world.client(world.member("manager")).get(f"{world.api}/cases/{first.name}").json
-        download = head("GET", shown["material"]["series"][0]["url"], manager)
+        path = shown["material"]["series"][0]["url"]
+        download, signed = head("GET", path, manager), {"Authorization": f"Bearer {manager}"}
         with serving(program, Path(folder)) as (port, server):
             read_cases(port, world.api, labellers[0], WARM_UP)
             before = cpu_seconds(server)
             read_cases(port, world.api, labellers[1], READS)
             cpu = (cpu_seconds(server) - before) / READS
+            site, before = f"http://127.0.0.1:{port}", cpu_seconds(server)
+            files = {"files": ("large.zip", bytes(UPLOAD_BYTES))}
+            sent = requests.post(f"{site}{world.api}/imports", files=files, headers=signed)
+            sent.raise_for_status()
+            uploading, before = cpu_seconds(server) - before, cpu_seconds(server)
+            for _ in range(10):
+                assert len(requests.get(site + path, headers=signed).content) == SERIES_BYTES
+            downloading = (cpu_seconds(server) - before) / 10
             with stalled(port, [download, half_a_form()] * STALLED) as clients:
                 try:
                     for client in clients[::2]:
@@ -103,16 +113,18 @@ def measure(program: str) -> list[float]:
                     print("Not every download began.", file=sys.stderr)
                 slowest = max(read_cases(port, world.api, labellers[2], READS))
                 memory = sum(each.memory_full_info().pss for each in (server, *server.children()))
-    return [1000 * cpu, slowest, memory / 2**20]
+    return [1000 * cpu, slowest, memory / 2**20, 1000 * uploading, 1000 * downloading]
 
 
 def main() -> None:
-    (cpu, slowest, memory), plain = measure(OURS), measure(PLAIN)
+    (cpu, slowest, memory, up, down), plain = measure(OURS), measure(PLAIN)
     beside = f"beside {STALLED} stalled downloads and {STALLED} half-sent forms"
     rows = [
         Row("Server CPU for a next and a submit", cpu, "ms", plain[0]),
         Row(f"Slowest call {beside}", slowest, "s", plain[1], "under 1 s", slowest < 1),
         Row("The server's memory meanwhile", memory, "MB", plain[2]),
+        Row(f"Server CPU for an upload of {UPLOAD_BYTES >> 20} MiB", up, "ms", plain[3]),
+        Row(f"Server CPU for a series of {SERIES_BYTES >> 20} MiB", down, "ms", plain[4]),
     ]
     print_table("Slow clients", rows, peer="Plain threads")
 

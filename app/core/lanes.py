@@ -35,6 +35,7 @@ KINDS = {
     "localisation.fuse": Kind("Fuse sides and masks", Lane.SHORT),
     "rereads": Kind("Open cases for reading again", Lane.SHORT),
     "reserve": Kind("Reserve patients for testing", Lane.SHORT),
+    "restate-passes": Kind("Check labellers' passes against the tree", Lane.SHORT),
     "top-up-test-set": Kind("Top up the test set", Lane.SHORT),
     "workflow": Kind("Update the queues", Lane.SHORT),
     "analysis": Kind("Run an analysis", Lane.BULK, may_cancel=True),

@@ -120,7 +120,7 @@ def test_a_worker_that_was_taken_for_dead_can_no_longer_write(app, world):
     world.run_jobs()
     resumed.set()
     thread.join()
-    assert [job.result for job in jobs_in(JobState.DONE)] == [2]
+    assert db.session().get(Job, job_id).result == 2
     written = select(AuditEvent.subject).filter_by(action="test.written")
     assert db.session().scalars(written).all() == ["2"]
 

@@ -57,4 +57,6 @@ def test_a_change_outside_the_writer_s_turn_is_refused(world):
 def test_a_frame_has_the_same_types_on_both_databases(world):
     job = jobs.submit("test-divide", world.project.id, by=1)
     columns = (Job.id, Job.state, Job.created_at, Job.finished_at, (Job.done == 0).label("new"))
-    assert frame(select(*columns)).rows() == [(job.id, "queued", job.created_at, None, True)]
+    assert frame(select(*columns).filter_by(id=job.id)).rows() == [
+        (job.id, "queued", job.created_at, None, True)
+    ]

@@ -1,6 +1,7 @@
 """Twins, cancelling and handing back, with a handler that waits to be let go."""
 
 import io
+import json
 import threading
 from contextlib import contextmanager
 from queue import Queue
@@ -46,7 +47,8 @@ class Held:
 
 
 @pytest.fixture
-def held(app, monkeypatch):
+def held(app, world, monkeypatch):
+    world.run_jobs()
     monkeypatch.setitem(jobs._handlers, "pack-release", handler := Held(app))
     return handler
 
@@ -148,3 +150,13 @@ def test_what_cannot_be_cancelled(app, world, held):
     assert [answer.status_code for answer in answers] == [409, 409, 404]
     assert not db.count(select(Job).filter_by(state=JobState.FAILED))
     assert manager.get(f"{world.api}/jobs?state=lost").status_code == 422
+
+
+def test_the_commands_list_and_cancel(world, cli):
+    job_id = jobs.submit("freeze", world.project.id, name=None).id
+    listed = cli("jobs", "list", "head", "--state", "queued")
+    assert "Freeze a release" in " ".join(listed.stdout.split())
+    assert "No worker takes bulk jobs" in listed.stderr
+    cli("jobs", "cancel", "head", str(job_id))
+    (record,) = json.loads(cli("jobs", "list", "head", "--state", "cancelled", "--json").stdout)
+    assert (record["id"], record["cancelled_by"]) == (job_id, audit.COMMAND_LINE)
