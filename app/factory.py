@@ -33,6 +33,7 @@ STEPS = (
     "releases",
     "reader_studies",
     "analyses",
+    "erasure",
     "workflow",
     "operations",
 )

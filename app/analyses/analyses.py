@@ -17,6 +17,7 @@ from app.core.installation import current
 from app.core.models import JobState
 from app.predictions import uploads
 from app.projects.models import Project
+from app.releases.models import Release
 from radquorum.errors import InputError
 
 JOB = "analysis"
@@ -112,11 +113,14 @@ def remove(analysis: Analysis) -> None:
         session.delete(analysis)
 
 
-def forget_cases(project: Project) -> None:
-    """On an erasure. Only the analyses of masks against a release describe single cases."""
-    query = listed(project).filter_by(kind=kinds.ReleaseLesions.key)
-    for analysis in db.session().scalars(query).all():
-        remove(analysis)
+def of_single_cases(release: Release) -> list[Analysis]:
+    """Those that describe the release's test and external cases one by one: only masks do."""
+    query = listed(release.project).filter_by(kind=kinds.ReleaseLesions.key)
+    return [
+        analysis
+        for analysis in db.session().scalars(query)
+        if analysis.job.arguments["options"]["release"].strip().lower() == release.name.lower()
+    ]
 
 
 def as_record(analysis: Analysis) -> dict[str, Any]:

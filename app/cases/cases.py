@@ -27,11 +27,6 @@ class Changed:
     case_ids: tuple[int, ...]
 
 
-@dataclass(frozen=True)
-class Erased:
-    project: Project
-
-
 def note_changes(project_id: int, case_ids: Iterable[int]) -> None:
     """Have these cases' work brought into line, before the enclosing `writing` block commits."""
     events.announce(Changed(project_id, tuple(case_ids)))

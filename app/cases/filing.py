@@ -1,12 +1,13 @@
 """Store a study's series and file it as a case, keeping only what the allow-list names."""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Any, Literal
 
 from sqlalchemy import select
 from sqlalchemy.orm import undefer
 
-from app.cases import aliases, cases, identity, patients, rules, texts
+from app.cases import aliases, cases, identity, mentions, patients, rules, texts
 from app.cases.models import Case, Origin, Series, Status
 from app.cases.primary import Candidate
 from app.cases.scrubbing import MAX_AGE
@@ -100,13 +101,17 @@ class Filing:
     def file(self, waiting: Waiting) -> tuple[int, Outcome] | None:
         """The case's id, and what became of it."""
         filed = self._filed()
-        if filed and filed[0].status == Status.ERASED:
-            self._say("left_out", "This study was erased from the project, and stays out.")
+        if self._stays_out(filed):
             return None
-        for series, digest in self._news(self._stored(filed)):
-            current().store.put(self._key(series, digest), series.data)
+        keys = {self._key(*new): new[0] for new in self._news(self._stored(filed))}
+        for key, series in keys.items():
+            current().store.put(key, series.data)
         with db.writing() as session:
             filed = self._filed()
+            if self._stays_out(filed):
+                for key in keys:
+                    db.after_commit(partial(current().store.delete, key))
+                return None
             case = filed[0] if filed else self._open_case(waiting)
             origin, stored = identity.origin_of(case), self._stored(filed)
             origin.marks = tuple(self.marks.union(origin.marks))
@@ -122,6 +127,16 @@ class Filing:
         if filed and not news and not self.files.has_uid:
             self._say("note", SAME_PIXELS.format(case=case.name))
         return case.id, "new" if not filed else "updated" if news else "unchanged"
+
+    def _stays_out(self, filed: list[Case]) -> bool:
+        """Whether it is an erased patient's. Its names then join theirs, as keyed hashes."""
+        origin = Origin(**patients.describe(self.project_id, self.header))
+        case = filed[0] if filed else patients.erased_as(origin)
+        if case is None or case.status != Status.ERASED:
+            return False
+        self._remember(case)
+        self.study.notices[:] = [Notice("left_out", mentions.STRUCK, patients.STAYS_OUT)]
+        return True
 
     def _remember(self, case: Case) -> None:
         keys, header = aliases.AliasKeys(self.project_id), self.header
@@ -141,10 +156,13 @@ class Filing:
         if doubtful or (case and case.status != Status.NO_IMAGES):
             case = None
             self._say("note", DOUBTFUL)
+        similar = patients.possible_matches(Origin(**fields))
         if case is None or fields["header_id"]:
             patient, conflict = patients.from_header(self.project_id, Origin(**fields))
             if conflict:
                 self._say("note", patients.CONFLICT)
+            elif similar and not patients.cases_of(patient.id):
+                self._say("note", patients.OTHER_SITE)
         if case is None:
             case = Case(project=self.project, patient=patient, name=cases.pseudonym("C"))
             case.status = Status.IMPORTING
@@ -155,6 +173,9 @@ class Filing:
                 self._say("failed", warning)
             self._adopt(case)
         case.status, case.status_note = Status.IMPORTING, UNFINISHED
+        is_first = len(patients.cases_of(case.patient_id)) == 1
+        if is_first and any(other.case.status == Status.ERASED for other in similar):
+            cases.set_status(case, Status.HELD, patients.MAY_BE_ERASED)
         origin = identity.origin_of(case)
         for name, value in fields.items():
             setattr(origin, name, value)

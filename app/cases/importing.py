@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 
-from app.cases import aliases, report, rules, uploads
+from app.cases import aliases, patients, report, rules, uploads
 from app.cases.aliases import AliasKeys
 from app.cases.filing import Filing
-from app.cases.models import Case
+from app.cases.mentions import Mentions
+from app.cases.models import Case, ImportNotice, Status
 from app.cases.waiting import Waiting
 from app.core import audit, db, jobs
 from app.core.chunks import in_chunks
@@ -156,6 +157,18 @@ class Import:
             self.report.add([Notice("note", named[0].name, TABLE_USED)])
             self.fill_in(table)
 
+    def _forget_erased(self) -> None:
+        """If it met an erased patient's files, its report must not name them."""
+        session, ours = db.session(), ImportNotice.job_id == self.run.job_id
+        erased = select(Case.id).filter_by(project_id=self.project.id, status=Status.ERASED)
+        case_ids = set(session.scalars(erased))
+        kept_out = select(ImportNotice).where(ours, ImportNotice.message == patients.STAYS_OUT)
+        if case_ids.isdisjoint(self.case_ids) and not db.count(kept_out):
+            return
+        for rows in in_chunks(Mentions(self.project.id, case_ids).notices(ours), 200):
+            with db.writing():
+                session.execute(update(ImportNotice), rows)
+
     def finish(self) -> dict[str, Any]:
         self._use_tables()
         for done in rules.refresh_all(self.case_ids):
@@ -163,6 +176,7 @@ class Import:
         statuses: Counter[str] = Counter()
         for chunk in in_chunks(self.case_ids, 5000):
             statuses.update(db.session().scalars(select(Case.status).where(Case.id.in_(chunk))))
+        self._forget_erased()
         counts = dict(self.report.counts) | report.count_notices(self.run.job_id)
         audit.record("cases.imported", f"import {self.run.job_id}", self.project.id, **counts)
         return {"import": self.run.job_id, **counts, "statuses": dict(statuses)}

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Select, func, select
 
-from app.cases import holding, matching, material, texts
+from app.cases import holding, matching, material, patients, texts
 from app.cases.models import Case, Origin, Patient, Series, Status
 from app.cases.primary import thickness_of
 from app.core import db
@@ -50,7 +50,7 @@ def rows(
     """Cases in the order that they came. `search` is a case, a patient or a source identifier."""
     query = _rows().where(Case.id.in_(holding.case_ids())) if held_series else _rows()
     if search := search.strip():
-        named = select(Patient.id).filter_by(project_id=project.id, name=search.upper())
+        named = patients.with_id(project.id, search)
         ids = list(db.session().scalars(select(Case.id).where(Case.patient_id.in_(named))))
         for found in matching.candidates(project, [search, search.upper()]).values():
             ids += found

@@ -4,25 +4,29 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sqlalchemy import insert, select
+from sqlalchemy import select
 
 from app.cases import aliases, identity, patients
 from app.cases.aliases import AliasKeys
 from app.cases.cases import pseudonym
 from app.cases.models import Alias, Case, Origin, Patient, Status
-from app.core import db
+from app.core import bulk, db
 from app.core.chunks import in_chunks
+from app.core.columns import Sealed
+from app.core.turns import Turns
 from app.projects.models import Project
 from radquorum.errors import InputError
 
 _SERIAL = re.compile(r"(?!.*(\d{7}|acc|mrn))[a-z0-9][a-z0-9_-]{0,39}", re.I)
-_BATCH = 1000
+_BATCH = 500
 
 
 def candidates(project: Project, values: Iterable[str]) -> dict[str, list[int]]:
     """The ids of the cases that each value may name. Values that name none are left out."""
     keys, session = AliasKeys(project.id), db.session()
     found: dict[str, list[int]] = {}
+    if session.scalar(select(Case.id).filter_by(project_id=project.id).limit(1)) is None:
+        return found
     for chunk in in_chunks(dict.fromkeys(values), 5000):
         names = [value for value in chunk if "\0" not in value]
         named = select(Case.name, Case.id).filter_by(project_id=project.id)
@@ -42,7 +46,35 @@ def _without_related(ids: list[int]) -> list[int]:
 
 
 def match_cases(project: Project, values: Iterable[str]) -> dict[str, int]:
-    """The row id of the case that each value names. Values that name none are left out."""
+    """The row id of the case that each value names, unless it names none or an erased one."""
+    erased = _erased(project)
+    return {value: id_ for value, id_ in _match(project, values).items() if id_ not in erased}
+
+
+def _erased(project: Project) -> set[int]:
+    query = select(Case.id).filter_by(project_id=project.id, status=Status.ERASED)
+    return set(db.session().scalars(query))
+
+
+def _refuse_erased(project: Project, found: dict[str, int], patient_of: Mapping[str, str]) -> None:
+    if not (erased := _erased(project)):
+        return
+    said = select(Origin.header_id, Origin.table_id).where(Origin.case_id.in_(erased))
+    ids = {key for row in db.session().execute(said) for key in row if key}
+    theirs = [value for value, id_ in found.items() if id_ in erased]
+    theirs += [
+        value
+        for value, patient in patient_of.items()
+        if value not in found and patients.id_hash(project.id, patient) in ids
+    ]
+    if theirs:
+        listed = ", ".join(repr(value[:100]) for value in theirs[:20])
+        raise InputError(
+            f"These cases are of a patient who was erased: {listed}. Remove their rows."
+        )
+
+
+def _match(project: Project, values: Iterable[str]) -> dict[str, int]:
     found = candidates(project, values)
     for value, ids in found.items():
         if len(ids) > 1:
@@ -71,26 +103,19 @@ def ensure_cases(
     makes their panels in bulk.
     """
     values = list(dict.fromkeys(values))
-    found = match_cases(project, values)
+    found = _match(project, values)
+    _refuse_erased(project, found, patients or {})
     unmatched = [value for value in values if value not in found]
     keep_names = are_serial_numbers(unmatched)
-    keys = AliasKeys(project.id)
-    for chunk in in_chunks(unmatched, _BATCH):
-        with db.writing():
+    keys, turns = AliasKeys(project.id), Turns()
+    for chunk in turns.batches(unmatched, _BATCH):
+        with turns.writing():
             # Another import may have made some of them meanwhile.
             made = aliases.cases_with(map(keys.tabled, chunk))
             found |= {each: made[key][0] for each in chunk if (key := keys.tabled(each)) in made}
             if new := [value for value in chunk if value not in found]:
                 found |= _make(project.id, new, patients or {}, keep_names)
     return found
-
-
-def _insert(model: Any, rows: list[dict[str, Any]]) -> dict[str, int]:
-    """Each new row's id, by its name."""
-    if not rows:
-        return {}
-    statement = insert(model.__table__).returning(model.name, model.id)
-    return dict(db.session().execute(statement, rows).all())
 
 
 def _patient_ids(project_id: int, hashes: list[str | None]) -> list[int]:
@@ -103,42 +128,41 @@ def _patient_ids(project_id: int, hashes: list[str | None]) -> list[int]:
     slots = [key or number for number, key in enumerate(hashes)]
     names = {slot: pseudonym("P") for slot in slots if slot not in known}
     rows = [
-        {"project_id": project_id, "name": name, "identity_hash": None}
-        | ({"identity_hash": patients.known_mark(name)} if isinstance(slot, str) else {})
+        (name, patients.known_mark(name) if isinstance(slot, str) else None)
         for slot, name in names.items()
     ]
-    made = _insert(Patient, rows)
+    columns = "name", "identity_hash"
+    made = dict(
+        bulk.insert_rows(Patient, columns, rows, returning=("name", "id"), project_id=project_id)
+    )
     return [known[slot] if slot in known else made[names[slot]] for slot in slots]
 
 
 def _make(
     project_id: int, values: list[str], patient_of: Mapping[str, str], keep_names: bool
 ) -> dict[str, int]:
-    keys, scrubber, session = AliasKeys(project_id), identity.scrubber(), db.session()
+    keys, scrubber, seal = AliasKeys(project_id), identity.scrubber(), Sealed().process_bind_param
     given = [patient_of.get(value) or "" for value in values]
     hashes = [patients.id_hash(project_id, each) if each else None for each in given]
     names = values if keep_names else [pseudonym("C") for _ in values]
+    rows = zip(names, _patient_ids(project_id, hashes), strict=True)
     common = {"project_id": project_id, "status": Status.NO_IMAGES}
-    rows = [
-        common | {"name": name, "patient_id": patient_id}
-        for name, patient_id in zip(names, _patient_ids(project_id, hashes), strict=True)
-    ]
-    made = _insert(Case, rows)
+    made = dict(
+        bulk.insert_rows(Case, ("name", "patient_id"), rows, returning=("name", "id"), **common)
+    )
     ids = {value: made[name] for value, name in zip(values, names, strict=True)}
     origins = [
-        {
-            "case_id": ids[value],
-            "table_id": key,
-            "marks": tuple(scrubber.marks(codes=[patient])) if key else (),
-            "source": None if keep_names else {"tabled": value},
-        }
+        (
+            ids[value],
+            key,
+            ";".join(scrubber.marks(codes=[patient])) if key else "",
+            None if keep_names else seal({"tabled": value}, None),
+        )
         for value, patient, key in zip(values, given, hashes, strict=True)
     ]
-    session.execute(insert(Origin.__table__), origins)  # type: ignore[arg-type]
-    session.execute(
-        insert(Alias.__table__),  # type: ignore[arg-type]
-        [{"hash": keys.tabled(value), "case_id": id_} for value, id_ in ids.items()],
-    )
+    bulk.insert_rows(Origin, ("case_id", "table_id", "marks", "source"), origins)
+    tabled = [(keys.tabled(value), id_) for value, id_ in ids.items()]
+    bulk.insert_rows(Alias, ("hash", "case_id"), tabled)
     return ids
 
 

@@ -34,6 +34,18 @@ class Patient(Base):
     split: Mapped[Split | None]
     #: From 0 to 4, once released for training.
     fold: Mapped[int | None]
+    #: The patient to whom all their studies have since been moved.
+    joined_to: Mapped[int | None]
+
+
+class DifferentPatients(Base):
+    """A manager has said that these two, who share an id, are two people. See `duplicates`."""
+
+    __tablename__ = "different_patients"
+
+    #: The lower id.
+    patient_id: Mapped[int] = mapped_column(ForeignKey("patients.id"), primary_key=True)
+    other_id: Mapped[int] = mapped_column(ForeignKey("patients.id"), primary_key=True)
 
 
 class Status(StrEnum):
@@ -145,6 +157,7 @@ class Origin(Base):
     header_id: Mapped[str | None] = mapped_column(index=True)
     #: Who gave out the header's patient id: its issuer, or else the institution.
     authority: Mapped[str | None]
+    has_issuer: Mapped[bool | None]
     birth: Mapped[str | None]
     table_id: Mapped[str | None] = mapped_column(index=True)
     table_site: Mapped[str | None]

@@ -1,15 +1,16 @@
 """Brings a database to this release's schema, and checks that it belongs to this key."""
 
 import sqlite3
+import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, Engine, select
+from sqlalchemy import Connection, Engine, NullPool, create_engine, select
 
 import migrations
 from app.core import db, ids
@@ -78,6 +79,35 @@ def migrate_sqlite(engine: Engine, before: Callable[[str], object] | None = None
                 "Run `radquorum check` with the earlier version."
             )
         connection.commit()
+
+
+def engine_of(path: Path, *, writable: bool = False) -> Engine:
+    """For a copy of the database in a SQLite file."""
+    uri = f"{path.resolve().as_uri()}?mode={'rwc' if writable else 'ro'}"
+    return create_engine(
+        "sqlite://",
+        creator=lambda: sqlite3.connect(uri, uri=True, isolation_level=None),
+        poolclass=NullPool,
+        hide_parameters=True,
+    )
+
+
+def empty_log(tries: int = 20) -> bool:
+    """Empty SQLite's write-ahead log, which has the old pages of deleted rows.
+
+    Writers wait while it does, so it soon gives up, returning False, if a reader needs them.
+    """
+    if not db.is_sqlite():
+        return True
+    db.session().rollback()
+    with closing(sqlite3.connect(str(current().engine.url.database), timeout=0.02)) as connection:
+        for _ in range(tries):
+            with suppress(sqlite3.OperationalError):
+                connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+                if not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]:
+                    return True
+            time.sleep(0.1)
+    return False
 
 
 def copy_sqlite(destination: Path) -> None:

@@ -5,7 +5,6 @@ has it is a whole backup, even if a later refresh was cut short.
 """
 
 import hashlib
-import sqlite3
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from typing import NamedTuple, TypeVar
 
 import sqlalchemy as sa
 
+from app.core import schema
 from app.core.chunks import in_chunks
 from app.core.keys import KEY_FILE, Keys
 from app.core.models import KeyFingerprint
@@ -70,16 +70,6 @@ def in_threads(
                 yield pair
 
 
-def engine_of(path: Path, *, writable: bool = False) -> sa.Engine:
-    uri = f"{path.resolve().as_uri()}?mode={'rwc' if writable else 'ro'}"
-    return sa.create_engine(
-        "sqlite://",
-        creator=lambda: sqlite3.connect(uri, uri=True, isolation_level=None),
-        poolclass=sa.NullPool,
-        hide_parameters=True,
-    )
-
-
 class Archive:
     def __init__(self, folder: Path) -> None:
         self.folder, self.database = folder, folder / DATABASE
@@ -109,7 +99,7 @@ class Archive:
     @contextmanager
     def connect(self) -> Iterator[sa.Connection]:
         try:
-            with engine_of(self.database).connect() as connection:
+            with schema.engine_of(self.database).connect() as connection:
                 yield connection
         except sa.exc.DatabaseError as error:
             raise self.damaged(DATABASE) from error

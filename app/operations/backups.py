@@ -10,8 +10,8 @@ from typing import Any
 from sqlalchemy import delete, select
 
 from app.accounts.models import Credential, Kind
-from app.cases.models import Upload, UploadPart
-from app.core import audit, db, schema
+from app.cases.models import Case, Status, Upload, UploadPart
+from app.core import db, schema
 from app.core.installation import current
 from app.core.keys import KEY_FILE
 from app.core.storage import sync
@@ -77,7 +77,7 @@ def _write_database(path: Path, progress: Progress) -> None:
         progress(0, None, "Copying the database")
         schema.copy_sqlite(path)
         return
-    engine = archive.engine_of(path, writable=True)
+    engine = schema.engine_of(path, writable=True)
     schema.migrate_sqlite(engine)
     with db.snapshot() as session, engine.begin() as target:
         target.exec_driver_sql("BEGIN")
@@ -88,13 +88,13 @@ def keep_database(folder: Path, progress: Progress) -> None:
     """A backup with no objects, which restores only where they are still in the store."""
     with _claimed(folder) as backup:
         _write_database(backup.database, progress)
-        CONTENTS.create(archive.engine_of(backup.database, writable=True))
+        CONTENTS.create(schema.engine_of(backup.database, writable=True))
 
 
 def _snapshot(path: Path, progress: Progress) -> Collection[str]:
     """Write the database, and return the keys that it names."""
     _write_database(path, progress)
-    with archive.engine_of(path, writable=True).connect() as connection:
+    with schema.engine_of(path, writable=True).connect() as connection:
         connection.exec_driver_sql("PRAGMA secure_delete=ON")
         for statement in _LEFT_OUT:
             connection.execute(statement)
@@ -116,6 +116,10 @@ def _copy_objects(backup: Archive, keys: Collection[str], progress: Progress) ->
     return {key: found for key, found in results if found}
 
 
+def _erased_cases() -> int:
+    return db.count(select(Case).filter_by(status=Status.ERASED))
+
+
 def _has_projects() -> bool:
     with db.snapshot() as session:
         return session.scalar(select(Project.id).limit(1)) is not None
@@ -134,11 +138,12 @@ def make(folder: Path, progress: Progress) -> dict[str, Any]:
         held = {key: known for key, known in earlier.items() if sizes.get(key) == known.size}
         reused, missing = set(held), set[str]()
         for _ in range(_MAX_SNAPSHOTS):
+            erased = _erased_cases()
             keys = set(_snapshot(draft, progress))
             held |= _copy_objects(backup, keys - held.keys(), progress)
             # An object may be deleted, with its row, after the snapshot. A later one shows that.
             before, missing = missing, keys - held.keys()
-            if missing <= before:
+            if missing <= before and erased == _erased_cases():
                 break
         else:
             raise InputError("Objects kept being deleted during the backup. Run it again.")
@@ -146,7 +151,7 @@ def make(folder: Path, progress: Progress) -> dict[str, Any]:
         copied = {key: held[key].size for key in keys - missing - reused}
         missing |= checking.damaged_in(backup.objects, copied, False, progress)
         contents = [{"key": key, **held[key]._asdict()} for key in keys - missing]
-        with archive.engine_of(draft, writable=True).begin() as connection:
+        with schema.engine_of(draft, writable=True).begin() as connection:
             connection.exec_driver_sql("BEGIN")
             CONTENTS.create(connection)
             if contents:
@@ -156,7 +161,7 @@ def make(folder: Path, progress: Progress) -> dict[str, Any]:
         sync(folder)
         for key in (sizes.keys() | held.keys()) - keys:
             backup.objects.delete(key)
-    audit.record("backup.made", "installation", objects=len(contents))
+    checking.record_if_possible("backup.made", len(contents))
     return {
         "folder": str(folder),
         "objects": len(contents),

@@ -1,7 +1,8 @@
-"""Verifies the database against the store, and each case's work against its facts."""
+"""Verifies the database against the store, each case's work against its facts, and erasures."""
 
 import hashlib
 import io
+import logging
 import zipfile
 import zlib
 from collections.abc import Callable, Collection
@@ -15,11 +16,12 @@ import zstandard
 from sqlalchemy import select
 
 from app.cases.models import Series
-from app.core import audit, db, jobs
+from app.core import audit, db, jobs, outages
 from app.core.columns import now
 from app.core.installation import current
 from app.core.models import Job, JobState
 from app.core.storage import Store
+from app.erasure import erasing, tombstones, verifying
 from app.imaging.masks.mask import Mask, ProbabilityMap
 from app.localisation import targets
 from app.operations import archive, references
@@ -38,6 +40,8 @@ _MASKS = ("masks/", "model-masks/")
 _OURS = (*_MASKS, "series/", "releases/", "downloads/", "uploads/", "analyses/")
 _SERIES_AT_ONCE = 500
 _ALIGNING = (aligning.JOB, rereads.JOB, runs.KIND)
+
+log = logging.getLogger(__name__)
 
 #: Whether an object's bytes are right. Raising a decoder's error is also a no.
 Test = Callable[[bytes], bool]
@@ -122,6 +126,16 @@ def _named() -> dict[str, str]:
         return references.named_in(session.connection())
 
 
+def record_if_possible(action: str, objects: int) -> None:
+    """For work that is done, and is most needed when a full disk leaves no room for the trail."""
+    try:
+        audit.record(action, "installation", objects=objects)
+    except Exception as error:
+        if outages.cause(error) != outages.DISK:
+            raise
+        log.warning("The audit trail lacks %s. %s", action, outages.DISK)
+
+
 def _prune(unused: Collection[str]) -> list[str]:
     store, pruned = current().store, []
     for key in unused:
@@ -129,7 +143,7 @@ def _prune(unused: Collection[str]) -> list[str]:
             if key.startswith(_OURS) and now() - store.written_at(key) > PRUNED_AFTER:
                 store.delete(key)
                 pruned.append(key)
-    audit.record("store.pruned", "installation", objects=len(pruned))
+    record_if_possible("store.pruned", len(pruned))
     return pruned
 
 
@@ -152,6 +166,16 @@ def _misaligned(mend: bool, progress: Progress) -> list[dict[str, str]]:
     return found
 
 
+def _not_erased(mend: bool, progress: Progress) -> list[dict[str, str]]:
+    found = []
+    for project in db.session().scalars(select(Project).order_by(Project.id)).all():
+        progress(0, None, "Checking erasures")
+        if mend and (erasing.due(project.id) or verifying.faults(project)):
+            jobs.run_here(erasing.JOB, project.id, progress, again=True)
+        found += [{"project": project.name, "fault": fault} for fault in verifying.faults(project)]
+    return found
+
+
 def check(*, quick: bool, prune: bool, mend: bool = False, progress: Progress) -> dict[str, Any]:
     """Work goes on meanwhile, so only what is named both before and after counts as a fault."""
     progress(0, None, "Checking the database")
@@ -167,15 +191,17 @@ def check(*, quick: bool, prune: bool, mend: bool = False, progress: Progress) -
     unused = {
         key
         for key in sizes.keys() - before - after.keys()
-        if not key.startswith(references.STAGING)
+        if not key.startswith((references.STAGING, f"{tombstones.FOLDER}/"))
     }
     is_sound = not (faults or problems)
     # With objects missing, this may be the wrong store, or the wrong database.
     pruned = _prune(unused) if prune and is_sound and throughout else []
     unused = unused.difference(pruned)
+    not_erased = [] if faults else _not_erased(mend and is_sound, progress)
     misaligned = [] if faults else _misaligned(mend, progress)
     return {
-        "ok": is_sound and not misaligned,
+        "ok": is_sound and not (misaligned or not_erased),
+        "erasures": not_erased,
         "misaligned": misaligned,
         "objects": len(before),
         "database": faults,

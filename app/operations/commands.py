@@ -11,7 +11,7 @@ from rich.filesize import decimal
 from app.core import outages
 from app.core.keys import KEY_FILE
 from app.core.terminal import json_option, on_platform, print_json, print_records, progress_bar
-from app.operations import backups, checking, restoring
+from app.operations import backups, checking, reserve, restoring
 from app.operations.archive import Archive
 from config import Config
 
@@ -34,6 +34,7 @@ def _require_installation() -> None:
             f"There is no installation in {config.home}: it has no {KEY_FILE}. Set RADQUORUM_HOME, "
             "or copy the key there from a backup or another machine."
         )
+    reserve.give_up_if_full(config.home)
     file = config.database_url.removeprefix("sqlite:///")
     if file != config.database_url and not Path(file).exists():
         raise click.ClickException(
@@ -69,40 +70,63 @@ def _back_up(folder: Path, as_json: bool) -> None:
 @click.argument("folder", type=_FOLDER)
 @click.option("--replace", is_flag=True, help="Undo all work since the backup was made.")
 @click.option("--objects-only", is_flag=True, help="Only put back lost or damaged objects.")
+@click.option(
+    "--erasures-only",
+    is_flag=True,
+    help="Only repeat the erasures that FOLDER, a later backup or an old data folder, records.",
+)
 @json_option
 @click.pass_obj
 def restore(
-    load: Callable[[], Flask], folder: Path, replace: bool, objects_only: bool, as_json: bool
+    load: Callable[[], Flask],
+    folder: Path,
+    replace: bool,
+    objects_only: bool,
+    erasures_only: bool,
+    as_json: bool,
 ) -> None:
     """Bring the backup in FOLDER into the data folder, database and store that the settings name.
 
     They need not be of the kind that it came from. Running servers and workers carry on with it.
     """
-    if replace and objects_only:
-        raise click.UsageError("Give --replace or --objects-only, not both.")
+    if replace + objects_only + erasures_only > 1:
+        raise click.UsageError("Give only one of --replace, --objects-only and --erasures-only.")
     with outages.explained(), progress_bar() as progress:
         if objects_only:
             _require_installation()
             with load().app_context():
                 result = restoring.mend_store(folder, progress)
             text = f"Put back {result['copied']:,} of {result['objects']:,} objects."
+        elif erasures_only:
+            _require_installation()
+            with load().app_context():
+                result = restoring.erase_again(folder, progress)
+            text = f"Patients erased again: {len(result['erased_again']):,}."
         else:
             home = Config.from_environment().home
             result = restoring.restore(folder, home, load, replace=replace, progress=progress)
             text = f"Restored the key, the database and {result['objects']:,} objects."
             if result["replaced"]:
                 text += f" To undo that, restore {result['replaced']}."
+            if erased := result["erased_again"]:
+                text += f" Erased again, as they were after the backup: {', '.join(erased)}."
+            if moment := result["erasures_unknown_after"]:
+                text += (
+                    f"\nIt cannot know whether {'other ' * bool(erased)}patients were erased after "
+                    f"{moment}. If a later backup or the old data folder survives, run `radquorum "
+                    "restore THAT --erasures-only`. Otherwise repeat those erasures."
+                )
     _report(result, as_json, text)
 
 
 @click.command()
 @click.option("--quick", is_flag=True, help="Compare names and sizes, and read no object.")
 @click.option("--prune", is_flag=True, help="Delete objects over a day old that nothing names.")
-@click.option("--mend", is_flag=True, help="Give each case the tasks that it should have.")
+@click.option("--mend", is_flag=True, help="Give each case its due tasks, and finish erasures.")
 @click.option("--backup", "folder", type=_FOLDER, help="Verify this backup instead.")
 @json_option
 def check(quick: bool, prune: bool, mend: bool, folder: Path | None, as_json: bool) -> None:
-    """Verify the database, each case's tasks, and that every object is in the store and sound."""
+    """Verify the database, tasks and erasures, and that every object is in the store and sound."""
     if folder is None:
         _require_installation()
         on_platform(_check_installation)(quick, prune, mend, as_json)
@@ -133,6 +157,9 @@ def _check_installation(quick: bool, prune: bool, mend: bool, as_json: bool) -> 
     _report(result, as_json, "\n".join(lines))
     if result["database"]:
         raise click.ClickException("The database is damaged. Restore a backup into a new folder.")
+    if result["erasures"] and not result["problems"]:
+        faults = (f"{each['project']}: {each['fault']}" for each in result["erasures"][:_SHOWN])
+        raise click.ClickException("\n".join([*faults, "`radquorum check --mend` erases again."]))
     if result["misaligned"]:
         named = ", ".join(each["case"] for each in result["misaligned"][:_SHOWN])
         raise click.ClickException(

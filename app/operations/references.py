@@ -1,20 +1,17 @@
 """The objects that a database names."""
 
-import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from sqlalchemy import Column, Connection, Text, select
 
+from app.core import jobs
 from app.core.columns import Base
 from app.core.models import Job, JobState
 from app.releases.models import Release
 
 #: Original files that wait for their import. `app.cases.uploads` names and sweeps them.
 STAGING = "staging/"
-#: Any other file that waits for a job is named somewhere in the job's arguments.
-_JOB_INPUT = re.compile(r'"(uploads/\w+/[0-9a-f]{32})"')
 
 
 def _key_columns() -> Iterator[Column[Any]]:
@@ -34,5 +31,5 @@ def named_in(connection: Connection) -> dict[str, str]:
         found |= {entry["key"]: Release.__tablename__ for entry in files.values()}
     waiting = select(Job.arguments).where(Job.state.in_((JobState.QUEUED, JobState.RUNNING)))
     for arguments in connection.scalars(waiting):
-        found |= dict.fromkeys(_JOB_INPUT.findall(json.dumps(arguments)), Job.__tablename__)
+        found |= dict.fromkeys(jobs.inputs(arguments), Job.__tablename__)
     return found

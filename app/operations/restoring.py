@@ -9,18 +9,23 @@ from pathlib import Path
 from typing import Any
 
 from flask import Flask, current_app
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
+from sqlalchemy.exc import DatabaseError
 
 from app.accounts.models import User
-from app.core import audit, db, schema
+from app.core import audit, db, jobs, schema
 from app.core.columns import now
 from app.core.errors import ConflictError
 from app.core.installation import current
 from app.core.keys import KEY_FILE
+from app.core.models import AuditEvent, KeyFingerprint
+from app.core.storage import Store
+from app.erasure import erasing, tombstones
 from app.operations import archive, backups, generations, references, rows
 from app.operations.archive import Archive, Sum
 from app.operations.rows import Progress
 from app.projects.models import Project
+from radquorum.errors import InputError
 
 
 def _put_back(backup: Archive, contents: dict[str, Sum], progress: Progress) -> int:
@@ -65,9 +70,46 @@ def _upgraded(backup: Archive) -> Iterator[Connection]:
         path = backup.database
         if not is_current:
             path = shutil.copyfile(path, Path(scratch) / archive.DATABASE)
-            schema.migrate_sqlite(archive.engine_of(path, writable=True))
-        with archive.engine_of(path).connect() as connection:
+            schema.migrate_sqlite(schema.engine_of(path, writable=True))
+        with schema.engine_of(path).connect() as connection:
             yield connection
+
+
+def _finish_erasures(progress: Progress) -> None:
+    """If this is cut short, a worker takes it up."""
+    for stone in tombstones.in_database(db.session().connection()):
+        tombstones.put(stone)
+    for project_id in db.session().scalars(select(Project.id)).all():
+        if erasing.due(project_id):
+            jobs.run_here(erasing.JOB, project_id, progress)
+
+
+def _tombstones_in(folder: Path) -> list[tombstones.Tombstone]:
+    """Of a backup, or of an earlier data folder: from its database and its store."""
+    store, keys = folder / "store", current().keys
+    found = tombstones.in_store(Store(str(store)), keys) if store.is_dir() else []
+    paths = [
+        path for name in (archive.DATABASE, "radquorum.db") if (path := folder / name).exists()
+    ]
+    if not (paths or store.is_dir()):
+        raise InputError(f"{folder} is neither a backup nor a data folder.")
+    for path in paths:
+        try:
+            with schema.engine_of(path).connect() as connection:
+                if connection.scalar(select(KeyFingerprint.value)) != keys.fingerprint:
+                    raise ConflictError(f"{folder} is of another installation.")
+                found += tombstones.in_database(connection)
+        except DatabaseError as error:
+            if not store.is_dir():
+                raise InputError(f"{path} is damaged. Use another backup.") from error
+    return found
+
+
+def erase_again(folder: Path, progress: Progress) -> dict[str, Any]:
+    """Apply the erasures that a later backup, or the earlier data folder, has a record of."""
+    erased = tombstones.apply(_tombstones_in(folder))
+    _finish_erasures(progress)
+    return {"erased_again": erased}
 
 
 def _has_data() -> bool:
@@ -93,8 +135,11 @@ def restore(
                 )
         contents = backup.contents()
         copied = _put_back(backup, contents, progress)
+        stones = tombstones.in_store(current().store, backup.keys)
+        made_at = source.scalar(select(func.max(AuditEvent.at)))
         generations.advance()
         with db.writing() as session:
+            stones += tombstones.in_database(session.connection())
             if has_data or not is_new:
                 progress(0, None, "Letting running servers and workers know")
                 time.sleep(generations.NOTICE_SECONDS)
@@ -104,8 +149,22 @@ def restore(
                 with current_app.app_context():
                     backups.keep_database(kept, progress)
             rows.replace_all(source, session.connection(), progress)
+            session.expunge_all()
+            erased = tombstones.apply(stones)
             generations.advance()
             audit.record("backup.restored", "installation", objects=len(contents))
             backups.copy_key(folder, home)
-        db.flush_log()
-    return {"objects": len(contents), "copied": copied, "replaced": kept and str(kept)}
+        schema.empty_log()
+    # Opened afresh, since the key may have changed.
+    with load().app_context():
+        _finish_erasures(progress)
+    return {
+        "objects": len(contents),
+        "copied": copied,
+        "replaced": str(kept) if kept and kept.exists() else None,
+        "erased_again": erased,
+        # A database that was replaced knew of every erasure. A store may be new, or lag behind.
+        "erasures_unknown_after": None
+        if has_data or not made_at
+        else made_at.isoformat("T", "seconds"),
+    }

@@ -1,4 +1,4 @@
-"""Releases, the test set and erasure in the JSON API. Long work answers 202 with its job."""
+"""Releases and the test set in the JSON API. Long work answers 202 with its job."""
 
 import mimetypes
 
@@ -15,7 +15,7 @@ from app.core.models import Job
 from app.core.web import api_blueprint, attachment
 from app.projects import guard
 from app.projects.models import Project
-from app.releases import compare, downloads, erasure, files, releases, testset
+from app.releases import compare, downloads, files, releases, testset
 from app.releases.models import Download
 from app.releases.withheld import Copy, withheld_from
 from radquorum.tables.writer import table_bytes
@@ -37,12 +37,6 @@ class NewDownload(BaseModel):
     formats: list[str] = []
     source_uids: bool = False
     keep_faces: str | None = Field(None, description="A manager's reason not to mask faces.")
-
-
-class Withdrawal(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    patient: str
 
 
 def _accepted(job: Job) -> ResponseReturnValue:
@@ -167,12 +161,3 @@ def test_cases(project: Project) -> ResponseReturnValue:
 def choose(project: Project, json_data: testset.Wanted) -> ResponseReturnValue:
     """Choose the test set, or top it up, and queue it for adjudication."""
     return _accepted(jobs.submit("choose-test-set", project.id, **dict(json_data)))
-
-
-@api.post("/projects/<project>/erasures")
-@allow(May.MANAGE)
-@api.input(Withdrawal)
-def erase(project: Project, json_data: Withdrawal) -> ResponseReturnValue:
-    """Erase a withdrawn patient's images and labels, from releases too. It cannot be undone."""
-    patient = erasure.find_patient(project, json_data.patient)
-    return _accepted(jobs.submit("erase-patient", project.id, patient=patient.id))

@@ -6,6 +6,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from sqlalchemy import exists, func, select
 
+from app.cases import duplicates
 from app.cases.models import Case, Patient, Split, Status, Use
 from app.core.frames import frame
 from app.projects.models import Member, Project
@@ -72,15 +73,19 @@ def _load(project: Project) -> pl.DataFrame:
     )
 
 
-def _groups(cases: pl.DataFrame) -> pl.Series:
-    """A number for each case, which patients share if they have the same pixels."""
-    patient = cases["patient_id"].rank("dense").to_numpy().astype(np.int64) - 1
+def _groups(cases: pl.DataFrame, in_doubt: np.ndarray) -> pl.Series:
+    """A number for each case, which patients share if they have the same pixels or are in doubt.
+
+    `in_doubt` is (pair, 2), of patients' ids.
+    """
+    ids, patient = np.unique(cases["patient_id"].to_numpy(), return_inverse=True)
     pairs = (
         cases.select("pixel_digest", patient=patient)
         .drop_nulls()
         .select("patient", first=pl.col("patient").first().over("pixel_digest"))
         .to_numpy()
     )
+    pairs = np.concatenate([pairs, np.searchsorted(ids, in_doubt)])
     size = int(patient.max(initial=0)) + 1
     links = sparse.coo_array((np.ones(len(pairs)), (pairs[:, 0], pairs[:, 1])), (size, size))
     return pl.Series(connected_components(links, directed=False)[1][patient], dtype=pl.Int64)
@@ -99,8 +104,9 @@ def _anyone(condition: pl.Expr) -> pl.Expr:
 def load(project: Project) -> pl.DataFrame:
     """A row for each case, by `case_id`.
 
-    `group` numbers patients, counting as one those with the same pixels. `due` is where the group
-    is or is due to be, or null if it is free. `fault` says why a case is of no use to any split.
+    `group` numbers patients, counting as one those with the same pixels, and possible duplicates.
+    `due` is where the group is or is due to be, or null if it is free. `fault` says why a case is
+    of no use to any split.
     """
     settings, cases = SplitSettings.of(project), _load(project)
     site = pl.col("site").str.to_lowercase()
@@ -109,7 +115,11 @@ def load(project: Project) -> pl.DataFrame:
         raise InputError(
             f"No case comes from the held-out site {unknown[0]!r}. Correct splits.external_sites."
         )
-    cases = cases.with_columns(group=_groups(cases)).with_columns(
+    in_doubt = np.array(duplicates.open_pairs(project.id), np.int64).reshape(-1, 2)
+    in_doubt = in_doubt[np.isin(in_doubt, cases["patient_id"]).all(axis=1)]
+    erased = cases.filter(status=Status.ERASED.value)["patient_id"]
+    may_be_erased = in_doubt[np.isin(in_doubt, erased).any(axis=1)].ravel().tolist()
+    cases = cases.with_columns(group=_groups(cases, in_doubt)).with_columns(
         patient=pl.col("patient").sort_by("patient_id").first().over("group"),
         stored_fold=pl.col("stored_fold").sort_by("patient_id").drop_nulls().first().over("group"),
         same_pixels_as=pl.when(
@@ -133,10 +143,11 @@ def load(project: Project) -> pl.DataFrame:
     )
     fault = pl.coalesce(
         pl.when(~pl.col("status").is_in(_USABLE)).then("status"),
+        _because(pl.col("patient_id").is_in(may_be_erased), "may be a patient who was erased"),
         _because(pl.col("use") == Use.TRAINING.value, "a training case for labellers"),
         _because(
             pl.col("trained") & (pl.col("tested") | pl.col("external")),
-            "its patient, or the same pixels, is in both training and test",
+            "its patient, a possible duplicate or the same pixels is in both training and test",
         ),
         _because(pl.col("reads") == 0, "unread"),
         _because(pl.col("reads") < PanelSettings.of(project).reads, "under-read"),

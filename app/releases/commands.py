@@ -1,4 +1,4 @@
-"""`radquorum export`, `images`, `release`, `test-set` and `erase`."""
+"""`radquorum export`, `images`, `release` and `test-set`."""
 
 from pathlib import Path
 from typing import Any
@@ -7,12 +7,12 @@ import click
 
 from app.cases import listing
 from app.cases.models import Status
-from app.core import db, jobs
+from app.core import jobs
 from app.core.frames import frame
 from app.core.terminal import json_option, on_platform, print_json, print_records, progress_bar
 from app.projects import projects
 from app.projects.models import Project
-from app.releases import cohort, compare, downloads, erasure, releases, testset
+from app.releases import cohort, compare, downloads, releases, testset
 from app.releases import export as exporting
 from app.releases.models import Release
 from radquorum.tables.writer import format_of, write_table
@@ -235,26 +235,3 @@ def show(name: str, out: Path | None, as_json: bool) -> None:
     if out and format_of(out):
         write_table(frame(testset.chosen_cases(project)), out)
     _describe_test_set(testset.status(project), as_json)
-
-
-@click.command()
-@_project
-@click.argument("patient")
-@click.option("--yes", is_flag=True, help="Do it. Without this, it only says what would go.")
-@json_option
-@on_platform
-def erase(name: str, patient: str, yes: bool, as_json: bool) -> None:
-    """Erase a withdrawn patient's images and labels, from releases too. It cannot be undone.
-
-    PATIENT is their hospital id, their id here, or a case's id, study UID or accession number.
-    """
-    project = projects.find(name)
-    found = erasure.find_patient(project, patient)
-    if not yes:
-        listed = ", ".join(db.session().scalars(erasure.case_names(found)))
-        raise click.ClickException(f"This would erase {found.name}'s cases {listed}. Add --yes.")
-    result = _run("erase-patient", project, patient=found.id)
-    if as_json:
-        print_json(result)
-    else:
-        click.echo(erasure.describe(result))

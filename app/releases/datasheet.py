@@ -104,7 +104,7 @@ def _findings(findings: pl.DataFrame, run: ConsensusRun) -> list[Section]:
     ]
 
 
-def _readers(readers: pl.DataFrame, cases: pl.DataFrame) -> Section:
+def _readers(readers: pl.DataFrame, cases: pl.DataFrame, leaves: int) -> Section:
     labellers = readers.filter(pl.col("reads") > 0)
     gates = dict(labellers["gate"].fill_null("none").value_counts().sort("gate").iter_rows())
     panels = cases["reads"].value_counts().sort("reads")
@@ -115,6 +115,9 @@ def _readers(readers: pl.DataFrame, cases: pl.DataFrame) -> Section:
         "Median years of experience": readers["years_of_experience"].median(),
         "People excepted from the separation of roles": readers["role_exception"].count(),
     }
+    if len(covered := labellers.get_column("gate_findings", default=pl.Series()).drop_nulls()):
+        lowest, highest = covered.sort()[[0, -1]]
+        facts["Findings present in the cases of each pass"] = f"{lowest} to {highest} of {leaves}"
     sizes = [f"{number} reads" for number in panels["reads"]]
     plot = plots.bars(sizes, panels["count"].to_list(), "Reads for each case", x_label="Cases")
     return Section("Readers", [Facts(facts), plot, _table(readers)])
@@ -146,13 +149,15 @@ def _adjudication(project: Project, cases: pl.DataFrame, summary: Mapping[str, A
 def build(project: Project, run: ConsensusRun, facts: Mapping[str, Any], tables: Tables) -> Report:
     cases, summary = tables["cases"], facts["summary"]
     subtitle = f"Frozen {facts['frozen_at'][:10]} by {facts['software']}."
+    if erasures := facts.get("erasures"):
+        subtitle += f" Written again on {erasures[-1]['at'][:10]}, after a patient was erased."
     if project.synthetic:
         subtitle += " Synthetic data: generated phantoms and simulated readers."
     sections = [
         _cohort(cases, summary),
         _exclusions(tables["left_out"]),
         *_findings(tables["findings"], run),
-        _readers(tables["readers"], cases),
+        _readers(tables["readers"], cases, int(tables["findings"]["is_leaf"].sum())),
         _adjudication(project, cases, summary),
         *method.describe(project, facts, tables),
     ]

@@ -2,6 +2,7 @@
 
 import zipfile
 from collections.abc import Collection
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,9 @@ from app.core import db, jobs
 from app.core.columns import now
 from app.core.installation import current
 from app.core.models import Job
-from app.releases import export, leftovers
+from app.releases import export, files, leftovers
 from app.releases.models import Download, Release
+from app.releases.withheld import withheld_from
 from radquorum.errors import InputError
 
 FORMATS = {
@@ -66,36 +68,54 @@ def _zip(folder: Path, archive: Path, run: jobs.Run) -> None:
             path.unlink()
 
 
-@jobs.handler("pack-release")
-def _pack(run: jobs.Run) -> dict[str, Any]:
+def _identical(run: jobs.Run) -> Download | None:
+    """A zip that an earlier job packed from the same request, with a day left to fetch it."""
+    release = db.session().get_one(Release, run.arguments["release"])
+    packed = select(Download, Job.arguments).join(Job, Job.id == Download.job_id)
+    packed = packed.where(Download.release_id == release.id)
+    packed = packed.where(Download.created_at > now() - KEPT + timedelta(days=1))
+    same = [each for each, asked in db.session().execute(packed) if asked == run.arguments]
+    withheld = set(withheld_from(release)) if same else set()
+    return next((each for each in same if set(each.withheld) == withheld), None)
+
+
+def _make(run: jobs.Run) -> Download:
+    db.session().expire_all()
     release = db.session().get_one(Release, run.arguments["release"])
     formats, source_uids = run.arguments["formats"], run.arguments["source_uids"]
     keep_faces = run.arguments.get("keep_faces")
+    key, erasures = leftovers.new_key("downloads", run), release.erasures
+    with jobs.scratch(run) as scratch:
+        folder, archive = scratch / "release", scratch / "release.zip"
+        exported = export.write(
+            release,
+            folder,
+            formats,
+            source_uids=source_uids,
+            keep_faces=keep_faces,
+            progress=run.progress,
+        )
+        _zip(folder, archive, run)
+        current().store.put(key, archive)
+        size = archive.stat().st_size
+    with db.writing() as session:
+        if release.erasures != erasures:
+            raise files.ErasedMeanwhileError
+        download = Download(release=release, job_id=run.job_id, key=key, size=size)
+        download.formats, download.source_uids = tuple(formats), source_uids
+        download.faces_kept, download.withheld = bool(keep_faces), exported.withheld
+        session.add(download)
+    return download
+
+
+@jobs.handler("pack-release")
+def _pack(run: jobs.Run) -> dict[str, Any]:
     download = db.session().scalar(select(Download).filter_by(job_id=run.job_id))
-    if download is None:
-        key, erasures = f"downloads/{run.job_id}.zip", release.erasures
-        with jobs.scratch(run) as scratch:
-            folder, archive = scratch / "release", scratch / "release.zip"
-            exported = export.write(
-                release,
-                folder,
-                formats,
-                source_uids=source_uids,
-                keep_faces=keep_faces,
-                progress=run.progress,
-            )
-            _zip(folder, archive, run)
-            current().store.put(key, archive)
-            size = archive.stat().st_size
-        with db.writing() as session:
-            if release.erasures != erasures or leftovers.any_swept([key]):
-                current().store.delete(key)
-                raise InputError("A patient was erased while this was packed. Ask for it again.")
-            download = Download(release=release, job_id=run.job_id, key=key, size=size)
-            download.formats, download.source_uids = tuple(formats), source_uids
-            download.faces_kept, download.withheld = bool(keep_faces), exported.withheld
-            session.add(download)
-    return {"release": release.name, "download": download.id}
+    download = download or _identical(run)
+    while download is None:
+        with suppress(files.ErasedMeanwhileError), leftovers.cleared(run):
+            download = _make(run)
+    return {"release": download.release.name, "download": download.id}
 
 
 def discard(condition: ColumnElement[bool]) -> None:

@@ -4,11 +4,12 @@ import shutil
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from flask import current_app
+from sqlalchemy import select
 
-from app.core import audit
+from app.core import audit, db
 from app.core.errors import ConflictError
 from app.core.storage import sync
 from app.releases import files
@@ -55,7 +56,7 @@ def write(
     progress: Progress = lambda *_: None,
 ) -> Exported:
     """`keep_faces` is a manager's reason for it."""
-    copy, faces_masked = Copy(release), 0
+    copy, faces_masked, erasures = Copy(release), 0, release.erasures
     earlier, staging = replaceable(folder), folder / _STAGING
     for path in sorted(
         earlier, key=lambda path: (path.name == files.CHECKSUMS, path.name not in _LAST)
@@ -72,8 +73,11 @@ def write(
             faces_masked = write_formats(copy, staging, formats, progress=progress, **options)
         if held := set(withheld_from(release)).difference(copy.withheld):
             raise ConflictError(f"{min(held)} was held during the export. Export again.")
-    except BaseException:
+        _require_no_erasure(release, erasures)
+    except BaseException as error:
         shutil.rmtree(staging, ignore_errors=True)
+        if isinstance(error, ConflictError | FileNotFoundError):
+            _require_no_erasure(release, erasures)
         raise
     audit.record(
         "release.exported",
@@ -89,6 +93,11 @@ def write(
     staging.rmdir()
     sync(folder)
     return Exported(copy.withheld, faces_masked)
+
+
+def _require_no_erasure(release: Release, earlier: list[Any]) -> None:
+    if db.session().scalar(select(Release.erasures).filter_by(id=release.id)) != earlier:
+        raise files.ErasedMeanwhileError
 
 
 def _copy_files(copy: Copy, folder: Path, progress: Progress) -> None:

@@ -2,16 +2,19 @@
 
 import hashlib
 import io
-import secrets
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any, cast
 
 import polars as pl
 import zstandard
+from sqlalchemy import select
+from sqlalchemy.orm import Session
 
+from app.core import jobs
 from app.core.errors import ConflictError, NotFoundError
 from app.core.installation import current
+from app.releases import leftovers
 from app.releases.models import Release
 from ontology import Ontology, parse_yaml
 from radquorum.tables.writer import write_to
@@ -21,6 +24,13 @@ PRIVATE = "private_"
 MANIFEST, CHECKSUMS = "release.json", "SHA256SUMS"
 
 Entry = dict[str, Any]
+
+
+class ErasedMeanwhileError(ConflictError):
+    """Work that read a release, or was to make one, was overtaken by an erasure from it."""
+
+    def __init__(self) -> None:
+        super().__init__("A patient was erased from this release meanwhile. Start again.")
 
 
 class _Packer(io.RawIOBase):
@@ -38,25 +48,25 @@ class _Packer(io.RawIOBase):
         return len(data)
 
 
-def _store(write: Callable[[IO[bytes]], object], put: Callable[[str, IO[bytes]], None]) -> Entry:
-    packer, key = _Packer(), f"releases/{secrets.token_hex(16)}"
+def _store(run: jobs.Run, write: Callable[[IO[bytes]], object]) -> Entry:
+    packer, key = _Packer(), leftovers.new_key("releases", run)
     write(cast(IO[bytes], packer))
     packer.packed.write(packer.compressor.flush())
     packer.packed.seek(0)
-    put(key, packer.packed)
+    current().store.put(key, packer.packed)
     return {"key": key, "sha256": packer.digest.hexdigest(), "bytes": packer.size}
 
 
-def store_text(text: str) -> Entry:
-    return _store(lambda file: file.write(text.encode()), current().store.put)
+def store_text(run: jobs.Run, text: str) -> Entry:
+    return _store(run, lambda file: file.write(text.encode()))
 
 
-def store_table(name: str, frame: pl.DataFrame) -> dict[str, Entry]:
+def store_table(run: jobs.Run, name: str, frame: pl.DataFrame) -> dict[str, Entry]:
     """As Parquet, and unless it is private, as CSV too."""
     kinds = ["parquet"] if name.startswith(PRIVATE) else ["parquet", "csv"]
 
     def store(kind: str) -> Entry:
-        return _store(lambda file: write_to(frame, kind, file), current().store.put)
+        return _store(run, lambda file: write_to(frame, kind, file))
 
     return {f"{name}.{kind}": store(kind) for kind in kinds}
 
@@ -76,7 +86,7 @@ def chunks(release: Release, name: str) -> Iterator[bytes]:
     """A file's content. It fails before the last chunk if that is not what was frozen."""
     if name not in release.files:
         raise NotFoundError(f"The release {release.name} has no file {name[:100]!r}.")
-    entry, store = release.files[name], current().store
+    entry, store, engine = release.files[name], current().store, current().engine
     damaged = ConflictError(
         f"{name} of the release {release.name} is damaged or missing in the store. "
         "Restore it from a backup."
@@ -92,7 +102,10 @@ def chunks(release: Release, name: str) -> Iterator[bytes]:
                 yield held
                 held = chunk
         except (FileNotFoundError, zstandard.ZstdError) as error:
-            raise damaged from error
+            # A session of its own, since this may run in another thread, or after the request.
+            with Session(engine) as session:
+                named = leftovers.keys_of(session.scalars(select(Release.files)))
+            raise (damaged if entry["key"] in named else ErasedMeanwhileError()) from error
         if digest.hexdigest() != entry["sha256"]:
             raise damaged
         yield held

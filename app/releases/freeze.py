@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
 from typing import Any
@@ -16,11 +17,20 @@ from app.cases.models import Case, Split, Status
 from app.core import audit, db, jobs
 from app.core.columns import now
 from app.core.errors import ConflictError
-from app.core.installation import current
 from app.projects import settings
 from app.projects.models import Project
 from app.projects.ontologies import versions
-from app.releases import cohort, datasheet, files, labels, leftovers, releases, splits, tables
+from app.releases import (
+    cohort,
+    datasheet,
+    files,
+    labels,
+    leftovers,
+    releases,
+    splits,
+    tables,
+    totals,
+)
 from app.releases.folds import assign_folds
 from app.releases.imaging.frozen import freeze_masks
 from app.releases.labels import Labels
@@ -49,23 +59,6 @@ def _with_folds(project: Project, released: pl.DataFrame, found: Labels) -> pl.D
             patient
         ]
     return released.with_columns(fold=pl.Series(fold).replace(-1, None))
-
-
-def _counts(column: pl.Series) -> dict[str, int]:
-    return dict(column.drop_nulls().value_counts().sort(column.name).iter_rows())
-
-
-def _summary(cases: pl.DataFrame, released: pl.DataFrame, found: Labels) -> dict[str, Any]:
-    return {
-        "splits": _counts(released["split"]),
-        "left_out": _counts(cases["left_out"]),
-        "patients": released["group"].n_unique(),
-        "cases_with_no_known_patient": int((~released["patient_known"]).sum()),
-        "cases_with_another_s_pixels": released["same_pixels_as"].count(),
-        "labels": int(np.count_nonzero(~np.isnan(found.score))),
-        "labels_decided": int(np.count_nonzero(found.decided)),
-        "labels_contested": int(np.count_nonzero(found.contested)),
-    }
 
 
 def _tables(
@@ -97,13 +90,13 @@ def _tables(
 
 
 def _store_soon(
-    pool: ThreadPoolExecutor, name: str, make: Callable[[], pl.DataFrame]
+    pool: ThreadPoolExecutor, job: jobs.Run, name: str, make: Callable[[], pl.DataFrame]
 ) -> Future[dict[str, files.Entry]]:
     context = current_app.app_context()
 
     def store() -> dict[str, files.Entry]:
         with context:
-            return files.store_table(name, make())
+            return files.store_table(job, name, make())
 
     return pool.submit(store)
 
@@ -120,12 +113,15 @@ def _record_sides(project: Project, cases: pl.DataFrame, released: pl.DataFrame)
 
 
 def _no_cases(cases: pl.DataFrame) -> ConflictError:
-    reasons = "; ".join(f"{number:,} {why}" for why, number in _counts(cases["left_out"]).items())
+    reasons = "; ".join(
+        f"{number:,} {why}" for why, number in totals.counts(cases["left_out"]).items()
+    )
     remedy = f"Left out: {reasons}." if reasons else "Import cases, and have them read."
     return ConflictError(f"No case is ready to be released. {remedy}")
 
 
-def _freeze(project: Project, name: str, job: jobs.Run, entries: dict[str, files.Entry]) -> Release:
+def _freeze(project: Project, name: str, job: jobs.Run) -> Release:
+    entries: dict[str, files.Entry] = {}
     job.progress(0, None, "Bringing consensus up to date")
     run = runs.latest(project)
     if runs.is_behind(project, run):
@@ -139,13 +135,14 @@ def _freeze(project: Project, name: str, job: jobs.Run, entries: dict[str, files
             raise _no_cases(cases)
         found = labels.of_project(project, run).of(released["case_id"])
         storing = [
-            _store_soon(pool, table, partial(make, released["case"], found))
+            _store_soon(pool, job, table, partial(make, released["case"], found))
             for table, make in _WIDE.items()
         ]
         released = _with_folds(project, released, found)
-        small, summary = _tables(project, cases, released, found), _summary(cases, released, found)
+        small = _tables(project, cases, released, found)
+        summary = totals.summary(small)
         small["reader_rates"] = tables.reader_rates(project, runs.figures(run))
-        storing += [_store_soon(pool, table, frame.clone) for table, frame in small.items()]
+        storing += [_store_soon(pool, job, table, frame.clone) for table, frame in small.items()]
         facts: dict[str, Any] = {
             "format": releases.FORMAT_VERSION,
             "project": project.name,
@@ -165,14 +162,14 @@ def _freeze(project: Project, name: str, job: jobs.Run, entries: dict[str, files
         for done, stored in enumerate(storing, 1):
             entries |= stored.result()
             job.progress(done, len(storing), "Storing files")
-    entries |= {file: files.store_text(text) for file, text in texts.items()}
-    entries |= releases.seal(entries, facts)
+    entries |= {file: files.store_text(job, text) for file, text in texts.items()}
+    entries |= releases.seal(job, entries, facts)
     _record_sides(project, cases, released)
+    described = cases.filter(pl.col("split").is_not_null() | (pl.col("status") == "excluded"))
     with db.writing() as session:
         erased = select(Case.id).filter_by(project_id=project.id, status=Status.ERASED)
-        swept = leftovers.any_swept(entry["key"] for entry in entries.values())
-        if swept or released["case_id"].is_in(session.scalars(erased).all()).any():
-            raise ConflictError("A patient was erased while this was being frozen. Freeze again.")
+        if described["case_id"].is_in(session.scalars(erased).all()).any():
+            raise files.ErasedMeanwhileError
         release = Release(name=releases.free_name(project, name), project=project, files=entries)
         release.job_id, release.created_by = job.job_id, audit.actor()
         release.ontology_version, release.summary = facts["ontology_version"], summary
@@ -185,14 +182,7 @@ def _freeze(project: Project, name: str, job: jobs.Run, entries: dict[str, files
 def run_job(job: jobs.Run) -> dict[str, Any]:
     project = db.session().get_one(Project, job.project_id)
     release = db.session().scalar(select(Release).filter_by(job_id=job.job_id))
-    if release is None:
-        entries: dict[str, files.Entry] = {}
-        try:
-            release = _freeze(
-                project, releases.free_name(project, job.arguments["name"]), job, entries
-            )
-        except ConflictError:
-            for entry in entries.values():
-                current().store.delete(entry["key"])
-            raise
+    while release is None:
+        with suppress(files.ErasedMeanwhileError), leftovers.cleared(job):
+            release = _freeze(project, releases.free_name(project, job.arguments["name"]), job)
     return releases.as_record(release)

@@ -19,7 +19,8 @@ _METHODS = {
 
 _READING = {
     "Annotators": "Labellers passed an assessment on cases with known answers, or a manager "
-    "recorded a waiver. The table of readers gives each one's result and qualifications.",
+    "recorded a waiver. The table of readers gives each one's result and qualifications. A pass "
+    "speaks only for the findings that were present in its cases.",
     "Tools and material": "Labellers read in the browser, with every series, the report, age, "
     "sex and the patient's related imaging. As they saw the report, the labels are not "
     "independent of it.",
@@ -42,8 +43,8 @@ def _reading(reads: pl.DataFrame) -> dict[str, str]:
 def _answers(
     project: Project, facts: Mapping[str, Any], tables: Mapping[str, pl.DataFrame]
 ) -> dict[str, object]:
-    tree, cases = versions.tree(project), tables["cases"]
-    signed = versions.find(project, project.ontology_version).signed_off_by
+    tree, cases = versions.tree(project, facts["ontology_version"]), tables["cases"]
+    signed = versions.find(project, facts["ontology_version"]).signed_off_by
     tested = cases["test_reason"].drop_nulls()
     drawn = int(tested.str.starts_with("Drawn at").sum())
     return {
@@ -68,11 +69,11 @@ def _answers(
         "rested on other imaging or on the report.",
         "Missing and indeterminate": "A finding that was not asked, that too few readers were "
         "asked, or that was decided to be indeterminate is empty, never negative.",
-        "Partitions": "By patient, counting as one any patients who have the same pixels. A "
-        "patient keeps their split and fold in later releases. The five folds are stratified over "
-        "findings.",
-        "Withdrawals": "This sheet counts the release as it was frozen. release.json lists any "
-        "cases that have since been erased from its tables.",
+        "Partitions": "By patient, counting as one any patients who have the same pixels or may "
+        "be one person. A patient keeps their split and fold in later releases. The five folds are "
+        "stratified over findings.",
+        "Withdrawals": "This sheet does not count cases that were erased after the freeze, which "
+        "release.json lists. Their reads did help to fit the consensus, and to measure agreement.",
         "Test set": f"Of {len(tested):,} test cases, {drawn:,} form a random stratum. The others "
         "were added for their positives or to reach a size, so "
         "prevalence and precision there are not the population's."
@@ -87,7 +88,8 @@ def describe(
     rows = [
         (kind.heading, kind.model_fields[name].title, "not set" if value is None else str(value))
         for key, kind in settings.SECTIONS.items()
-        for name, value in facts["settings"][key].items()
+        for name, value in facts["settings"].get(key, {}).items()
+        if name in kind.model_fields
     ]
     return [
         Section("Method and reference standard", [Facts(_answers(project, facts, tables))]),

@@ -1,4 +1,4 @@
-"""Releases, the test set and erasure in the browser."""
+"""Releases and the test set in the browser."""
 
 from typing import Any
 
@@ -17,7 +17,6 @@ from app.releases import (
     cohort,
     compare,
     downloads,
-    erasure,
     files,
     releases,
     splits,
@@ -134,22 +133,3 @@ def choose(project: Project) -> ResponseReturnValue:
         raise InputError("Give whole numbers from 0 to 1,000,000.") from error
     jobs.submit("choose-test-set", project.id, **dict(wanted))
     return back()
-
-
-@pages.route("/projects/<project>/releases/erasure", methods=["GET", "POST"])
-@allow(May.MANAGE)
-def erase(project: Project) -> ResponseReturnValue:
-    """The patient is named in a form's body, so that a source identifier never enters a URL."""
-    patient = None
-    if request.method == "POST":
-        patient = erasure.find_patient(project, request.form["patient"])
-        if "confirmed" in request.form:
-            jobs.submit("erase-patient", project.id, patient=patient.id)
-            return redirect(url_for(".erase"), 303)
-    return render_template(
-        "releases/erasure.html",
-        patient=patient,
-        cases=patient and db.session().scalars(erasure.case_names(patient)).all(),
-        jobs=jobs.latest("erase-patient", project.id, 20),
-        describe=erasure.describe,
-    )

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from app.core import db
+from app.core import db, jobs
 from app.core.errors import ConflictError, NotFoundError
 from app.projects.models import Project
 from app.releases import files
@@ -61,7 +61,9 @@ def checksums(entries: Mapping[str, files.Entry]) -> dict[str, dict[str, Any]]:
     }
 
 
-def seal(entries: Mapping[str, files.Entry], facts: Mapping[str, Any]) -> dict[str, files.Entry]:
+def seal(
+    run: jobs.Run, entries: Mapping[str, files.Entry], facts: Mapping[str, Any]
+) -> dict[str, files.Entry]:
     """The entries, with a new manifest of them and a list that `sha256sum -c` can check."""
     sealed = {
         name: entry
@@ -70,9 +72,9 @@ def seal(entries: Mapping[str, files.Entry], facts: Mapping[str, Any]) -> dict[s
     }
     listed = checksums(sealed)
     manifest = {**facts, "files": listed}
-    sealed[files.MANIFEST] = files.store_text(json.dumps(manifest, indent=1) + "\n")
+    sealed[files.MANIFEST] = files.store_text(run, json.dumps(manifest, indent=1) + "\n")
     sums = (f"{sealed[name]['sha256']}  {name}\n" for name in (*listed, files.MANIFEST))
-    return sealed | {files.CHECKSUMS: files.store_text("".join(sums))}
+    return sealed | {files.CHECKSUMS: files.store_text(run, "".join(sums))}
 
 
 def as_record(release: Release) -> dict[str, Any]:

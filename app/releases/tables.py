@@ -11,6 +11,7 @@ from app.core import db
 from app.core.access import Role
 from app.core.frames import frame
 from app.decisions.models import Decision
+from app.gate import coverage
 from app.gate.models import Attempt, Outcome
 from app.projects import members
 from app.projects.models import Member, Project
@@ -110,6 +111,7 @@ def readers(project: Project, votes: pl.DataFrame, decided: pl.DataFrame) -> pl.
     judged = dict(decided.group_by("adjudicator").agg(pl.col("case").n_unique()).iter_rows())
     attempts = select(Attempt.member_id, Attempt.f1).filter_by(outcome=Outcome.PASSED)
     passed = dict(db.session().execute(attempts.order_by(Attempt.id)).all())
+    covered = coverage.of_passes(project)
     rows = [
         (
             member.pseudonym,
@@ -119,6 +121,7 @@ def readers(project: Project, votes: pl.DataFrame, decided: pl.DataFrame) -> pl.
             member.years_of_experience,
             *_gate(member),
             passed.get(member.id),
+            covered.get(member.id),
             _unnamed(member, member.exception),
         )
         for member in members.everyone(project)
@@ -133,6 +136,7 @@ def readers(project: Project, votes: pl.DataFrame, decided: pl.DataFrame) -> pl.
         "gate": pl.String,
         "gate_note": pl.String,
         "gate_f1": pl.Float64,
+        "gate_findings": pl.Int64,
         "role_exception": pl.String,
     }
     return pl.DataFrame(rows, schema, orient="row").sort("reader")

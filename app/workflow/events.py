@@ -8,7 +8,6 @@ from sqlalchemy import exists
 
 from app.adjudication.models import Review
 from app.adjudication.settings import AdjudicationSettings
-from app.analyses import analyses
 from app.cases import cases, rules
 from app.cases.models import Case
 from app.cases.settings import InclusionSettings
@@ -91,8 +90,6 @@ def _follow(event: object) -> None:
             _follow_settings(project, section)
         case runs.Refitted(project):
             db.after_commit(partial(targets.catch_up, project))
-        case cases.Erased(project):
-            analyses.forget_cases(project)
 
 
 def _score(case: Case) -> None:

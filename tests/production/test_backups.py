@@ -1,14 +1,17 @@
 import secrets
+import shutil
 import sqlite3
 import threading
 from contextlib import closing
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 import requests
 from sqlalchemy import select
 
-from app.core import db
+from app.cases.models import Case, Series, Status
+from app.core import db, schema
 from app.core.columns import Base
 from app.core.installation import current
 from app.core.keys import KEY_FILE
@@ -168,6 +171,63 @@ class TestOnSqlite:
         files = [path for path in backup.rglob("*") if path.is_file()]
         assert len(files) == 4
         assert not any(b"Quillfeather" in path.read_bytes() for path in files)
+
+    def test_a_restore_erases_again_wherever_the_record_survives(
+        self, world, settings, command, tmp_path
+    ):
+        home, kept, gone = current().config.home, world.case(), world.case(patient="G")
+        command(settings, "backup", old := tmp_path / "old")
+        world.case(patient="G")
+        patient, expected = gone.patient.name, [kept.name]
+        command(settings, "erase", "head", patient, "--yes")
+        command(settings, "backup", later := tmp_path / "later")
+
+        def left(where):
+            assert command(where, "check")["ok"]
+            with opened(where["RADQUORUM_HOME"]) as app, app.app_context():
+                assert db.count(select(Case).filter_by(status=Status.ERASED)) in (0, 2)
+                return list(db.session().scalars(select(Case.name).select_from(Series).join(Case)))
+
+        for number, record in enumerate((later, home)):
+            fresh = {"RADQUORUM_HOME": tmp_path / f"fresh-{number}"}
+            assert command(fresh, "restore", old)["erasures_unknown_after"]
+            assert len(left(fresh)) == 2
+            assert command(fresh, "restore", record, "--erasures-only")["erased_again"] == [patient]
+            assert left(fresh) == expected
+
+        same_store = {"RADQUORUM_HOME": tmp_path / "new", "RADQUORUM_STORAGE_URL": home / "store"}
+        assert command(same_store, "restore", old)["erased_again"] == [patient]
+        assert left(same_store) == expected
+
+        shutil.rmtree(home / "store" / "erasures")
+        result = command(settings, "restore", old, "--replace")
+        assert (result["erased_again"], result["erasures_unknown_after"]) == ([patient], None)
+        assert left(settings) == expected
+        assert len(list(current().store.sizes("series"))) == 1
+        command(settings, "restore", result["replaced"], "--replace")
+        assert left(settings) == expected
+
+    def test_an_erasure_deletes_the_copies_that_hold_the_patient(
+        self, world, settings, command, tmp_path
+    ):
+        home = current().config.home
+        schema.copy_sqlite(without := home / "before-upgrade-from-0001.db")
+        name = world.case(patient="G").name
+        schema.copy_sqlite(upgraded := home / "before-upgrade-from-0002.db")
+        shutil.copy(upgraded, tmp_path / "aside")
+        command(settings, "backup", tmp_path / "backup")
+        world.case(patient="G")
+        undo = Path(command(settings, "restore", tmp_path / "backup", "--replace")["replaced"])
+
+        result = command(settings, "erase", "head", name, "--yes")
+
+        assert result["copies"] == [undo.name, upgraded.name]
+        assert list(home.glob("before-*")) == [without]
+        assert not list(current().store.sizes("series"))
+        shutil.copy(tmp_path / "aside", upgraded)
+        assert "holds an erased patient" in command(settings, "check", status=1)["said"]
+        assert command(settings, "check", "--mend")["ok"]
+        assert not upgraded.exists()
 
     def test_a_restore_can_be_undone(self, world, settings, command, tmp_path):
         command(settings, "backup", tmp_path / "backup")

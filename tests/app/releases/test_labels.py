@@ -6,7 +6,7 @@ import pytest
 
 from app.cases import cases
 from app.cases.models import Status, Use
-from app.core import db
+from app.core import db, jobs
 from app.core.installation import current
 from app.projects.ontologies import versions
 from app.releases import export, files, releases
@@ -112,7 +112,7 @@ def test_an_export_that_is_cut_short_or_damaged_leaves_no_labels(team, cli, tmp_
         export.write(release, tmp_path / "out", progress=interrupt)
     assert list((tmp_path / "out").iterdir()) == []
 
-    other = files.store_text("case\n")["key"]
+    other = files.store_text(jobs.Run(0, None, {}), "case\n")["key"]
     current().store.put(release.files["labels.csv"]["key"], current().store.get(other))
     result = cli("export", "head", tmp_path / "out", "--release", "first", status=1)
     assert "labels.csv of the release first is damaged" in result.stderr

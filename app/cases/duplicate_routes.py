@@ -1,0 +1,81 @@
+"""Possible duplicates, as a page and in the JSON API."""
+
+from collections import Counter
+from typing import Any
+
+from flask import render_template, request
+from flask.typing import ResponseReturnValue
+from pydantic import Field
+
+from app.cases import duplicates
+from app.core.access import May, allow
+from app.core.web import Body, api_blueprint, back, page_blueprint
+from app.projects.models import Project
+
+pages = page_blueprint("duplicates", __name__)
+api = api_blueprint("duplicates", __name__)
+
+_SHOWN = 100
+
+
+class DuplicateAnswer(Body):
+    one: str
+    other: str
+    same: bool
+    sites: bool = Field(False, description="`one` and `other` are sites: answer for all between.")
+
+
+def card(project: Project) -> dict[str, Any] | None:
+    return {"pairs": number} if (number := len(duplicates.open_pairs(project.id))) else None
+
+
+def _record(project: Project, given: DuplicateAnswer) -> dict[str, Any]:
+    if given.sites:
+        number = duplicates.answer_for_sites(project, (given.one, given.other), same=given.same)
+        return {"answered": number, "warning": None}
+    warning = duplicates.answer(project, given.one, given.other, same=given.same)
+    return {"answered": 1, "warning": warning}
+
+
+@pages.get("/projects/<project>/duplicates")
+@allow(May.MANAGE)
+def index(project: Project) -> ResponseReturnValue:
+    pairs = duplicates.records(project)
+    sites = Counter(
+        tuple(sorted(side["site"] for side in pair.values()))
+        for pair in pairs
+        if not any(side["erased"] for side in pair.values())
+    )
+    return render_template(
+        "cases/duplicates.html",
+        pairs=pairs[:_SHOWN],
+        total=len(pairs),
+        sites=[each for each in sites.most_common(_SHOWN) if each[1] > 1],
+    )
+
+
+@pages.post("/projects/<project>/duplicates")
+@allow(May.MANAGE)
+def answer(project: Project) -> ResponseReturnValue:
+    form = request.form
+    given = DuplicateAnswer(
+        one=form["one"], other=form["other"], same=form["same"] == "yes", sites="sites" in form
+    )
+    if warning := _record(project, given)["warning"]:
+        return back(warning, "warn")
+    return back("Joined." if given.same else "They count as different people.")
+
+
+@api.get("/projects/<project>/duplicates")
+@allow(May.MANAGE)
+def listing(project: Project) -> ResponseReturnValue:
+    """The pairs of patients who have one hospital id, and may be one person."""
+    return duplicates.records(project)
+
+
+@api.post("/projects/<project>/duplicates")
+@allow(May.MANAGE)
+@api.input(DuplicateAnswer)
+def record(project: Project, json_data: DuplicateAnswer) -> ResponseReturnValue:
+    """Say whether two patients are one. Joining a patient to an erased one erases them too."""
+    return _record(project, json_data)
