@@ -1,6 +1,9 @@
+import os
 import secrets
 import shutil
 import sqlite3
+import subprocess
+import sys
 import threading
 from contextlib import closing
 from datetime import timedelta
@@ -228,6 +231,35 @@ class TestOnSqlite:
         assert "holds an erased patient" in command(settings, "check", status=1)["said"]
         assert command(settings, "check", "--mend")["ok"]
         assert not upgraded.exists()
+
+    def test_a_backup_and_pruning_work_with_the_data_disk_full(self, world, command, tmp_path):
+        if subprocess.run(["unshare", "-rm", "true"], check=False).returncode:
+            pytest.skip("A disk of the test's own needs user namespaces.")
+        world.case()
+        current().store.put("masks/00/left-by-a-crash", b"12345")
+        os.utime(current().store.folder / "masks/00/left-by-a-crash", (0, 0))
+        assert schema.empty_log()
+        (disk := tmp_path / "disk").mkdir()
+        script = """
+            set -e
+            mount -t tmpfs -o size=8m none "$RADQUORUM_HOME"
+            cp -a "$1"/. "$RADQUORUM_HOME"
+            rm -f "$RADQUORUM_HOME"/*-shm "$RADQUORUM_HOME"/*-wal
+            cat /dev/zero > "$RADQUORUM_HOME/filler" || true
+            "$2" -m app backup "$3"
+            "$2" -m app check --prune
+        """
+        given = [current().config.home, sys.executable, tmp_path / "backup"]
+        done = subprocess.run(
+            ["unshare", "-rm", "sh", "-c", script, "sh", *given],
+            env=os.environ | {"RADQUORUM_HOME": str(disk)},
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        assert done.returncode == 0, done.stderr
+        assert "Deleted 1 unused" in done.stdout
+        assert command({}, "check", "--backup", tmp_path / "backup")["ok"]
 
     def test_a_restore_can_be_undone(self, world, settings, command, tmp_path):
         command(settings, "backup", tmp_path / "backup")
