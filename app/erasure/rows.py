@@ -9,6 +9,7 @@ from sqlalchemy import (
     Connection,
     MetaData,
     Table,
+    UniqueConstraint,
     delete,
     or_,
     select,
@@ -30,17 +31,25 @@ _KEPT = {
 }
 
 
+def _is_indexed(column: Column[Any]) -> bool:
+    table = column.table
+    unique = (each for each in table.constraints if isinstance(each, UniqueConstraint))
+    indexes = (table.primary_key, *table.indexes, *unique)
+    return any(next(iter(index.columns), None) is column for index in indexes)
+
+
 def _hanging_from(metadata: MetaData, ids: Collection[int]) -> dict[Table, ColumnElement[bool]]:
     """For each table, its rows that lead to these cases. Parents come first."""
     cases = metadata.tables["cases"]
     rows: dict[Table, ColumnElement[bool]] = {cases: cases.c.id.in_(ids)}
     for table in metadata.sorted_tables:
         keys = [key for key in table.foreign_keys if key.column.table in rows]
-        # A row that names its own case needs no longer way there, which may have no index.
-        direct = [key for key in keys if key.column.table is cases and not key.parent.nullable]
+        # One key that is always set is enough, and lets either database use an index.
+        sure = [key for key in keys if not key.parent.nullable and _is_indexed(key.parent)]
+        sure.sort(key=lambda key: (key.column.table is not cases, key.parent.name))
         links = [
             key.parent.in_(select(key.column).where(rows[key.column.table]))
-            for key in direct or keys
+            for key in sure[:1] or keys
             if key.column.table is not table
         ]
         if links and table is not cases:

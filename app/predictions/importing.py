@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import delete, insert, select
 
+from app.cases.models import Case, Status
 from app.core import audit, db, jobs
 from app.core.chunks import in_chunks
 from app.imaging.notices import Notice
@@ -149,6 +150,8 @@ def _store(model: Model, given: _Given, progress: Callable[[int, int, str], None
             )
             new = given.scores[[given.rows[case_id] for case_id in batch]]
             scores[:, columns] = np.where(np.isnan(new), scores[:, columns], new)
+            closed = select(Case.id).where(Case.id.in_(batch), Case.status == Status.ERASED)
+            erased = set(session.scalars(closed))
             rows = [
                 {
                     "model_id": model.id,
@@ -158,8 +161,10 @@ def _store(model: Model, given: _Given, progress: Callable[[int, int, str], None
                     | given.sides.get(case_id, {}),
                 }
                 for case_id, row in zip(batch, scores, strict=True)
+                if case_id not in erased
             ]
             if before:
                 session.connection().execute(delete(ModelCase).where(chosen))
-            session.connection().execute(insert(ModelCase), rows)
+            if rows:
+                session.connection().execute(insert(ModelCase), rows)
         progress(done := done + len(batch), len(given.rows), "Storing scores")

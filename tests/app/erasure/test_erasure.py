@@ -19,6 +19,7 @@ from app.core.installation import current
 from app.core.storage import Store
 from app.erasure import erasing, rewriting, verifying
 from app.erasure.models import Erasure
+from app.predictions import importing as model_import
 from app.predictions.models import ModelCase
 from app.releases import downloads, export, files, leftovers, releases
 from app.releases.models import ChosenCase
@@ -284,7 +285,7 @@ def test_only_the_analyses_that_describe_the_patient_go(team, cli):
     assert db.session().scalars(select(Analysis.subject)).all() == ["r1"]
 
 
-def test_scores_and_reads_of_an_erased_patient_stay_out(team, cli, tmp_path):
+def test_scores_and_reads_of_an_erased_patient_stay_out(app, team, cli, tmp_path, monkeypatch):
     kept, gone = team.case(), team.case()
     with db.writing():
         patients.assign(gone, "MRN1001", "")
@@ -294,10 +295,16 @@ def test_scores_and_reads_of_an_erased_patient_stay_out(team, cli, tmp_path):
     cli("model", "import", "head", "net", table)
     assert db.session().scalars(select(ModelCase.case_id)).all() == [kept.id]
 
+    overtaken = team.case()
+    before_first(monkeypatch, model_import, "_store", partial(erase_aside, app, overtaken))
+    table.write_text(f"case,fracture\n{overtaken.name},0.9\n")
+    cli("model", "import", "head", "net", table)
+    assert db.count(select(ModelCase)) == 1
+
     for case, patient in ((gone.name, ""), ("new-1", "mrn1001")):
         table.write_text(f"case,patient,reader,findings\n{case},{patient},ann,fracture\n")
         assert "erased" in cli("import-reads", "head", table, "--asked", "all", status=1).stderr
-    assert db.count(select(Case)) == 2
+    assert db.count(select(Case)) == 3
 
 
 def test_verifying_finds_each_kind_of_remnant(team, cli, monkeypatch):
