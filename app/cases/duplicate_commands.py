@@ -12,6 +12,7 @@ from app.projects import projects
 @click.option("--same", nargs=2, metavar="ONE OTHER", help="Join these two patients.")
 @click.option("--different", nargs=2, metavar="ONE OTHER", help="These two are different people.")
 @click.option("--sites", is_flag=True, help="ONE and OTHER are sites: answer for all between them.")
+@click.option("--erase", is_flag=True, help="With --same: if one was erased, erase the other.")
 @json_option
 @on_platform
 def duplicates_(
@@ -19,19 +20,17 @@ def duplicates_(
     same: tuple[str, str] | None,
     different: tuple[str, str] | None,
     sites: bool,
+    erase: bool,
     as_json: bool,
 ) -> None:
-    """List the patients who may be one person, and say whether they are.
-
-    Joining a patient to one who was erased erases them too.
-    """
+    """List the patients who may be one person, and say whether they are."""
     if same and different:
         raise click.UsageError("Give --same or --different, not both.")
     project = projects.find(name)
     if (pair := same or different) and sites:
         number = duplicates.answer_for_sites(project, pair, same=bool(same))
         click.echo(f"Pairs answered: {number:,}.", err=True)
-    elif pair and (warning := duplicates.answer(project, *pair, same=bool(same))):
+    elif pair and (warning := duplicates.answer(project, *pair, same=bool(same), may_erase=erase)):
         click.echo(warning, err=True)
     records = duplicates.records(project)
     brief = [

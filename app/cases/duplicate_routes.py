@@ -22,6 +22,7 @@ class DuplicateAnswer(Body):
     one: str
     other: str
     same: bool
+    erase: bool = Field(False, description="Needed to join a patient to an erased one.")
     sites: bool = Field(False, description="`one` and `other` are sites: answer for all between.")
 
 
@@ -33,7 +34,9 @@ def _record(project: Project, given: DuplicateAnswer) -> dict[str, Any]:
     if given.sites:
         number = duplicates.answer_for_sites(project, (given.one, given.other), same=given.same)
         return {"answered": number, "warning": None}
-    warning = duplicates.answer(project, given.one, given.other, same=given.same)
+    warning = duplicates.answer(
+        project, given.one, given.other, same=given.same, may_erase=given.erase
+    )
     return {"answered": 1, "warning": warning}
 
 
@@ -59,7 +62,11 @@ def index(project: Project) -> ResponseReturnValue:
 def answer(project: Project) -> ResponseReturnValue:
     form = request.form
     given = DuplicateAnswer(
-        one=form["one"], other=form["other"], same=form["same"] == "yes", sites="sites" in form
+        one=form["one"],
+        other=form["other"],
+        same=form["same"] == "yes",
+        sites="sites" in form,
+        erase=form.get("erase") == "True",
     )
     if warning := _record(project, given)["warning"]:
         return back(warning, "warn")

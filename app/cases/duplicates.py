@@ -86,7 +86,7 @@ def records(project: Project) -> list[dict[str, Any]]:
     return [{"one": described[one], "other": described[other]} for one, other in pairs]
 
 
-def _answer(one: Patient, other: Patient, same: bool) -> str | None:
+def _answer(one: Patient, other: Patient, same: bool, may_erase: bool) -> str | None:
     one, other = sorted((one, other), key=lambda patient: patient.id)
     action = "patients.joined" if same else "patients.told-apart"
     audit.record(action, one.name, one.project_id, other=other.name)
@@ -95,16 +95,25 @@ def _answer(one: Patient, other: Patient, same: bool) -> str | None:
         return None
     if patients.is_erased(other):
         one, other = other, one
+    if patients.is_erased(other):
+        return None
+    if patients.is_erased(one) and not may_erase:
+        raise ConflictError(
+            f"{one.name} was erased, so this would erase {other.name} too. To do that, reload the "
+            "page, or add --erase, or `erase` in the API."
+        )
     patients.mark_known(one)
     return patients.move(patients.cases_of(other.id), one)
 
 
-def answer(project: Project, one: str, other: str, *, same: bool) -> str | None:
+def answer(
+    project: Project, one: str, other: str, *, same: bool, may_erase: bool = False
+) -> str | None:
     """Join two patients, or record that they are two people. Returns any warning."""
     with db.writing():
         first, second = (patients.named(project, name) for name in (one, other))
         if first is not second:
-            return _answer(first, second, same)
+            return _answer(first, second, same, may_erase)
     if not same:
         raise ConflictError(f"Both are now {first.name}. A case table can part their studies.")
     return None

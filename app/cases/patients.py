@@ -24,7 +24,7 @@ BOTH_SPLITS = (
     "choose the test set again."
 )
 OTHER_SITE = (
-    "Another patient has this patient id too, and may be the same person. Say whether they are "
+    "Another patient has this patient id too, and may be the same person. Answer that "
     "under Possible duplicates. Until then, a release keeps both in one split."
 )
 STAYS_OUT = "This is a study of a patient who was erased from the project, and it stays out."

@@ -91,7 +91,7 @@ def cautions(record: dict[str, Any]) -> list[str]:
     said = []
     if names := ", ".join(record["possible_duplicates"]):
         said.append(
-            f"{names} may be the same person, and is not erased. Say whether they are under "
+            f"{names} may be the same person, and is not erased. Answer that under "
             "Possible duplicates; until then, new releases leave them out."
         )
     if names := ", ".join(record["same_pixels_elsewhere"]):

@@ -23,10 +23,8 @@ def test_a_manager_erases_a_patient_and_their_possible_duplicate(app, world, vis
     expect(page.get_by_text("The same study remains in another project")).to_be_visible()
     page.get_by_role("button", name="Erase this patient").click()
     expect(page.get_by_text(f"Erased {first.patient.name}")).to_be_visible()
-    page.screenshot(path="/tmp/scratch-erasure/1.png")
 
     page.get_by_role("link", name="Go to Possible duplicates").click()
-    page.screenshot(path="/tmp/scratch-erasure/2.png")
     page.get_by_role("button", name="No, all are different").click()
     page.get_by_role("button", name="Yes, erase both").click()
     expect(page.get_by_text("No patient is in doubt")).to_be_visible()

@@ -157,7 +157,8 @@ def test_an_erasure_names_a_possible_duplicate_and_a_yes_erases_them_too(desk, c
     assert faults == ["erased", "may be a patient who was erased"]
     assert "(erased)" in cli("erase", "head", ID, "--yes", status=1).stderr
 
-    cli("duplicates", "head", "--same", *names)
+    assert "--erase" in cli("duplicates", "head", "--same", *names, status=1).stderr
+    cli("duplicates", "head", "--same", *names, "--erase")
     desk.world.run_jobs()
 
     assert (other.status, db.count(select(Series))) == (Status.ERASED, 0)
