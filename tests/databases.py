@@ -29,9 +29,11 @@ def postgresql_database(template="template0"):
 def opened(home, database_url="", **more):
     from app.factory import create_app
     from config import Config
+    from tests import api_types
 
     settings = {"RADQUORUM_HOME": str(home), "RADQUORUM_DATABASE_URL": database_url}
     app = create_app(Config.from_environment(settings | more))
+    app.after_request(api_types.check)
     try:
         yield app
     finally:

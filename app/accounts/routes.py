@@ -5,17 +5,19 @@ import re
 from flask import g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
+from typing_extensions import TypedDict
 
 from app.accounts import credentials, passwords, sessions, users
 from app.accounts.models import User
 from app.core import db
 from app.core.access import May, allow
+from app.core.api import Operations
 from app.core.errors import ConflictError
-from app.core.web import api_blueprint, back, page_blueprint
+from app.core.web import back, page_blueprint
 from radquorum.errors import InputError
 
 pages = page_blueprint("accounts", __name__)
-api = api_blueprint("accounts", __name__)
+api = Operations("accounts", __name__)
 
 _LOCAL_PATH = re.compile(r"/(?![/\\])[^\s\\]*")
 
@@ -115,8 +117,13 @@ def disable_user() -> ResponseReturnValue:
     return back(f"{user.name} is {'disabled' if user.is_disabled else 'enabled'}.")
 
 
+class Account(TypedDict):
+    name: str
+    admin: bool
+
+
 @api.get("/me")
 @allow(May.SIGNED_IN)
-def me() -> ResponseReturnValue:
+def me() -> Account:
     """The caller's account."""
     return {"name": g.user.name, "admin": g.user.is_admin}

@@ -23,6 +23,15 @@ class ThrottledError(InputError):
     pass
 
 
+class UnfitError(InputError):
+    """Input that does not fit its schema."""
+
+    def __init__(self, place: str, faults: dict[str, str]) -> None:
+        named = (f"{name}: {why}" if name else why for name, why in faults.items())
+        super().__init__("; ".join(named))
+        self.detail = {place: {name: [why] for name, why in faults.items()}}
+
+
 HTTP_STATUS = {
     NotSignedInError: 401,
     ForbiddenError: 403,

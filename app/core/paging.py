@@ -6,9 +6,12 @@ from typing import Any
 from urllib.parse import urlencode
 
 from flask import request
+from pydantic import Field
 from sqlalchemy import Select
+from typing_extensions import TypedDict
 
 from app.core import db
+from app.core.api import Input
 
 _LAST_PAGE = 1_000_000
 
@@ -23,9 +26,29 @@ class Page:
         return "?" + urlencode({**request.args, "page": number})
 
 
+class Paged(Input):
+    """How the API pages every list that grows with a project's work."""
+
+    page: int = Field(1, ge=1, le=_LAST_PAGE)
+    per_page: int = Field(1000, ge=1, le=10_000)
+
+    def of(self, query: Select[*tuple[Any, ...]]) -> Page:
+        return _page(query, self.page, self.per_page)
+
+
+class Listed(TypedDict):
+    """One page. Its rows are in its only list."""
+
+    has_next: bool
+
+
 def paginate(query: Select[*tuple[Any, ...]], size: int = 50) -> Page:
-    """The page that `?page=` names. Rows are bare values when the query selects one thing."""
-    number = min(max(request.args.get("page", 1, type=int), 1), _LAST_PAGE)
+    """For a page of the site: the part that `?page=` names."""
+    return _page(query, min(max(request.args.get("page", 1, type=int), 1), _LAST_PAGE), size)
+
+
+def _page(query: Select[*tuple[Any, ...]], number: int, size: int) -> Page:
+    """Rows are bare values when the query selects one thing."""
     result = db.session().execute(query.offset((number - 1) * size).limit(size + 1))
     rows = result.scalars().all() if len(result.keys()) == 1 else result.all()
     return Page(rows[:size], number, len(rows) > size)

@@ -1,23 +1,23 @@
 """What every route shares: blueprints, error answers, protective headers and template filters."""
 
-from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 from urllib.parse import urlsplit
 
-from apiflask import APIBlueprint, APIFlask, HTTPError
-from flask import Blueprint, Response, flash, g, redirect, render_template, request, url_for
+from flask import Blueprint, Flask, Response, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from pydantic import BaseModel, ConfigDict
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from werkzeug.routing import IntegerConverter
 from werkzeug.utils import secure_filename
 
 from app.core import assets
+from app.core.api import PREFIX, Input, Operations
 from app.core.errors import HTTP_STATUS, NotSignedInError
 from radquorum.errors import InputError
 
-API = "/api/v1"
+API = PREFIX  # UNTYPED: import these three from app.core.api.
+Body = Input
+api_blueprint = Operations
 #: A route that takes files raises its own limit in `allow`.
 MAX_REQUEST_BYTES = 4 << 20
 
@@ -27,23 +27,13 @@ CONTENT_SECURITY_POLICY = (
 )
 
 
-class Body(BaseModel):
-    """What a call sends as JSON. Anything else in it is refused."""
-
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
-
 def page_blueprint(name: str, module: str) -> Blueprint:
     """Pages, with their templates in a `templates` folder beside the module."""
     return Blueprint(name, module, template_folder="templates")
 
 
-def api_blueprint(name: str, module: str) -> APIBlueprint:
-    return APIBlueprint(f"{name}_api", module, url_prefix=API, tag=name.capitalize())
-
-
 def is_api() -> bool:
-    return request.path.startswith(f"{API}/")
+    return request.path.startswith(f"{PREFIX}/")
 
 
 def back(message: str | None = None, category: str = "good") -> ResponseReturnValue:
@@ -75,20 +65,7 @@ def _refuse(error: InputError) -> ResponseReturnValue:
             return redirect(url_for("accounts.sign_in", next=wanted))
         if request.method == "POST" and request.referrer and status in (409, 422, 429):
             return back(str(error), "bad")
-    return _answer(status, str(error))
-
-
-def _faults(detail: Any, path: str = "") -> Iterable[str]:
-    if isinstance(detail, dict):
-        for key, inner in detail.items():
-            yield from _faults(inner, str(key))
-    else:
-        yield f"{path}: {', '.join(detail)}"
-
-
-def _refuse_schema(error: HTTPError) -> ResponseReturnValue:
-    message = "; ".join(_faults(error.detail or {})) or str(error.message)
-    return _answer(error.status_code, message, error.detail)
+    return _answer(status, str(error), getattr(error, "detail", None))
 
 
 def _refuse_http(error: HTTPException) -> ResponseReturnValue:
@@ -120,15 +97,14 @@ def _counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
-def install(app: APIFlask) -> None:
+def install(app: Flask) -> None:
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
     app.url_map.converters["int"] = _RowId
     app.register_error_handler(InputError, _refuse)
-    app.register_error_handler(HTTPError, _refuse_schema)
     app.register_error_handler(HTTPException, _refuse_http)
     app.after_request(_protect)
     app.register_blueprint(page_blueprint("core", __name__))
-    app.add_url_rule("/assets/<name>", "asset", app.doc(hide=True)(assets.serve))
+    app.add_url_rule("/assets/<name>", "asset", assets.serve)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.globals.update(bundle=assets.bundle, g=g)
     app.jinja_env.filters.update(moment=_moment, counted=_counted, thousands="{:,}".format)

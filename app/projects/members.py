@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import joinedload
+from typing_extensions import TypedDict
 
 from app.accounts import users
 from app.accounts.models import User
@@ -189,7 +190,16 @@ def describe(member: Member, qualifications: str, years_of_experience: int | Non
         audit.record("member.described", member.name, member.project_id)
 
 
-def as_record(member: Member) -> dict[str, object]:
+class MemberRecord(TypedDict):
+    name: str
+    pseudonym: str
+    roles: list[str]
+    gate: Gate | None
+    gate_note: str | None
+    account: users.State | None
+
+
+def as_record(member: Member) -> MemberRecord:
     return {
         "name": member.name,
         "pseudonym": member.pseudonym,

@@ -5,16 +5,16 @@ from typing import Any
 from flask import flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
-from sqlalchemy import Select, select
 
 from app.accounts import users
 from app.core import navigation
 from app.core.access import May, Role, allow
-from app.core.models import AuditEvent
-from app.core.paging import paginate
+from app.core.api import from_query
+from app.core.paging import Page, paginate
 from app.core.web import CONTENT_SECURITY_POLICY, back, page_blueprint
 from app.projects import guard, invitations, links, members, projects, settings
 from app.projects.models import Member, Project
+from app.projects.trail import TrailQuery
 from ontology import parse_yaml
 
 pages = page_blueprint("projects", __name__)
@@ -149,24 +149,20 @@ def save_settings(project: Project, key: str) -> ResponseReturnValue:
     return back(f"{section.heading}: saved.")
 
 
-def trail_query(project_id: int | None) -> Select[AuditEvent]:
-    query = select(AuditEvent).filter_by(project_id=project_id).order_by(AuditEvent.id.desc())
-    for field in ("actor", "subject", "action"):
-        if wanted := request.args.get(field, "").strip():
-            query = query.filter_by(**{field: wanted})
-    return query
+def _trail_page(project_id: int | None) -> Page:
+    return paginate(from_query(TrailQuery).events(project_id))
 
 
 @pages.get("/projects/<project>/audit")
 @allow(May.MANAGE)
 def trail(project: Project) -> ResponseReturnValue:
-    return render_template("projects/trail.html", page=paginate(trail_query(project.id)))
+    return render_template("projects/trail.html", page=_trail_page(project.id))
 
 
 @pages.get("/audit")
 @allow(May.ADMINISTER)
 def installation_trail() -> ResponseReturnValue:
-    return render_template("projects/trail.html", page=paginate(trail_query(None)))
+    return render_template("projects/trail.html", page=_trail_page(None))
 
 
 @pages.get("/api/docs")

@@ -1,0 +1,168 @@
+"""Operations of the JSON API. A view's signature says what it takes and what it gives.
+
+    @api.post("/projects/<project>/things", status=201)
+    @allow(May.MANAGE)
+    def create(project: Project, body: NewThing) -> ThingRecord:
+
+`query`, `body` and `form` are read from the address, from JSON and from a multipart form. The view
+returns a `TypedDict` or any other type that Pydantic knows, None for 204, or a `Response` for a
+file, whose media types go in `gives`.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import wraps
+from types import UnionType
+from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_type_hints
+
+from flask import Blueprint, Response, request, url_for
+from pydantic import BaseModel, ConfigDict, InstanceOf, ValidationError, WithJsonSchema
+from pydantic_core import to_json
+from typing_extensions import TypedDict
+from werkzeug.datastructures import FileStorage, MultiDict
+
+from app.core.access import View
+from app.core.errors import UnfitError
+from app.core.models import Job
+
+PREFIX = "/api/v1"
+
+_Model = TypeVar("_Model", bound=BaseModel)
+
+#: A file in a `form`.
+Upload = Annotated[InstanceOf[FileStorage], WithJsonSchema({"type": "string", "format": "binary"})]
+
+
+class Input(BaseModel):
+    """What a call sends. Anything else in it is refused."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+class Started(TypedDict):
+    """Long work. Its `url` gives its progress, and then its result."""
+
+    job: int
+    url: str
+
+
+def started(job: Job) -> Started:
+    return {"job": job.id, "url": url_for("projects_api.job", job_id=job.id)}
+
+
+def alternatives(annotation: Any) -> tuple[Any, ...]:
+    return get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
+
+
+def checked(model: type[_Model], values: object, place: str = "json") -> _Model:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise UnfitError(place, dict(_faults(model, error))) from None
+
+
+def _faults(model: type[BaseModel], error: ValidationError) -> Iterator[tuple[str, str]]:
+    known = ", ".join(field.alias or name for name, field in model.model_fields.items())
+    for fault in error.errors()[:20]:
+        name, why = ".".join(map(str, fault["loc"]))[:100], fault["msg"]
+        if fault["type"] == "extra_forbidden" and len(fault["loc"]) == 1:
+            why = f"There is no such parameter. This takes {known or 'none'}"
+        yield name, why.removeprefix("Value error, ")
+
+
+def _from_lists(model: type[_Model], sent: MultiDict[str, Any], place: str) -> _Model:
+    """A name may repeat only for a list. What a form leaves empty counts as not sent."""
+    lists = {
+        field.alias or name
+        for name, field in model.model_fields.items()
+        if any(get_origin(each) in (list, tuple) for each in alternatives(field.annotation))
+    }
+    values = {name: given for name, all_ in sent.lists() if (given := list(filter(None, all_)))}
+    values.pop("csrf_token", None)
+    if twice := [name for name in values.keys() - lists if len(values[name]) > 1]:
+        raise UnfitError(place, {twice[0][:100]: "Give this only once"})
+    return checked(model, {k: v if k in lists else v[0] for k, v in values.items()}, place)
+
+
+def from_query(model: type[_Model]) -> _Model:
+    """For a page that takes the same options as an operation."""
+    return _from_lists(model, request.args, "query")
+
+
+def from_form(model: type[_Model]) -> _Model:
+    """For a page that takes the same options as an operation."""
+    sent = MultiDict([*request.form.items(multi=True), *request.files.items(multi=True)])
+    return _from_lists(model, sent, "form")
+
+
+def _from_json(model: type[_Model]) -> _Model:
+    return checked(model, request.get_json(force=True) if request.get_data() else {})
+
+
+_READERS = {"query": from_query, "body": _from_json, "form": from_form}
+
+
+@dataclass(frozen=True)
+class Operation:
+    #: By the name of the view's parameter.
+    inputs: dict[str, type[BaseModel]]
+    output: Any
+    status: int
+    gives: Sequence[str]
+
+    def read(self) -> dict[str, BaseModel]:
+        if "query" not in self.inputs and request.args and self.output is not Any:
+            from_query(Input)
+        return {name: _READERS[name](model) for name, model in self.inputs.items()}
+
+    def answer(self, result: Any) -> Any:
+        if isinstance(result, Response) or self.output is Any:
+            return result
+        if result is None:
+            return Response(status=204)
+        headers = {"Location": result["url"]} if self.status == 202 else None
+        content = to_json(result, inf_nan_mode="null")
+        return Response(content, self.status, headers, mimetype="application/json")
+
+
+class Operations(Blueprint):
+    """One step's part of the API."""
+
+    def __init__(self, name: str, module: str) -> None:
+        super().__init__(f"{name}_api", module, url_prefix=PREFIX)
+
+    def route(  # type: ignore[override]
+        self, rule: str, *, status: int = 200, gives: Sequence[str] = (), **options: Any
+    ) -> Callable[[View], View]:
+        def declare(view: View) -> View:
+            hints = get_type_hints(view, include_extras=True) if _is_typed(view) else {}
+            inputs = {name: hints[name] for name in _READERS if name in hints}
+            operation = Operation(inputs, hints.get("return", Any), status, gives)
+
+            @wraps(view)
+            def call(**arguments: Any) -> Any:
+                return operation.answer(view(**arguments, **operation.read()))
+
+            vars(call)["operation"] = operation
+            self.add_url_rule(rule, view_func=call, **options)
+            return view
+
+        return declare
+
+    # UNTYPED: goes with the last view that returns ResponseReturnValue.
+    def input(self, model: Any, **old: str) -> Callable[[View], View]:
+        def declare(view: Any) -> Any:
+            @wraps(view)
+            def call(**arguments: Any) -> Any:
+                sent = {old["arg_name"]: None} if old else {"json_data": _from_json(model)}
+                return view(**arguments, **sent)
+
+            return call
+
+        return declare
+
+
+def _is_typed(view: Any) -> bool:  # UNTYPED
+    from flask.typing import ResponseReturnValue
+
+    return bool(view.__annotations__["return"] != ResponseReturnValue)
