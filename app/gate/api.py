@@ -8,12 +8,12 @@ from pydantic import Field
 
 from app.cases import cases, material
 from app.cases.models import Series
-from app.core import access, audit, db, table_downloads
+from app.core import audit, db, table_downloads
 from app.core.access import May, allow
 from app.core.errors import NotFoundError
 from app.core.web import Body, api_blueprint
 from app.gate import assessment, coverage, key_tables, keys, practice, results, status, suggestions
-from app.projects import members
+from app.projects import guard, members
 from app.projects.models import Project
 from app.work import routes as work
 from app.work.models import Assignment, Purpose
@@ -123,7 +123,7 @@ def use_in_query() -> Purpose:
 
 
 def suggestions_for_caller(project: Project, use: Purpose) -> list[dict[str, Any]]:
-    by_labels = access.refusal(g.member.roles, May.VIEW_ANSWERS) is None
+    by_labels = guard.may(May.VIEW_ANSWERS)
     return suggestions.suggest(project, use, by_labels=by_labels, user_id=g.user.id)
 
 

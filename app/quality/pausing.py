@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, select
 
 from app.core import db
 from app.core.access import Role
-from app.core.columns import now
+from app.core.columns import Moment, now
 from app.gate import marks, results
 from app.gate.models import Attempt, Mark, Pause, Record
 from app.gate.settings import GateSettings
@@ -20,7 +20,7 @@ from app.reading.models import AnswerKey, Read
 from app.work import leases
 from app.work.models import Purpose
 
-_SINCE, _UNTIL = bindparam("since"), bindparam("until")
+_SINCE, _UNTIL = bindparam("since", type_=Moment), bindparam("until", type_=Moment)
 _GOLD = (
     marks.in_force(Purpose.GOLD)
     .where(Mark.member_id == bindparam("member"), AnswerKey.disputed == ())
