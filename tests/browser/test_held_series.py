@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.screens import settle
+from tests.browser.screens import wait_until_drawn
 from tests.dicom_files import small_head, write_series
 
 
@@ -15,7 +15,7 @@ def test_a_manager_finds_looks_at_and_releases_a_held_series(world, visit, cli, 
     expect(page.locator(".notices")).to_contain_text("declares 9 files")
     page.get_by_role("link", name="Look at those that wait").click()
     page.locator("tbody a").click()
-    settle(page)
+    wait_until_drawn(page)
     expect(page.locator(".held-series")).to_have_count(2)
     page.on("dialog", lambda dialog: dialog.accept())
     page.locator(".held-series", has_text="Bone").get_by_role("button", name="Leave it out").click()
