@@ -48,7 +48,9 @@ def holding(
             if patient_ids := connection.scalars(query).all():
                 studies = sa.select(Case.id, Case.name, Origin.study_hash).outerjoin(Origin)
                 listed = connection.execute(studies.where(Case.patient_id.in_(patient_ids))).all()
-                case_ids = [id_ for id_, *study in listed if not _is_in_use(project_id, *study)]
+                case_ids = [
+                    id_ for id_, name, study in listed if not _is_in_use(project_id, name, study)
+                ]
                 (metadata := sa.MetaData()).reflect(connection)
                 found[path] = rows.objects_of(connection, case_ids, metadata)
         except sa.exc.DatabaseError:

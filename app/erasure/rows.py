@@ -34,8 +34,9 @@ _KEPT = {
 def _is_indexed(column: Column[Any]) -> bool:
     table = column.table
     unique = (each for each in table.constraints if isinstance(each, UniqueConstraint))
-    indexes = (table.primary_key, *table.indexes, *unique)
-    return any(next(iter(index.columns), None) is column for index in indexes)
+    indexed = [table.primary_key.columns, *(each.columns for each in unique)]
+    indexed += [index.columns for index in table.indexes]
+    return any(next(iter(columns), None) is column for columns in indexed)
 
 
 def _hanging_from(metadata: MetaData, ids: Collection[int]) -> dict[Table, ColumnElement[bool]]:

@@ -89,6 +89,7 @@ def _follow(event: object) -> None:
         case settings.Changed(project, section):
             _follow_settings(project, section)
         case runs.Refitted(project):
+            db.after_commit(partial(extra_reads.look_again, project))
             db.after_commit(partial(targets.catch_up, project))
 
 
