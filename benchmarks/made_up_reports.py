@@ -13,11 +13,25 @@ from pathlib import Path
 from mimesis import Generic, Locale
 
 FOLDER = Path(__file__).parent / "reports"
-#: The sets share no template, and draw on different countries' names beside the English ones.
+#: The sets share no template. Beside English names, they draw on different countries'.
 LOCALES = {
-    "tuning": ("en", "de", "es", "pl", "nl"),
-    "second_tuning": ("en-gb", "en-au", "en-ca", "fr", "it", "pt-br", "tr", "sv", "cs", "hu"),
-    "held_out": ("en", "en-gb", "da", "no", "fi", "es-mx", "pt", "hr", "sk", "de-ch"),
+    "held_out": ("en", "en-gb", "en-au", "en-ca", "de-at", "nl-be", "et", "is", "az"),
+    "tuning": (
+        "en",
+        "en-gb",
+        "de",
+        "es",
+        "pl",
+        "nl",
+        "fr",
+        "it",
+        "pt",
+        "tr",
+        "sv",
+        "cs",
+        "hu",
+        "fi",
+    ),
 }
 LINES = {"opening": 3, "history": 2, "technique": 2, "findings": 7, "closing": 2}
 DATES = ("%d/%m/%Y", "%m/%d/%y", "%Y-%m-%d", "%d %b %Y", "%B %d, %Y", "%d.%m.%Y")

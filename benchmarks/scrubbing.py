@@ -94,7 +94,7 @@ def speed(count: int) -> Row:
     ):
         project = projects.create("head")
         with db.writing() as session:
-            for number, report in enumerate(generate("second_tuning", count, seed=1)):
+            for number, report in enumerate(generate("tuning", count, seed=1)):
                 patient = Patient(project_id=project.id, name=cases.pseudonym("P"))
                 case = Case(project=project, patient=patient, name=cases.pseudonym("C"))
                 case.status, case.report = Status.READY, report.text

@@ -28,15 +28,22 @@ ADDRESSING = SIGNING | listed(
     "conveyed message handed handover accompanied brought lives"
 )
 LINKS = listed("by to with w")
-ROLES = SIGNING | listed(
-    "name named surname forename patient pt wife husband partner spouse son daughter mother "
-    "father mum mom dad brother sister aunt uncle niece nephew cousin grandson granddaughter "
-    "grandmother grandfather friend neighbour neighbor carer caregiver guardian kin nurse rn "
-    "radiographer technologist tech radiologist physician surgeon consultant registrar resident "
-    "attending fellow intern referrer provider gp paramedic officer interpreter dear regards "
-    "sincerely cc called told informed notified"
+#: After these, even a word with no capital may be a name.
+COMPANIONS = listed(
+    "wife husband partner spouse son daughter mother father mum mom dad brother sister aunt uncle "
+    "niece nephew cousin grandson granddaughter grandmother grandfather friend neighbour neighbor "
+    "carer caregiver guardian nurse called told informed notified asked paged bleeped"
 )
-BEFORE_NAMES = TITLES | LINKS
+ROLES = (
+    SIGNING
+    | COMPANIONS
+    | listed(
+        "name named surname forename patient pt kin rn radiographer technologist tech radiologist "
+        "physician surgeon consultant registrar resident attending fellow intern referrer provider "
+        "gp paramedic officer interpreter dear regards sincerely cc"
+    )
+)
+BEFORE_NAMES = TITLES | LINKS | COMPANIONS
 CUES = BEFORE_NAMES | ROLES
 #: With a colon, these are followed by a name and nothing else.
 NAMING = SIGNING - listed("read seen reported requested ordered") | listed("name surname forename")
@@ -75,7 +82,8 @@ HEADS = listed(
     "protocol rule rules method system tube drain clip clips plate rod rods screw screws frame "
     "collar device implant pump filter needle wire units unit coma pattern complex spectrum "
     "effect artefact artifact respiration breathing degeneration cast graft mesh prosthesis "
-    "electrode lead sequence"
+    "electrode lead sequence "
+    "territory pupil pupils defect ring rings"
 )
 NAMED_AFTER = listed(
     "foramen foramina circle vein veins artery arteries aqueduct canal duct ducts ligament "

@@ -34,7 +34,9 @@ def is_eponym(passage: Passage, index: int) -> bool:
         if following.folded in cues.SURE_HEADS:
             return is_listed or not (word.entry.is_name and last.is_possessive)
         if following.folded in cues.HEADS:
-            return is_listed or not (word.entry.is_name or last.is_possessive)
+            is_graded = cues.GRADE.fullmatch(passage.at(ahead + 1).written)
+            is_graded = is_graded and following.folded in ("type", "stage", "class")
+            return bool(is_listed or is_graded or not (word.entry.is_name or last.is_possessive))
         if following.written.isdigit() and passage.at(ahead + 1).folded in cues.DOSES:
             return ahead == index + 1
         if cues.GRADE.fullmatch(following.written):

@@ -26,7 +26,7 @@ _ENDING = re.compile(
     r"|plast(?:y|ic)|path(?:y|ic|ies)|plas(?:ia|tic|ms?)|troph(?:y|ic)|megaly|malacia|a?emi[ac]"
     r"|algia|pa?enia|plegi[ac]|paresis|pha[gks]ia|rrh[a-z]{2,6}|cephal[a-z]{1,3}|gra(?:phy|phic|ms?)"
     r"|scop(?:y|ic)|gen(?:ic|ous)|co?eles?|cyt(?:es?|ic)|dens(?:e|ity|ities)|ectas(?:ia|is)|lysis"
-    r"|uria|opsia|ot(?:ic)|ular|ical|ional|ations?|i[sz](?:ed|ing)|(?:ic|al|ar|ous|ive)ly|ities"
+    r"|uria|gyria|scent|opsia|ot(?:ic)|ular|ical|ional|ations?|i[sz](?:ed|ing)|(?:ic|al|ar|ous|ive)ly|ities"
     r"|[eiu]ous|oidal|(?<=...)oid|(?<=....)ity|iform|(?<=...)ated|ating"
     r"|mab|[ai]nib|pril|sartan|olol|dipine|statin|azol[ea]m?|azepam|cillin|m[iy]cin|cycline|oxacin"
     r"|parin|xaban|gatran|grel|grelor|teplase|setron|triptan|racetam|oxetine|[ai]pine|[ai]zine"

@@ -17,6 +17,8 @@ from app.cases.scrubbing.tokens import NAME
 _WITHIN_NAME = re.compile(r"[ \u00a0^_'’-]")
 _AFTER_CUE = re.compile(r"[.,:]?[ \t]{0,8}\(?")
 _ABBREVIATION = re.compile("[A-Z]{2,}s|[A-Z][b-df-hj-np-tv-xz]+")
+#: At the start of a sentence, a long word with a Latin ending is seldom a name.
+_LONG_TERM = re.compile("[a-z]{7,}(?:al|[lu]ar|ia|[^cksvz]ic|ent|ive|ous|is|um)")
 _DEGREE = re.compile(r"M\.D\b|D\.O\b|R\.N\b")
 _AFTER_INITIAL = re.compile(r"\.? ?|\.?-")
 
@@ -73,6 +75,9 @@ def _is_introduced(passage: Passage, index: int) -> bool:
         return before.is_initial and is_cased and (may_be or is_second or is_signed)
     is_addressed = cue is not before and cue.folded in cues.ADDRESSING
     if not word.is_capital:
+        is_addressed |= before.folded in cues.COMPANIONS and (
+            is_common or kind is not Kind.ORDINARY
+        )
         return is_addressed and may_be and passage.language == ENGLISH
     if not (is_addressed or before.folded in cues.ROLES):
         return False
@@ -115,6 +120,9 @@ def _is_name(passage: Passage, index: int) -> bool:
             size < 3
             or _ABBREVIATION.fullmatch(word.written)
             or passage.at(index - 1).folded in cues.BEFORE_DRUGS
+        )
+        is_doubted = is_doubted or (
+            passage.starts_sentence(index) and _LONG_TERM.fullmatch(word.folded)
         )
         is_name = (is_name and size > 4) or (
             not _starts_foreign_sentence(passage, index) and (is_name or not is_doubted)
