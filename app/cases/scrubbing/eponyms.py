@@ -34,8 +34,8 @@ def is_eponym(passage: Passage, index: int) -> bool:
         if following.folded in cues.SURE_HEADS:
             return is_listed or not (word.entry.is_name and last.is_possessive)
         if following.folded in cues.HEADS:
-            is_graded = cues.GRADE.fullmatch(passage.at(ahead + 1).written)
-            is_graded = is_graded and following.folded in ("type", "stage", "class")
+            is_grade = cues.GRADE.fullmatch(passage.at(ahead + 1).written)
+            is_graded = is_grade and following.folded in ("type", "stage", "class")
             return bool(is_listed or is_graded or not (word.entry.is_name or last.is_possessive))
         if following.written.isdigit() and passage.at(ahead + 1).folded in cues.DOSES:
             return ahead == index + 1

@@ -56,7 +56,7 @@ _SYLLABLE = re.compile(
     "包房颅顱脑腦血水骨密度质質室池沟回形影正无無未不见見性大部区區段层層强強清新生一文方单單双雙程应應"
     "相信元原田甲金黄黃灰米毛牙舌安康和史连連经經路曲尾项項颜顏齐齊严嚴温溫任何曾都充边邊阳陽阴陰]"
 )
-_BEFORE_SYLLABLE = re.compile(r"(?:姓名?|氏名|老|[^\w])$")
+_BEFORE_SYLLABLE = re.compile(r"(?:^|姓名?|氏名|患者|病人|老|\W)$")
 _AFTER_SYLLABLE = re.compile(
     r"先生|女士|小姐|太太|[医醫][生师師]|某|氏|様|さん| ?[씨님]|[ 　]?(?:환자|患者)"
 )
@@ -247,9 +247,8 @@ class Known:
 def _stands_as_name(text: str, span: Span) -> bool:
     if _AFTER_SYLLABLE.match(text, span.end):
         return True
-    begins = not span.start or _BEFORE_SYLLABLE.search(text[max(0, span.start - 2) : span.start])
-    begins = begins or text.endswith(("患者", "病人"), 0, span.start)
-    return bool(begins) and not _UNSPACED.match(text, span.end)
+    before = text[max(0, span.start - 2) : span.start]
+    return bool(_BEFORE_SYLLABLE.search(before)) and not _UNSPACED.match(text, span.end)
 
 
 def _beside_names(text: str, doubtful: list[Span], sure: list[Span]) -> list[Span]:

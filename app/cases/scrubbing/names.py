@@ -116,14 +116,9 @@ def _is_name(passage: Passage, index: int) -> bool:
             passage.language != "de" and passage.is_out_of_place(index)
         )
     else:
-        is_doubted = (
-            size < 3
-            or _ABBREVIATION.fullmatch(word.written)
-            or passage.at(index - 1).folded in cues.BEFORE_DRUGS
-        )
-        is_doubted = is_doubted or (
-            passage.starts_sentence(index) and _LONG_TERM.fullmatch(word.folded)
-        )
+        is_term = passage.starts_sentence(index) and _LONG_TERM.fullmatch(word.folded)
+        is_drug = passage.at(index - 1).folded in cues.BEFORE_DRUGS
+        is_doubted = size < 3 or _ABBREVIATION.fullmatch(word.written) or is_term or is_drug
         is_name = (is_name and size > 4) or (
             not _starts_foreign_sentence(passage, index) and (is_name or not is_doubted)
         )

@@ -169,8 +169,8 @@ def _is_code(written: str) -> bool:
     if re.search(r"\d{5}", written):
         return not re.fullmatch(rf"\d{{2,3}}000{_UNIT}?", written)
     is_lettered = re.search(r"(?<![a-z])[A-Z]{1,5}-?\d{4}|\d{4}-?[A-Z]", written)
-    is_mixed = re.search(r"(?:[A-Z]+\d+){2}[A-Z\d]*", written)
-    is_mixed = is_mixed and len(is_mixed[0]) >= 8 and re.search(r"\d\d", is_mixed[0])
+    mixed = re.search(r"(?:[A-Z]+\d+){2}[A-Z\d]*", written)
+    is_mixed = mixed and len(mixed[0]) >= 8 and re.search(r"\d\d", mixed[0])
     return bool(is_lettered or is_mixed) and not re.search(rf"\d{_UNIT}|\dX\d", written)
 
 
