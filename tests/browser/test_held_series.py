@@ -1,5 +1,7 @@
 """A manager looks at the series that an import held, and decides on each."""
 
+import json
+
 from playwright.sync_api import expect
 
 from tests.browser.screens import wait_until_drawn
@@ -10,8 +12,8 @@ def test_a_manager_finds_looks_at_and_releases_a_held_series(world, visit, cli, 
     write_series(tmp_path / "a", small_head(8, 96, gaps=5), NumberOfSeriesRelatedInstances=9)
     raw = {"SeriesNumber": 3, "SeriesDescription": "Bone", "RescaleIntercept": 1024}
     write_series(tmp_path / "a", small_head(4, 96, gaps=10), **raw)
-    cli("import", "head", tmp_path / "a")
-    page = visit(world.member("manager"), f"{world.pages}/imports/1")
+    summary = json.loads(cli("import", "head", tmp_path / "a", "--json").stdout)
+    page = visit(world.member("manager"), f"{world.pages}/imports/{summary['import']}")
     expect(page.locator(".notices")).to_contain_text("declares 9 files")
     page.get_by_role("link", name="Look at those that wait").click()
     page.locator("tbody a").click()
