@@ -8,7 +8,7 @@ from sqlalchemy import select
 from app.cases import identity, notes, texts
 from app.cases.models import Case, Status
 from app.cases.text_models import ProjectWords
-from app.core import audit, db, jobs
+from app.core import audit, db, jobs, schema
 from app.core.turns import Turns
 
 JOB = "scrub-texts"
@@ -58,7 +58,7 @@ def _rescrub(run: jobs.Run) -> dict[str, int]:
         words = identity.words_of(run.project_id)
         words.applied_revision = max(words.applied_revision, revision)
         audit.record("texts.scrubbed", f"revision {revision}", run.project_id, cases=len(ids))
-    db.flush_log()
+    schema.empty_log()
     return {"cases": len(ids), "notes": len(found)}
 
 

@@ -7,7 +7,7 @@ from app.cases import texts
 
 def test_a_manager_strikes_keeps_and_names(world, visit):
     reports = [
-        "The aunt, zorblat, came. No bleed.",
+        "Later, zorblat came. No bleed.",
         "A flerbish Chiari malformation.",
         "林雨桐头痛。",
     ]
@@ -33,7 +33,7 @@ def test_a_manager_strikes_keeps_and_names(world, visit):
     assert "cannot be undone" in asked[0]
     world.run_jobs()
     assert [case.report for case in cases] == [
-        "The aunt, [name], came. No bleed.",
+        "Later, [name] came. No bleed.",
         reports[1],
         "[name]头痛。",
     ]

@@ -4,7 +4,7 @@ from app.cases import words
 from tests.app.cases.test_texts import tables_holding
 
 REPORTS = {
-    "a": "No bleed. The aunt, zorblat, came. On Quenzar since spring.",
+    "a": "No bleed. Later, zorblat came. On Quenzar since spring.",
     "b": "No bleed, as zorblat said. A flerbish lesion.",
 }
 
@@ -22,7 +22,7 @@ def test_a_manager_strikes_rare_words_in_bulk_and_they_are_never_stored(desk, wo
     manager = world.client(world.member("manager"))
     rare = manager.get(url).json["rare"]
     assert [(each["word"], each["cases"]) for each in rare] == [("flerbish", 1), ("zorblat", 2)]
-    assert rare[1]["excerpt"][:2] == ["No bleed. The aunt, ", "zorblat"]
+    assert rare[1]["excerpt"][:2] == ["No bleed. Later, ", "zorblat"]
 
     assert manager.patch(url, json={"strike": ["Zorblat"], "keep": ["flerbish"]}).status_code == 200
     struck = "No bleed, as [name] said. A flerbish lesion."
