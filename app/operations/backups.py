@@ -15,7 +15,7 @@ from app.core import db, schema
 from app.core.installation import current
 from app.core.keys import KEY_FILE
 from app.core.storage import sync
-from app.operations import archive, checking, references, rows
+from app.operations import archive, checking, references, reserve, rows
 from app.operations.archive import CONTENTS, Archive, Sum
 from app.operations.models import WorkerSign
 from app.operations.rows import Progress
@@ -52,7 +52,8 @@ def _claimed(folder: Path) -> Iterator[Archive]:
         raise InputError(f"{folder} is inside the store. Back up to another place.")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     names = {path.name for path in folder.iterdir()} - {"lost+found", f"{KEY_FILE}.partial"}
-    if names and not (KEY_FILE in names and "writer.lock" not in names):
+    is_data_folder = bool(names & {"writer.lock", reserve.FILE})
+    if names and (is_data_folder or KEY_FILE not in names):
         raise InputError(f"{folder} holds other files. Give a new folder, or an earlier backup.")
     if names and backup.keys.fingerprint != installation.keys.fingerprint:
         raise InputError(f"{folder} is a backup of another installation. Give a new folder.")
