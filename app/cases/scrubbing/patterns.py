@@ -126,7 +126,7 @@ _COMPILED = {
 #: Digits in groups, as telephone and national numbers are written.
 _GROUPS = re.compile(
     r"(?<![\d.,/:])(?<![a-zA-Z])(?:\+ ?\(?|\()?\d{1,15}"
-    r"(?:(?:\)[ -]?| ?\(|[ ./\u00a0–-]| - )\d{1,15}){1,7}"
+    r"(?:(?:\)[ -]?|[ -]?\(|[ ./\u00a0–-]| - )\d{1,15}){1,7}"
     r"(?: ?x\d{2,5})?(?![\d:])"
 )
 _CODE = re.compile(r"(?<![a-zA-Z\d])(?=[a-zA-Z/-]{0,20}\d)[a-zA-Z\d]+(?:[-/][a-zA-Z\d]+){0,8}")

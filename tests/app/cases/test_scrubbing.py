@@ -95,6 +95,7 @@ def test_what_anonymisers_write_is_no_identifier():
         ("Call +44 (0)20 7946 0958 or 555-0134, ext 412", "Call [id] or [id], ext [id]"),
         ("Born 14/03/1957 Ms Okafor, 7734219 MA", "Born [date] Ms [name], [id] MA"),
         ("Ring 555 123 4567 x 12", "Ring [id] x 12"),
+        ("Ring +372-(4)-9893-8211", "Ring [id]"),
         ("NHS 943 476 5919, SSN 078-05-1120, RX12345", "NHS [id], SSN [id], [id]"),
         ("See https://pacs.example.org/v?id=7, or example.com.", "See [address], or [address]."),
         ("Dr Chiari saw a Chiari malformation", "Dr [name] saw a Chiari malformation"),
