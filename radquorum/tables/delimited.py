@@ -99,7 +99,8 @@ class _Dialect:
         self.separator, self.mark, ends = separator, f"[{separator}]", f"{separator}\n"
         # People also put spaces round a quoted value, and a quote in a bare one: 5" scar.
         cell = f' *(?:{_QUOTED} *|[^" {ends}][^{ends}]*)?'
-        self.row = f"{cell}(?:{self.mark}{cell})*\n"
+        # Possessive, or the matcher keeps a way back for every cell of a very wide row.
+        self.row = f"{cell}(?:{self.mark}{cell})*+\n"
         self.cell_with_quotes = f'(?<![^{ends}]) *+(?:({_QUOTED}) *|([^"{ends}]*+"[^{ends}]*))'
 
     def whole_rows(self, text: str) -> tuple[str, str]:
