@@ -42,13 +42,30 @@ def following(review: Review) -> Sequence[Review]:
     return db.session().scalars(query.where(Review.id > review.id)).all()
 
 
-def closed_by_a_third(review: Review) -> set[str]:
-    """The findings that its pair differed on, and that another adjudicator has since decided."""
-    later = following(review)
-    differed = {
-        id_ for each in later if each.reason == Reason.CONFLICT for id_ in each.findings or ()
+def decided_since(review: Review) -> set[str]:
+    """The findings on which its opinions no longer have a say, as a later decision has had one: a
+    third opinion, a referral or the settling of a mask."""
+    given = db.session().scalars(select(Opinion).filter_by(review_id=review.id)).all()
+    if review.is_pending or not given:
+        return set()
+    own = {(each.member_id, *said) for each in given for said in _implied(each).items()}
+    tree, since = versions.tree(review.case.project), min(each.created_at for each in given)
+    return {
+        id_
+        for decision in decisions.history(review.case)
+        if decision.created_at > since
+        for finding, verdict in decision.verdicts.items()
+        if (decision.member_id, finding, verdict) not in own
+        for id_ in (finding, *(tree.descendants(finding) if verdict == Verdict.ABSENT else ()))
     }
-    return differed - {id_ for each in later if each.is_pending for id_ in each.findings or ()}
+
+
+def overruled(opinion: Opinion) -> list[str]:
+    """Its findings that have since been decided otherwise."""
+    ruling, closed = decisions.of_case(opinion.review.case), decided_since(opinion.review)
+    return [
+        id_ for id_, each in opinion.verdicts.items() if id_ in closed and ruling.get(id_) != each
+    ]
 
 
 def has_fresh_adjudicator(review: Review, *others: Member) -> bool:
@@ -78,7 +95,7 @@ def revise(review: Review, touched: Collection[str]) -> None:
 
     A pair's verdict changes only once both agree, and whatever they now agree on needs no third.
     """
-    given, closed = _latest(Review.id == review.id), closed_by_a_third(review)
+    given, closed = _latest(Review.id == review.id), decided_since(review)
     agreed, left_open = _result(review, given, is_first=False)
     waiting: set[str] = set()
     for later in following(review):

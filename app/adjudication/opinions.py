@@ -179,14 +179,16 @@ def _require_revisable(
 ) -> None:
     if answer.replaces != earlier.revision:
         raise ConflictError(
-            f"You have decided this case. To revise that, send `replaces`: {earlier.revision}."
+            f"You have decided this case already. A revision replaces revision {earlier.revision}."
         )
     if not earlier.counted:
         raise ConflictError("Another adjudicator took this case over, and only they can revise it.")
     if not (answer.verdicts or answer.second_opinion or answer.rest_absent):
         raise InputError("A revision names at least one finding.")
-    if closed := touched & concluding.closed_by_a_third(review):
+    said, ruling = decisions.implied(tree, answer.verdicts), decisions.of_case(review.case)
+    closed = touched & concluding.decided_since(review)
+    if against := [id_ for id_ in closed if said.get(id_) != ruling.get(id_)]:
         raise ConflictError(
-            f"A third adjudicator has settled {tree[min(closed)].name}. They can revise it, or a "
-            "manager can send it back."
+            f"{tree[min(against)].name} has been decided again since. Whoever did that can revise "
+            "it, or a manager can send it back."
         )

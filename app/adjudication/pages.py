@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 from sqlalchemy.orm import joinedload
 
-from app.adjudication import api, backlog, queues, reviews
+from app.adjudication import api, backlog, concluding, queues, reviews
 from app.adjudication.models import Opinion, Queue, Reason, Review
 from app.cases import cases
 from app.cases.models import Case
@@ -80,6 +80,7 @@ def mine(project: Project) -> ResponseReturnValue:
         "adjudication/mine.html",
         page=page,
         tree=versions.tree(project),
+        overruled=concluding.overruled,
         conflicts=dict(db.session().execute(conflicts).all()),
         ruled_out=db.session().execute(ruled_out.limit(_MOST_RULED_OUT)).all(),
     )

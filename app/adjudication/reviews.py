@@ -109,8 +109,10 @@ def refer(case: Case, findings: Collection[str], note: str = "") -> None:
             raise ConflictError(f"Case {case.name} is {case.status}, so nobody can view it.")
         pending = pending_on([case.id])
         for review in pending:
-            if review.reason == Reason.REQUESTED:
+            if review.reason == Reason.REQUESTED and wanted.keys() & set(review.findings or ()):
                 wanted = {each: None for each in wanted if each not in (review.findings or ())}
+                if note not in review.note:
+                    review.note = f"{review.note}\n{note}".strip()
         if wanted:
             for review in pending:
                 if review.reason != Reason.ROUTINE:

@@ -14,6 +14,8 @@ from app.core.columns import now
 from app.core.models import Job, JobState
 from app.localisation import disputes
 from app.localisation.models import Answer, Stage, Target
+from app.quality import exclusion
+from app.reading import rereads
 from app.reading.models import Read
 from app.releases import labels
 from app.work import leases
@@ -51,9 +53,12 @@ def places_add_up(programme):
     assert len(asked) == len(set(asked)), "Someone has two votes on one finding."
 
 
+def _waits_for(kind):
+    return db.count(select(Job).filter_by(state=JobState.QUEUED, kind=kind))
+
+
 def tasks_follow_from_the_facts(programme):
-    waiting = select(Job).filter_by(state=JobState.QUEUED, kind="rereads")
-    if not db.session().scalar(waiting.limit(1)):
+    if not _waits_for(rereads.JOB):
         assert aligning.out_of_line(programme.world.project) == []
 
 
@@ -70,12 +75,14 @@ def _would_get(take):
 
 
 def counts_are_what_is_handed_out(programme, person):
+    if _waits_for(exclusion.KIND):  # Until then, a count has cases that are no longer in doubt.
+        return
     leases.lapse_expired()
     member = person.member
     counted = backlog.of(programme.world.project, member)["queues"]
     for queue in Queue:
         handed = _would_get(lambda queue=queue: queues.next_for(member, queue, 99))
-        assert (queue, counted[queue]["cases"]) == (queue, handed)
+        assert counted[queue]["cases"] == handed, (queue, counted[queue], handed)
     handed = _would_get(lambda: leases.hand_out(member, [Kind.MASK_DISPUTE], 99))
     assert disputes.waiting_for(member) == handed
 

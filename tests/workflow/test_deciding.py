@@ -167,3 +167,25 @@ def test_half_a_decision_in_full_takes_the_place_of_a_routine_review(world, pair
     assert [each.next() for each in pair] == [None, None]
     other.decide(other.next("test"), {"fracture": "present"}, rest_absent=True)
     assert decided(case)["fracture"] == "present"
+
+
+def test_an_old_answer_cannot_overturn_a_later_decision(world, pair):
+    case, (one, other) = read_by_three(world, ["fracture"]), pair
+    first, _ = answer_both(pair, *[{"fracture": "present"}] * 2)
+    for note in ("See the bone window.", "And the MRI.", "And the MRI."):
+        reviews.refer(case, ["fracture"], note)
+    sheet = other.next()
+    assert sheet["note"] == "See the bone window.\nAnd the MRI."
+    other.decide(sheet, {"fracture": "absent"})
+    assert "Fracture has since been decided otherwise" in mine(one)
+    assert "decided again" in one.decide(first, {"fracture": "present"}, 409, replaces=1)["message"]
+    one.decide(first, {"fracture": "absent", "atrophy": "absent"}, replaces=1)
+    assert decided(case)["fracture"] == "absent"
+
+
+def test_whoever_asked_for_a_second_opinion_cannot_overturn_it(world, judge):
+    case, other = read_by_three(world, ["fracture"]), Adjudicator(world)
+    judge.decide(sheet := judge.next(), second_opinion=["fracture"])
+    other.decide(other.next(), {"fracture": "absent"})
+    judge.decide(sheet, {"fracture": "present"}, 409, replaces=1)
+    assert decided(case) == {"fracture": "absent"}

@@ -34,7 +34,7 @@ def test_two_are_blind_to_each_other_and_a_third_settles_their_conflict(world, p
     assert [each["verdicts"]["subdural"] for each in sheet["opinions"]] == ["present", "absent"]
     third.decide(sheet, {"subdural": "absent", "atrophy": "absent"})
     overruling = one.decide(first, {"subdural": "present"}, replaces=1, status=409)
-    assert "has settled" in overruling["message"]
+    assert "decided again" in overruling["message"]
     assert decided(case) == {"fracture": "present", "subdural": "absent", "atrophy": "absent"}
     assert one.overview()["double"]["agreement"]["estimate"] == pytest.approx(1 / 3)
 
