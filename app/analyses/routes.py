@@ -11,6 +11,7 @@ from app.analyses import analyses, kinds
 from app.analyses.models import Analysis
 from app.core import jobs
 from app.core.access import May, allow
+from app.core.api import Started, started
 from app.core.models import Job, JobState
 from app.core.paging import paginate
 from app.core.web import api_blueprint, back, page_blueprint
@@ -128,11 +129,11 @@ def models(project: Project) -> ResponseReturnValue:
     return [outputs.as_record(model) for model in outputs.everything(project)]
 
 
-@api.post("/projects/<project>/models")
+@api.post("/projects/<project>/models", status=202)
 @allow(May.EVALUATE_MODELS, max_bytes=uploads.MAX_BYTES)
-def import_model(project: Project) -> ResponseReturnValue:
+def import_model(project: Project) -> Started:
     """Import scores, sides and masks: a multipart form of `name` and `files`. Gives a `job`."""
-    return {"job": _start_import(project).id}, 202
+    return started(_start_import(project))
 
 
 @api.get("/projects/<project>/models/<name>")
@@ -176,7 +177,8 @@ def kind_list(project: Project) -> ResponseReturnValue:
 @allow(May.EVALUATE_MODELS, max_bytes=uploads.MAX_BYTES)
 def start(project: Project, kind: str) -> ResponseReturnValue:
     """Start an analysis, with a multipart form of its files and options, or options as JSON."""
-    return analyses.as_record(_start_analysis(project, kind)), 202
+    begun = _start_analysis(project, kind)
+    return analyses.as_record(begun) | started(begun.job), 202
 
 
 @api.get("/projects/<project>/analyses/<int:number>")

@@ -1,18 +1,15 @@
-"""Cases, uploads and imports in the JSON API."""
-
-from typing import Any
+"""Cases in the JSON API."""
 
 from flask import request, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.cases import cases, holding, import_job, listing, material, report, uploads
+from app.cases import cases, holding, listing, material
 from app.cases.material import View
 from app.cases.models import Series
 from app.core import audit, db
 from app.core.access import May, allow
 from app.core.errors import NotFoundError
-from app.core.models import Job
 from app.core.paging import paginate
 from app.core.web import api_blueprint
 from app.projects.guard import may
@@ -31,12 +28,6 @@ class CaseChange(BaseModel):
     release: bool = False
     release_series: int | None = Field(None, ge=1, lt=2**31, description="A held series' id.")
     leave_out_series: int | None = Field(None, ge=1, lt=2**31, description="A held series' id.")
-
-
-class PacsSearch(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    match: dict[str, str] = Field(min_length=1, description="Values by DICOM keyword.")
 
 
 def _view() -> View:
@@ -85,60 +76,3 @@ def images(project: Project, case: str, series_id: int) -> ResponseReturnValue:
     if series_id not in material.series_ids(cases.find(project, case), _view()):
         raise NotFoundError("This case has no such series.")
     return material.slices_response(db.session().get_one(Series, series_id))
-
-
-def _started(job: Job) -> ResponseReturnValue:
-    url, page = (url_for(name, job_id=job.id) for name in (".show_import", "cases.show_import"))
-    return {"id": job.id, "url": url, "page": page}, 202
-
-
-def _sent() -> tuple[list[Any], Any]:
-    return [file for file in request.files.getlist("files") if file], request.files.get("cases")
-
-
-@api.post("/projects/<project>/imports")
-@allow(May.MANAGE, max_bytes=uploads.MAX_REQUEST_BYTES)
-def import_at_once(project: Project) -> ResponseReturnValue:
-    """Import `files` (DICOM, zips, NIfTI) and any case table, `cases`, from one multipart form."""
-    return _started(uploads.import_at_once(project, *_sent()))
-
-
-@api.post("/projects/<project>/imports/pacs")
-@allow(May.ADMINISTER)
-@api.input(PacsSearch)
-def import_from_pacs(project: Project, json_data: PacsSearch) -> ResponseReturnValue:
-    """Import the matching studies from the installation's PACS. For administrators."""
-    return _started(import_job.submit_pacs(project, json_data.match))
-
-
-@api.get("/projects/<project>/imports/<int:job_id>")
-@allow(May.MANAGE)
-def show_import(project: Project, job_id: int) -> ResponseReturnValue:
-    """An import's progress, result and notices, 1,000 a `?page=`. Filter by `kind`."""
-    job = report.find(project, job_id)
-    page = paginate(report.notices_of(job_id, request.args.get("kind")), 1000)
-    fields = ("id", "state", "stage", "done", "total", "result", "error")
-    notices = {"notices": [report.as_record(row) for row in page.rows], "has_next": page.has_next}
-    return {field: getattr(job, field) for field in fields} | notices
-
-
-@api.post("/projects/<project>/uploads")
-@allow(May.MANAGE)
-def begin_upload(project: Project) -> ResponseReturnValue:
-    """Begin an upload that takes its files over several requests."""
-    return {"id": uploads.begin(project).id}, 201
-
-
-@api.post("/projects/<project>/uploads/<upload_id>/files")
-@allow(May.MANAGE, max_bytes=uploads.MAX_REQUEST_BYTES)
-def add_files(project: Project, upload_id: str) -> ResponseReturnValue:
-    """Add `files`, each named by its path, or the case table, `cases`. Safe to repeat."""
-    uploads.add(upload := uploads.find(project, upload_id), *_sent())
-    return {"files": upload.files, "bytes": upload.size}
-
-
-@api.post("/projects/<project>/uploads/<upload_id>/import")
-@allow(May.MANAGE)
-def import_upload(project: Project, upload_id: str) -> ResponseReturnValue:
-    """Start the upload's import, or try a failed one again."""
-    return _started(uploads.start(uploads.find(project, upload_id)))

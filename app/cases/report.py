@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from sqlalchemy import Select, func, insert, select
+from typing_extensions import TypedDict
 
 from app.cases.models import ImportNotice
 from app.core import db
@@ -59,7 +60,13 @@ def count_notices(job_id: int) -> dict[str, int]:
     return dict.fromkeys(HEADINGS, 0) | dict(db.session().execute(query).all())
 
 
-def as_record(notice: ImportNotice) -> dict[str, Any]:
+class NoticeRecord(TypedDict):
+    kind: str
+    name: str
+    message: str
+
+
+def as_record(notice: ImportNotice) -> NoticeRecord:
     return {"kind": notice.kind, "name": notice.name, "message": notice.message}
 
 

@@ -58,10 +58,18 @@ class StagingRequest(Request):
         return SpooledTemporaryFile(2**16, dir=str(folder()))
 
 
-def begin(project: Project) -> Upload:
+def begin(project: Project, fingerprint: str | None = None) -> Upload:
+    """A sender who gives a fingerprint of their files gets the upload that they began before."""
+    id_ = current().keys.hash("upload", f"{project.id} {fingerprint or secrets.token_hex()}")[:24]
     with db.writing() as session:
-        session.add(upload := Upload(id=secrets.token_hex(12), project_id=project.id))
+        if (upload := session.get(Upload, id_)) is None:
+            session.add(upload := Upload(id=id_, project_id=project.id))
+        upload.touched_at = now()
     return upload
+
+
+def count_parts(upload: Upload) -> int:
+    return db.count(select(UploadPart).filter_by(upload_id=upload.id))
 
 
 def find(project: Project, upload_id: str) -> Upload:
@@ -89,7 +97,18 @@ def _require_room(upload: Upload, count: int, size: int) -> None:
         )
 
 
-def add(upload: Upload, files: Sequence[FileStorage], table: FileStorage | None) -> None:
+def _has_part(upload: Upload, part: int | None) -> bool:
+    if part is not None and part > (count := count_parts(upload)):
+        raise ConflictError(f"Part {count} has not arrived. Send the parts in order.")
+    return part is not None and part < count
+
+
+def add(
+    upload: Upload, files: Sequence[FileStorage], table: FileStorage | None, part: int | None = None
+) -> None:
+    """A numbered `part` that has come before is passed over."""
+    if _has_part(upload, part):
+        return
     size = sum(file.stream.seek(0, 2) for file in files)
     _require_room(upload, len(files), size)
     if table:
@@ -101,6 +120,8 @@ def add(upload: Upload, files: Sequence[FileStorage], table: FileStorage | None)
     staged = [_stage(upload, file) for file in files]
     staged_table = _stage(upload, table) if table else None
     with db.writing() as session:
+        if _has_part(upload, part):
+            return
         _require_room(upload, len(files), size)
         upload.files, upload.size = upload.files + len(files), upload.size + size
         upload.table, upload.touched_at = staged_table or upload.table, now()

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 from flask import Flask
 
-from app.cases import api, duplicate_routes, pages, uploads, word_routes
+from app.cases import api, duplicate_routes, import_api, pages, uploads, word_routes
 from app.core import jobs, navigation
 from app.core.access import May
 from app.core.navigation import Card, Tab
@@ -12,6 +12,7 @@ def install(app: Flask) -> None:
     app.request_class = uploads.StagingRequest
     app.config["MAX_FORM_PARTS"] = uploads.MAX_REQUEST_FILES + 1
     app.register_blueprint(api.api)
+    app.register_blueprint(import_api.api)
     app.register_blueprint(pages.pages)
     word_routes.install(app)
     app.register_blueprint(duplicate_routes.api)

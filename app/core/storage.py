@@ -110,10 +110,11 @@ class Store:
             )
         return [part.to_bytes() for part in parts]
 
-    def stream(self, key: str) -> Iterator[bytes]:
+    def stream(self, key: str, start: int = 0) -> Iterator[bytes]:
         """In small pieces, since each stalled download keeps one in memory."""
         with self._reaching() as objects:
-            return map(bytes, objects.get(key).stream(min_chunk_size=256 << 10))
+            found = objects.get(key, options={"range": {"offset": start}} if start else None)
+            return map(bytes, found.stream(min_chunk_size=256 << 10))
 
     def sizes(self, prefix: str | None = None) -> Iterator[tuple[str, int]]:
         """Each key under a prefix of whole path segments, with its size in bytes."""

@@ -2,9 +2,10 @@
 
 import mimetypes
 
-from flask import Response, url_for
+from flask import Response, request, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, ConfigDict, Field
+from werkzeug.datastructures import ContentRange
 
 from app.core import audit, db, jobs
 from app.core.access import May, allow
@@ -106,9 +107,24 @@ def pack(project: Project, name: str, json_data: NewDownload) -> ResponseReturnV
     return _accepted(start_download(project, name, **dict(json_data)))
 
 
-@api.get("/projects/<project>/releases/<name>/downloads/<int:download_id>")
+def _from_range(zip_: Download) -> Response:
+    """From the byte that `Range` names to the end, so that a broken download can go on."""
+    start, stop = (request.range and request.range.range_for_length(zip_.size)) or (0, zip_.size)
+    start = start if stop == zip_.size else 0
+    response = Response(current().store.stream(zip_.key, start), mimetype="application/zip")
+    response.content_length, response.accept_ranges = zip_.size - start, "bytes"
+    response.set_etag(str(zip_.id))
+    if start:
+        response.status_code = 206
+        response.content_range = ContentRange("bytes", start, zip_.size, zip_.size)
+    return response
+
+
+@api.get(
+    "/projects/<project>/releases/<name>/downloads/<int:download_id>", gives=["application/zip"]
+)
 @allow(May.EXPORT)
-def download(project: Project, name: str, download_id: int) -> ResponseReturnValue:
+def download(project: Project, name: str, download_id: int) -> Response:
     """A packed zip. The job that packed it gives `download` in its result."""
     release, found = releases.find(project, name), db.session().get(Download, download_id)
     if found is None or found.release_id != release.id:
@@ -118,9 +134,7 @@ def download(project: Project, name: str, download_id: int) -> ResponseReturnVal
     if not downloads.is_current(found, withheld_from(release)):
         raise ConflictError("A case in this zip has since been held. Pack the release again.")
     audit.record("release.downloaded", release.name, project.id, formats=found.formats)
-    response = Response(current().store.stream(found.key), mimetype="application/zip")
-    response.content_length = found.size
-    return attachment(response, f"{project.name}-{release.name}.zip")
+    return attachment(_from_range(found), f"{project.name}-{release.name}.zip")
 
 
 @api.get("/projects/<project>/releases/<name>/changes/<old>")

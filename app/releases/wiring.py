@@ -5,12 +5,13 @@ from flask import Flask
 from app.core import jobs, navigation
 from app.core.access import May
 from app.core.navigation import Card, Tab
-from app.releases import api, downloads, freeze, pages
+from app.releases import api, downloads, freeze, image_routes, pages
 
 
 def install(app: Flask) -> None:
     app.register_blueprint(pages.pages)
     app.register_blueprint(api.api)
+    app.register_blueprint(image_routes.api)
     navigation.add(
         app,
         Tab(70, "Releases", "releases.index", May.EXPORT),

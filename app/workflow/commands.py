@@ -13,9 +13,9 @@ from app.workflow import obstacles
 @on_platform
 def stuck(project: str, as_json: bool) -> None:
     """List the cases that cannot be finished, with why and what to do."""
-    found = obstacles.of(projects.find(project))
+    found = [each for _, each in obstacles.of(projects.find(project))]
     if as_json:
-        print_json([{name: each[name] for name in each if name != "endpoint"} for each in found])
+        print_json(found)
         return
     for each in found:
         click.echo("{count:,}: {why} {remedy}\n  ".format_map(each) + ", ".join(each["cases"]))

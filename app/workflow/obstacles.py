@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from sqlalchemy import Select, exists, func, select, union_all
+from typing_extensions import TypedDict
 
 from app.adjudication import contested
 from app.adjudication.models import Review
@@ -46,6 +47,14 @@ class Obstacle(NamedTuple):
     endpoint: str
     #: The ids of the cases that it holds up.
     cases: Select[Any]
+
+
+class Stuck(TypedDict):
+    why: str
+    remedy: str
+    count: int
+    #: The first few.
+    cases: list[str]
 
 
 def _unfillable(project: Project, kind: Kind) -> Select[Any]:
@@ -184,18 +193,11 @@ def _cases(project: Project) -> Iterator[Obstacle]:
         )
 
 
-def of(project: Project) -> list[dict[str, Any]]:
-    """Each obstacle that holds up any case: how many, and the names of the first of them."""
-    found = []
+def of(project: Project) -> Iterator[tuple[str, Stuck]]:
+    """Each obstacle that holds up any case, after the endpoint of the page that has its remedy."""
     for source in (_cases, _people, _adjudication, _unasked):
         for why, remedy, endpoint, query in source(project):
             if case_ids := sorted(set(db.session().scalars(query))):
-                names = select(Case.name).where(Case.id.in_(case_ids[:_NAMED])).order_by(Case.id)
-                record = {
-                    "why": why,
-                    "remedy": remedy,
-                    "endpoint": endpoint,
-                    "count": len(case_ids),
-                }
-                found.append(record | {"cases": list(db.session().scalars(names))})
-    return found
+                first = select(Case.name).where(Case.id.in_(case_ids[:_NAMED])).order_by(Case.id)
+                names = list(db.session().scalars(first))
+                yield endpoint, Stuck(why=why, remedy=remedy, count=len(case_ids), cases=names)

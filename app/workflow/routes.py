@@ -1,24 +1,24 @@
 """What is stuck, as a page and in the JSON API."""
 
-from typing import Any
-
 from flask import render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from app.core.access import May, allow
-from app.core.web import api_blueprint, back, page_blueprint
+from app.core.api import Operations
+from app.core.web import back, page_blueprint
 from app.projects.models import Project
 from app.workflow import obstacles
 
 pages = page_blueprint("obstacles", __name__)
-api = api_blueprint("obstacles", __name__)
+api = Operations("obstacles", __name__)
 
 
-def _linked(project: Project) -> list[dict[str, Any]]:
-    found = obstacles.of(project)
-    for each in found:
-        each["url"] = url_for(each.pop("endpoint"))
-    return found
+class Remediable(obstacles.Stuck):
+    url: str
+
+
+def _linked(project: Project) -> list[Remediable]:
+    return [{**stuck, "url": url_for(endpoint)} for endpoint, stuck in obstacles.of(project)]
 
 
 @pages.get("/projects/<project>/stuck")
@@ -36,6 +36,6 @@ def offer_again(project: Project) -> ResponseReturnValue:
 
 @api.get("/projects/<project>/stuck")
 @allow(May.MANAGE_ANSWERS)
-def listing(project: Project) -> ResponseReturnValue:
+def listing(project: Project) -> list[Remediable]:
     """Why cases cannot be finished, each reason with its remedy and its first cases."""
     return _linked(project)

@@ -1,15 +1,10 @@
-"""A served installation, and Chromium pages that are signed in to it."""
+"""Chromium pages that are signed in to a served installation."""
 
-import logging
 import os
 import shutil
-import threading
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from werkzeug.serving import make_server
-
-from app.core import jobs
 
 FLAGS = [
     "--disable-quic",
@@ -24,7 +19,6 @@ FLAGS = [
 # Software WebGL on a busy machine is slow.
 TIMEOUT_MS = 60_000
 expect.set_options(timeout=TIMEOUT_MS)
-logging.getLogger("werkzeug").setLevel(logging.WARNING)
 
 
 @pytest.fixture
@@ -47,29 +41,6 @@ def launch():
 @pytest.fixture(scope="session")
 def browser(launch):
     return launch()
-
-
-@pytest.fixture
-def site(app):
-    """The application's address. Each job runs in a thread as soon as it is queued."""
-    running = []
-
-    def work(job_id):
-        with app.app_context():
-            jobs.run_logged(job_id)
-
-    def enqueue(job_id, _lane):
-        thread = threading.Thread(target=work, args=[job_id])
-        thread.start()
-        running.append(thread)
-
-    app.extensions["enqueue"] = enqueue
-    server = make_server("127.0.0.1", 0, app, threaded=True)
-    threading.Thread(target=server.serve_forever, args=[0.02]).start()
-    yield f"http://127.0.0.1:{server.port}"
-    server.shutdown()
-    for thread in running:
-        thread.join()
 
 
 @pytest.fixture

@@ -40,6 +40,10 @@ def _mask_keys(series_ids: Collection[int]) -> dict[int | None, list[str]]:
     return keys
 
 
+def write_image(series_id: int, path: Path) -> None:
+    Outgoing(series_id, _mask_keys([series_id])[series_id], keep_faces=False).write_nifti(path)
+
+
 def write_images(
     project: Project, wanted: Sequence[tuple[str, int]], folder: Path, keep_faces: str | None
 ) -> Iterator[Written]:
