@@ -8,6 +8,7 @@ A decision mends its own label, so that is left out: the figure is the errors am
 are still undecided, as a share of the first fit's errors on those same labels.
 """
 
+import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
@@ -97,9 +98,10 @@ def teams(seed: int) -> Iterator[tuple[str, Reads, np.ndarray]]:
 
 @click.command(help=__doc__)
 @click.option("--seed", default=1000)
-def main(seed: int) -> None:
+@click.option("--team", default="", help="Only the teams whose names begin with this.")
+def main(seed: int, team: str) -> None:
     rows = []
-    for name, reads, truth in teams(seed):
+    for name, reads, truth in (each for each in teams(seed) if each[0].startswith(team)):
         for audited in (IN_A_ROUND, 0):
             with (
                 tempfile.TemporaryDirectory() as home,
@@ -109,8 +111,9 @@ def main(seed: int) -> None:
                 shares, wrong = zip(
                     *islice(rounds(*load(reads, truth), taken), ROUNDS), strict=True
                 )
-            course = ", ".join(f"{share:.2f}" for share in shares)
+            course = ", ".join(f"{share:.3f}" for share in shares)
             work = f"{name}, {'with' if audited else 'no'} audit: {course}; wrong in all {wrong}"
+            print(work, file=sys.stderr)
             rows.append(Row(work, shares[-1], "×", None, "never above 1", max(shares) <= 1))
     print_table("Errors among undecided labels, round by round", rows)
 

@@ -83,12 +83,18 @@ def fit_findings(
 
     `truth` stays fixed, and the cases that it answers in full teach a correction. So do those of
     its answers that are also in `prompted`: someone had to give them, whatever they were.
+    Given `prompted`, any other answer fixes its own score and has no part in the fit.
     `history` is a prior on the readers, and `start` is an earlier fit to go on from. `tolerance` is
     that of `em.converge`.
     """
     check_method(method)
     known = hierarchy.imply(truth, reads.cases) if hierarchy and truth else truth
     expect = Expectation(arrange(reads, method, hierarchy), known)
+    if method == "pooled" and prompted and expect.known_cases.any():
+        from consensus.lessons import without_volunteered
+
+        fair = without_volunteered(expect.panels, expect.known, prompted)
+        expect = Expectation(expect.panels, fair)
     past = np.zeros((2, *expect.votes.shape))
     if history:
         past += history.counts_for(reads).transpose(2, 3, 0, 1)

@@ -47,11 +47,7 @@ def gather_lessons(
 
     `known` is in order of case, and has only what someone was asked.
     """
-    findings = panels.shape[1]
-    cell = known.case.astype(np.int64) * findings + known.finding
-    is_prompted = np.zeros(len(cell), bool)
-    if prompted:
-        is_prompted = np.isin(cell, prompted.case.astype(np.int64) * findings + prompted.finding)
+    is_prompted = _is_among(known, prompted, panels.shape[1])
     chosen = is_prompted | _is_known_in_full(panels, known)[known.case]
     finding, present = known.finding[chosen], known.present[chosen]
     if present.all() or not present.any():
@@ -72,6 +68,21 @@ def gather_lessons(
     case, finding = case[kept], finding[kept]
     votes = _votes(panels, case, finding)
     return Lessons(case, finding, present[kept], odds[kept], worth, votes, by_case[case])
+
+
+def without_volunteered(panels: Panels, known: Truth, prompted: Truth) -> Truth:
+    """Only the answers that someone had to give. The rest are mostly the consensus's mistakes."""
+    kept = (
+        _is_among(known, prompted, panels.shape[1]) | _is_known_in_full(panels, known)[known.case]
+    )
+    return Truth(known.case[kept], known.finding[kept], known.present[kept])
+
+
+def _is_among(known: Truth, some: Truth | None, findings: int) -> np.ndarray:
+    if some is None:
+        return np.zeros(len(known.case), bool)
+    own, theirs = (each.case.astype(np.int64) * findings + each.finding for each in (known, some))
+    return np.isin(own, theirs)
 
 
 def _is_known_in_full(panels: Panels, known: Truth) -> np.ndarray:

@@ -93,6 +93,15 @@ def test_prompted_answers_teach_only_about_disputed_findings():
     assert np.array_equal(model.score(reads)[~disputed], untaught.score(reads)[~disputed])
 
 
+def test_volunteered_corrections_change_no_other_score():
+    reads, truth = panel("a mimic")
+    plain = fit_findings(reads).scores
+    wrong = ((plain > 0.5) != truth) & (np.arange(CASES) < KNOWN)[:, None]
+    nothing = known(truth, np.zeros_like(wrong))
+    scores = fit_findings(reads, truth=known(truth, wrong), prompted=nothing).scores
+    assert np.array_equal(scores, np.where(wrong, truth, plain))
+
+
 def test_thinned_lessons_teach_much_the_same(monkeypatch):
     reads, truth = panel("two readers copy")
     whole = fit_findings(reads, truth=first_cases(truth)).scores
