@@ -4,8 +4,8 @@ from typing import Any
 
 from flask import g, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import select
-from sqlalchemy.orm import joinedload
+from sqlalchemy import exists, select
+from sqlalchemy.orm import aliased, joinedload
 
 from app.adjudication import api, backlog, concluding, queues, reviews
 from app.adjudication.models import Opinion, Queue, Reason, Review
@@ -62,9 +62,13 @@ def screen(project: Project, queue: str) -> ResponseReturnValue:
 @pages.get("/projects/<project>/adjudication/mine")
 @allow(May.ADJUDICATE)
 def mine(project: Project) -> ResponseReturnValue:
+    newer = aliased(Opinion)
+    is_replaced = exists().where(
+        newer.assignment_id == Opinion.assignment_id, newer.id > Opinion.id
+    )
     query = (
         select(Opinion)
-        .filter_by(member_id=g.member.id)
+        .where(Opinion.member_id == g.member.id, ~is_replaced)
         .options(joinedload(Opinion.assignment).joinedload(Assignment.case))
         .order_by(Opinion.id.desc())
     )

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 import polars as pl
-from sqlalchemy import Select, exists, or_, select, update
+from sqlalchemy import Select, exists, func, or_, select, update
 
 from app.cases.listing import NOT_CASES
 from app.cases.models import Case, Patient, Split, Use
@@ -64,6 +64,13 @@ def reserved(project: Project) -> Select[str, str, str | None]:
     kept = (Patient.split == Split.EXTERNAL) | ((Patient.split == Split.TEST) & ~_HAS_TEST_CASE)
     query = query.where(Case.project_id == project.id, kept, Case.status.not_in(NOT_CASES))
     return query.order_by(Case.id)
+
+
+def too_late(project: Project) -> int:
+    """How many cases of held-out sites cannot be tested on, as their patients are in training."""
+    held_out = func.lower(Case.site).in_(SplitSettings.of(project).held_out)
+    query = select(Case).join(Patient).where(Case.project_id == project.id, held_out)
+    return db.count(query.where(Patient.split == Split.TRAINING))
 
 
 @jobs.handler(RESERVE)

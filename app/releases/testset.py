@@ -141,6 +141,7 @@ def status(project: Project) -> dict[str, Any]:
         "wanted": dict(Wanted.model_validate(test_set)) if test_set else None,
         "too_rare": test_set.too_rare if test_set else {},
         "spoilt": list(db.session().scalars(_chosen(project, Case.name).where(_IS_TRAINED_ON))),
+        "held_out_too_late": splits.too_late(project),
         "reserved": db.count(splits.reserved(project)),
     }
 

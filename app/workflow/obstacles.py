@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Select, exists, func, select, union_all
 from typing_extensions import TypedDict
 
-from app.adjudication import contested
+from app.adjudication import contested, reviews
 from app.adjudication.models import Review
 from app.cases.models import Case, Status, Use
 from app.core import audit, db, jobs
@@ -78,13 +78,15 @@ def offer_skipped_again(project: Project) -> int:
 
 
 def _people(project: Project) -> Iterator[Obstacle]:
+    skipped = _skipped(project).with_only_columns(Assignment.case_id)
     for kind, (what, remedy) in _WORK.items():
-        yield Obstacle(f"They need {what}.", remedy, "projects.people", _unfillable(project, kind))
+        others = _unfillable(project, kind).where(Task.case_id.not_in(skipped.correlate(None)))
+        yield Obstacle(f"They need {what}.", remedy, "projects.people", others)
     yield Obstacle(
         "A labeller skipped them, and nobody else is left.",
-        "Offer them again to those who skipped them, or exclude the cases.",
+        "Offer them again to those who skipped them, add a labeller, or exclude the cases.",
         "obstacles.offer_again",
-        _skipped(project).with_only_columns(Assignment.case_id),
+        skipped,
     )
     waiting = select(Target.case_id).filter_by(
         project_id=project.id, is_positive=True, stage=Stage.WAITING
@@ -112,12 +114,26 @@ def _people(project: Project) -> Iterator[Obstacle]:
         )
 
 
+def _undecidable(project: Project) -> Select[Any]:
+    return _unfillable(project, Kind.REVIEW).join(Review, Review.id == Task.review_id)
+
+
+def send_back(project: Project) -> None:
+    """Open what waits for a further adjudicator to those who have already answered it."""
+    waiting = _undecidable(project).where(Review.origin.is_not(None)).with_only_columns(Review.id)
+    for review_id in db.session().scalars(waiting).all():
+        with db.writing() as session:
+            if (review := session.get(Review, review_id)) and review.is_pending:
+                tree = versions.tree(project)
+                reviews.refer(review.case, list(filter(tree.is_live, review.findings or ())))
+
+
 def _adjudication(project: Project) -> Iterator[Obstacle]:
-    stuck = _unfillable(project, Kind.REVIEW).join(Review, Review.id == Task.review_id)
+    stuck = _undecidable(project)
     yield Obstacle(
         "They wait for a further adjudicator, and all who are here have answered.",
-        f"{_MORE_ADJUDICATORS}, ask one to revise their answer, or send the finding back to them.",
-        "adjudication.decision_list",
+        f"{_MORE_ADJUDICATORS}, ask one to revise their answer, or send the findings back to them.",
+        "obstacles.send_back",
         stuck.where(Review.origin.is_not(None)),
     )
     yield Obstacle(

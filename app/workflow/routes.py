@@ -34,6 +34,13 @@ def offer_again(project: Project) -> ResponseReturnValue:
     return back("Those who skipped these cases will be offered them again.")
 
 
+@pages.post("/projects/<project>/stuck/conflicts")
+@allow(May.MANAGE_ANSWERS)
+def send_back(project: Project) -> ResponseReturnValue:
+    obstacles.send_back(project)
+    return back("These findings are at the head of the contested queue, for any adjudicator.")
+
+
 @api.get("/projects/<project>/stuck")
 @allow(May.MANAGE_ANSWERS)
 def listing(project: Project) -> list[Remediable]:

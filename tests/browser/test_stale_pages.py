@@ -83,6 +83,59 @@ def test_an_old_offline_draft_never_overwrites_newer_work_unasked(world, visit, 
     assert [read.findings for read in stored(Read)] == [("atrophy", "fracture")]
 
 
+@pytest.mark.parametrize("choice", ["Take the saved work", "Keep this window's"])
+def test_an_offline_draft_meets_a_read_that_was_submitted_elsewhere(world, visit, reader, choice):
+    case, following = world.case(), world.case()
+    old, other = opened(world, visit, reader, case), world.client(reader)
+    old.context.set_offline(True)
+    old.keyboard.press("Alt+0")
+    url = f"/api/v1/assignments/{other.post(f'{world.api}/next').json['assignment']}/read"
+    other.put(url, json={"findings": ["fracture"]})
+    old.context.set_offline(False)
+
+    expect(old.get_by_role("dialog")).to_contain_text("Saved there: Fracture (submitted)")
+    old.keyboard.press("Control+Enter")
+    assert [read.findings for read in stored(Read)] == [("fracture",)]
+    old.get_by_role("button", name=choice).click()
+    if choice.startswith("Keep"):
+        expect(old.locator("#submit")).to_contain_text("Submit amendment")
+        wait_for_case(old, case)
+        old.keyboard.press("ArrowDown")
+        old.keyboard.press("Control+Enter")
+    wait_for_case(old, following)
+    current = [read.findings for read in stored(Read) if read.is_current]
+    assert current == [() if choice.startswith("Keep") else ("fracture",)]
+
+
+def test_an_adjudicators_stale_page_asks_and_then_moves_on(world, visit):
+    case, judge = read_by_three(world, ["fracture"]), Adjudicator(world)
+    page = visit(judge.member, f"{world.pages}/adjudication/contested")
+    wait_for(page, case, "deciding")
+    newer = {"marks": {"fracture": "absent"}, "changed_at": 2**52}
+    judge.send("PUT", sheet := judge.next(), "draft", newer, 200)
+    page.keyboard.press("p")
+    expect(page.get_by_role("dialog")).to_contain_text("Saved there: Fracture")
+    page.get_by_role("button", name="Take the saved work").click()
+    judge.decide(sheet, {"fracture": "absent"})
+    come_back(page)
+    expect(page.get_by_role("dialog")).to_contain_text("You have submitted this case")
+    assert len(stored(Opinion)) == 1
+
+
+def test_a_reader_is_told_when_an_answer_came_too_late(world, visit, reader):
+    PanelSettings.change(world.project, {"reads": 1})
+    page = opened(world, visit, reader, case := world.case())
+    page.route("**/lease", lambda route: route.abort())
+    page.keyboard.type("fracture\n")
+    expect(page.locator("#saved")).to_have_text("✓ Saved")
+    expire_leases()
+    leases.lapse_expired()
+    world.read(world.member("labeller"), case)
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_role("dialog", name="Your answer does not count")).to_be_visible()
+    assert [read.counted for read in stored(Read)] == [True, False]
+
+
 def test_a_stale_mask_page_changes_nothing_unasked(app, visit, world):
     team = Team(head := World(app, name="masks"))
     case = team.positive(CLOT)

@@ -133,7 +133,7 @@ def apply_remedies(programme, stuck):
     for case in programme.manage("GET", "cases?status=held")["cases"]:
         programme.manage("PATCH", f"cases/{case['id']}", {"release": True})
     for url in urls:
-        if url.endswith("/skips"):
+        if url.endswith(("/skips", "/conflicts")):
             assert programme.manager.client.post(url).status_code == 303
         if url.endswith("/rereads"):
             for version in range(2, programme.world.project.ontology_version + 1):

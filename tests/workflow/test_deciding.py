@@ -189,3 +189,14 @@ def test_whoever_asked_for_a_second_opinion_cannot_overturn_it(world, judge):
     other.decide(other.next(), {"fracture": "absent"})
     judge.decide(sheet, {"fracture": "present"}, 409, replaces=1)
     assert decided(case) == {"fracture": "absent"}
+
+
+def test_a_manager_sends_a_conflict_back_when_nobody_is_left(world, pair, manager):
+    case, (one, _) = read_by_three(world, ["fracture"]), pair
+    answer_both(pair, {"fracture": "present"}, {"fracture": "absent"})
+    (stuck,) = manager.get(f"{world.api}/stuck").json
+    assert "Send them back" in manager.get(f"{world.pages}/stuck").text
+    for _ in range(2):
+        assert manager.post(stuck["url"]).status_code == 303
+    one.decide(one.next(), {"fracture": "present"})
+    assert (decided(case), one.next()) == ({"fracture": "present"}, None)

@@ -71,3 +71,9 @@ def test_a_study_reader_gets_back_the_case_that_they_flagged(lab):
     (flag,) = manager.get(f"{lab.api}/flags").json
     manager.put(f"{lab.api}/flags/{flag['id']}", json={"returned": True})
     assert flagged["case"]["id"] in [task["case"]["id"] for task in lab.rate_arm(reader)]
+
+
+def test_a_site_that_is_held_out_too_late_is_said_to_be_left_out(lab):
+    SplitSettings.change(lab.project, {"external_sites": "north"})
+    page = lab.client(lab.manager).get(f"{lab.pages}/releases/test-set").text
+    assert "2 cases of held-out sites belong to patients who are in training already" in page

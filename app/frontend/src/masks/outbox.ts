@@ -52,6 +52,7 @@ export class Outbox {
    * fields too if its work takes the place of this one's. */
   constructor(
     private readonly assignment: number,
+    private readonly name: string,
     private readonly key: string,
     public revision: number,
     private readonly onAnswer: (mask?: Runs, fields?: Fields) => void,
@@ -132,8 +133,10 @@ export class Outbox {
     const theirs = [mask?.length ? "a mask" : "no mask", summary(fields)]
       .filter(Boolean)
       .join("; ");
-    const mine = [`${unsent}, to go on top of it`, summary(own)].filter(Boolean).join("; ");
-    const mineStays = await keepMine(theirs, mine);
+    const mine = [strokes.length && `${unsent}, to go on top of it`, summary(own)]
+      .filter(Boolean)
+      .join("; ");
+    const mineStays = await keepMine(theirs, mine || "no side or comment", this.name);
     this.revision = revision;
     if (mineStays) this.keep();
     else this.close();

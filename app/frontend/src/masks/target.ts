@@ -44,11 +44,17 @@ export class Target {
   ) {
     this.url = `/api/v1/assignments/${info.assignment}`;
     const key = `radquorum mask ${info.assignment} ${scope}`;
-    this.outbox = new Outbox(info.assignment, key, info.draft.revision, (mask, fields) => {
-      if (fields) this.takeOver(fields);
-      if (mask) this.restore(mask);
-      onChange(Boolean(mask));
-    });
+    this.outbox = new Outbox(
+      info.assignment,
+      info.name,
+      key,
+      info.draft.revision,
+      (mask, fields) => {
+        if (fields) this.takeOver(fields);
+        if (mask) this.restore(mask);
+        onChange(Boolean(mask));
+      },
+    );
     this.fields = { ...(this.outbox.unsent.fields ?? info.draft.fields) };
     this.voxels = new Voxels(series.grid);
     this.restore(info.draft.mask);

@@ -7,14 +7,13 @@ import { patience, statusOf } from "./trouble";
 
 const TOLD = "radquorum told of lost work";
 
-/** Why an assignment is no longer its holder's, if it is not. */
-export async function whyLost(assignment: number): Promise<string | undefined> {
+/** `lost` says why it is no longer its holder's. Empty if the server cannot be asked. */
+export async function leaseOf(assignment: number): Promise<{ state?: string; lost?: string }> {
   try {
-    const url = `/api/v1/assignments/${assignment}/lease`;
-    return (await api<{ lost?: string }>("GET", url, undefined, patience())).lost;
+    return await api("GET", `/api/v1/assignments/${assignment}/lease`, undefined, patience());
   } catch (error) {
-    if (statusOf(error) === 404) return "This case has been withdrawn from the project.";
-    return statusOf(error) === 403 ? (error as Error).message : undefined;
+    if (statusOf(error) === 404) return { lost: "This case has been withdrawn from the project." };
+    return statusOf(error) === 403 ? { lost: (error as Error).message } : {};
   }
 }
 

@@ -30,13 +30,15 @@ export function ask(
 export const tell = (title: string, ...parts: string[]) => ask(title, parts, "Go on");
 
 /** Resolves with whether this window's work is to replace what was saved elsewhere. */
-export async function keepMine(theirs: string, mine: string): Promise<boolean> {
+export async function keepMine(theirs: string, mine: string, what = "this case"): Promise<boolean> {
   const parts = [
-    "You have worked on this case in another window or on another computer, and changed it here too.",
+    `You have worked on ${what} in another window or on another computer, and changed it here too.`,
     `Saved there: ${theirs}`,
     `Here: ${mine}`,
   ];
-  return (await ask("Which work do you want?", parts, "Take the saved work", "Keep this")) === 1;
+  return (
+    (await ask("Which work do you want?", parts, "Take the saved work", "Keep this window's")) === 1
+  );
 }
 
 /** Has the queue ask the server whether an assignment is still its holder's. */

@@ -9,9 +9,9 @@ import { type Feedback, showFeedback } from "./feedback";
 import { type Finding, fetchFindings } from "./findings";
 import { giveUp } from "./giving-up";
 import { demographics, showHistory } from "./history";
-import { doubtLease, tellUncounted } from "./notices";
+import { doubtLease, keepMine, tellUncounted } from "./notices";
 import { TaskQueue } from "./queue";
-import { type ReadingTask, Sheet } from "./sheet";
+import { type ReadingTask, Sheet, summary } from "./sheet";
 import { describeTrouble, passing, patience, remedyFor, statusOf } from "./trouble";
 import { bindAction, complain } from "./workbench";
 
@@ -30,6 +30,7 @@ export class ReadingPage {
     viewer: this.viewer,
     onTask: (task) => this.begin(task),
     onEmpty: (message) => this.rest(message),
+    onOvertaken: (task) => this.offerToAmend(task),
   });
   private phase: Phase = "waiting";
   private findings: Finding[] = [];
@@ -140,7 +141,7 @@ export class ReadingPage {
         if (feedback) await this.teach(feedback);
       });
     } catch (error) {
-      if (statusOf(error) === 409 && (await this.resumeAsAmendment(task))) return;
+      if (statusOf(error) === 409 && task.read && (await this.offerToAmend(task))) return;
       complain("Not submitted. ", ...describeTrouble(error), remedyFor(error));
       if (!passing(error)) doubtLease(task.assignment);
     }
@@ -189,15 +190,21 @@ export class ReadingPage {
     else await this.amend();
   }
 
-  /** An earlier answer got through, from another tab or with its reply lost. This one is kept. */
-  private async resumeAsAmendment(task: ReadingTask): Promise<boolean> {
+  /** Another answer got through, from another window or with its reply lost. */
+  private async offerToAmend(task: ReadingTask): Promise<boolean> {
     const last = this.root.dataset.lastUrl ? await this.lastRead().catch(() => null) : null;
-    if (last?.assignment !== task.assignment || last.read?.revision === task.read?.revision)
-      return false;
-    const draft = { ...this.sheet.draft, replaces: last.read?.revision };
-    this.sheet.close(true);
-    this.queue.interrupt({ ...last, draft });
-    complain("You had already submitted another answer. Submit again to replace it with this.");
+    const { read } = last?.assignment === task.assignment ? last : { read: undefined };
+    if (!last || !read || read.revision === task.read?.revision) return false;
+    const draft = { ...this.sheet.draft, replaces: read.revision };
+    const [theirs, mine] = [{ ...read, none: !read.findings.length }, draft].map((each) =>
+      summary(this.findings, each),
+    );
+    const differs = theirs !== mine && (draft.none || draft.findings?.length);
+    if (differs && (await keepMine(`${theirs} (submitted)`, mine))) {
+      this.sheet.close(true);
+      this.queue.interrupt({ ...last, draft });
+    } else if (differs || task.read) await this.finish(async () => {});
+    else return false;
     return true;
   }
 }

@@ -2,7 +2,7 @@
 
 import { api } from "../api";
 import type { Case, Viewer } from "../viewer/viewer";
-import { isNews, tellOfLostWork, whyLost } from "./lost";
+import { isNews, leaseOf, tellOfLostWork } from "./lost";
 import { tell } from "./notices";
 import { describeTrouble, passing, patience } from "./trouble";
 
@@ -24,11 +24,14 @@ export interface QueueOptions<T> {
   onTask(task: T): void;
   /** With the server's reason, or with nothing when no work is left. */
   onEmpty(message?: string): void;
+  /** The task was submitted in another window. Resolves with whether the page has dealt with it. */
+  onOvertaken?(task: T): Promise<boolean>;
 }
 
 const RETRY_MS = 2000;
 const GLANCE_MS = 1000;
 const WATCH_MS = 10_000;
+const ENDED: (string | undefined)[] = ["submitted", "skipped"];
 
 export class TaskQueue<T extends Task<unknown> = Task> {
   /** The task on screen. */
@@ -37,6 +40,9 @@ export class TaskQueue<T extends Task<unknown> = Task> {
   /** Rises whenever the task changes, so that an answer to an older question is dropped. */
   private turn = 0;
   private isFinishing = false;
+  private isAsking = false;
+  /** The task on screen is not from the queue, and may be one that was submitted before. */
+  private isAside = false;
   private turnedAt = -GLANCE_MS;
 
   constructor(private readonly options: QueueOptions<T>) {
@@ -121,29 +127,38 @@ export class TaskQueue<T extends Task<unknown> = Task> {
   interrupt(task: T) {
     this.turn++;
     this.upcoming = undefined;
-    this.present(task);
+    this.present(task, true);
   }
 
-  /** A case that is held, erased or no longer the reader's leaves the screen, and they are told. */
+  /** A case that is held, erased, or done or lost elsewhere leaves the screen, with a word. */
   private async check(assignment = this.task?.assignment) {
     const { task, upcoming } = this;
-    const own = [task, ...(task?.targets ?? [])].some((each) => each?.assignment === assignment);
-    if (!task || !assignment || !own) return;
-    const [lost, aheadLost] = await Promise.all([
-      whyLost(assignment),
-      upcoming && whyLost(upcoming.assignment),
+    const own = (task?.targets ?? (task ? [task] : [])).map((each) => each.assignment);
+    if (!task || !assignment || !own.includes(assignment)) return;
+    const [leases, ahead] = await Promise.all([
+      Promise.all(own.map(leaseOf)),
+      upcoming && leaseOf(upcoming.assignment),
     ]);
-    if (aheadLost && this.upcoming === upcoming) this.distrustUpcoming();
-    if (!lost || this.task !== task || this.isFinishing) return;
+    const isAheadGone = ahead?.lost || ENDED.includes(ahead?.state);
+    if (isAheadGone && this.upcoming === upcoming) this.distrustUpcoming();
+    const { lost, state } = leases[own.indexOf(assignment)];
+    const isOver = !this.isAside && leases.every((each) => ENDED.includes(each.state));
+    if (!(lost || isOver) || this.task !== task || this.isFinishing || this.isAsking) return;
+    this.isAsking = true;
+    const isDealtWith = !lost && (await this.options.onOvertaken?.(task));
+    this.isAsking = false;
+    if (isDealtWith || this.task !== task) return;
+    const why = lost ?? `You have ${state} this case in another window, and that stands.`;
     this.turn++;
-    this.empty(lost);
+    this.empty(why);
     isNews(assignment);
-    await tell(`${task.case.id} is no longer yours`, lost, "An answer to it would not count.");
+    const title = `${task.case.id} is ${lost ? "no longer yours" : "done"}`;
+    await tell(title, why, "What was on this page is not submitted.");
     await this.start();
   }
 
-  private present(task: T) {
-    this.task = task;
+  private present(task: T, isAside = false) {
+    Object.assign(this, { task, isAside });
     if (this.turn > 1) this.noteTurn();
     this.options.viewer.show(task.case);
     this.options.onTask(task);

@@ -33,6 +33,12 @@ export type ReadingTask = Task<Draft> & { read?: SubmittedRead };
 const HEARTBEAT_MS = 10_000;
 const SHARE_MS = 700;
 
+/** What a read says, in a line. */
+export const summary = (findings: Finding[], { findings: ticked = [], none, comment }: Draft) =>
+  [...ticked.map((id) => nameOf(findings, id)), none && "No findings", comment && `“${comment}”`]
+    .filter(Boolean)
+    .join("; ") || "nothing ticked";
+
 export class Sheet {
   readonly comment = byId<HTMLTextAreaElement>("comment");
   readonly tree: FindingsTree;
@@ -73,14 +79,7 @@ export class Sheet {
     const saved = this.drafts.open<Draft>(assignment, stored, {
       scope: task.case.id,
       url,
-      summary: ({ findings: ticked = [], none, comment }) =>
-        [
-          ...ticked.map((id) => nameOf(findings, id)),
-          none && "No findings",
-          comment && `“${comment}”`,
-        ]
-          .filter(Boolean)
-          .join("; ") || "nothing ticked",
+      summary: (draft) => summary(findings, draft),
       onReplaced: (draft) => this.task === task && this.open(task, findings, draft),
     });
     const submitted = read && {
