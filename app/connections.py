@@ -6,6 +6,7 @@ place only while it computes, and never while its body arrives or its answer lea
 """
 
 import io
+import json
 import resource
 import socket
 import struct
@@ -18,13 +19,15 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from gunicorn.util import close_graceful
 from gunicorn.workers.gthread import ThreadWorker
 from werkzeug.exceptions import RequestTimeout
+from werkzeug.wrappers import Response
 
-from app.core import db
+from app.core import db, web
 
 #: These three are for each process.
 PLACES = 8
 THREADS = 1000
 CONNECTIONS = 2 * THREADS
+PLACE_WAIT_SECONDS = 30
 #: A client that neither sends nor takes a byte for this long is dropped.
 SILENCE_SECONDS = 300
 #: No route's limit is lower, so a body of this size may be read before the route is known.
@@ -61,7 +64,7 @@ class _LargeBody:
 
     def read(self, size: int = -1) -> bytes:
         session = db.session()
-        if session.callbacks is not None:  # A writer might never get its place back from waiters.
+        if db.is_writing():  # A writer might never get its place back from waiters.
             return self._stream.read(size)
         if session.in_transaction():
             session.commit()  # It has only read. This returns its connection to the pool.
@@ -70,6 +73,14 @@ class _LargeBody:
             return self._stream.read(size)
         finally:
             self._places.acquire()
+
+
+def _busy(path: str) -> Response:
+    message, retry = "This server is too busy to answer. Try again shortly.", {"Retry-After": "5"}
+    if path.startswith(f"{web.API}/"):
+        body = json.dumps({"message": message, "detail": {}})
+        return Response(body, 503, retry, "application/json")
+    return Response(message, 503, retry)
 
 
 def with_places(app: WSGIApplication) -> WSGIApplication:
@@ -89,7 +100,11 @@ def with_places(app: WSGIApplication) -> WSGIApplication:
                 return RequestTimeout()(environ, respond)
         elif length or "HTTP_TRANSFER_ENCODING" in environ:
             environ["wsgi.input"] = _LargeBody(stream, places)
-        with places:
+        if not places.acquire(timeout=PLACE_WAIT_SECONDS):
+            return _busy(environ["PATH_INFO"])(environ, respond)
+        try:
             return app(environ, respond)
+        finally:
+            places.release()
 
     return answer

@@ -297,8 +297,9 @@ def _save(running: Run, **values: Any) -> bool:
     change = update(Job).filter_by(id=running.job_id, attempts=running.attempt)
     change = change.where(Job.state.in_(_UNFINISHED))
     change = change.values(done=done, total=total, stage=stage, **values)
-    with db.writing() as session:
-        return session.scalar(change.returning(Job.id)) is not None
+    return db.side_by_side(
+        lambda: db.session().connection().execute(change).rowcount > 0, {Job: [running.job_id]}
+    )
 
 
 @contextmanager

@@ -9,10 +9,12 @@ from obstore.exceptions import GenericError, PermissionDeniedError, Unauthentica
 from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
+from app.core.locks import StuckError
 from radquorum.errors import InputError
 
 DISK = "The server's disk is full or failing."
 DATABASE = "The database is not answering."
+STUCK = "Nothing can be saved just now, as another change is holding up the database."
 STORE = "The store of images is full, not answering, or refusing this server."
 
 _SQLITE = {
@@ -28,6 +30,8 @@ _POSTGRESQL_DISK_FULL = "53100"
 
 def cause(error: BaseException) -> str | None:
     """What is out, in words that name no file or address. None for any other error."""
+    if isinstance(error, StuckError):
+        return STUCK
     if isinstance(error, GenericError | PermissionDeniedError | UnauthenticatedError):
         return STORE
     if isinstance(error, OSError):

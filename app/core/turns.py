@@ -1,15 +1,16 @@
 """Writing a large change in many short transactions, at a pace that lets other writers through."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
 from sqlalchemy.orm import Session
 
 from app.core import db
+from app.core.columns import Base
 
-_Item = TypeVar("_Item")
+_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
 #: After this many turns in a row for which nobody else was waiting, batches are this much larger.
 _CALM_TURNS, _LARGER = 12, 15
 #: Seconds. Another writer's turn takes longer than the first, and we stand back no longer than the
@@ -43,3 +44,13 @@ class Turns:
         waited = took - self._quickest
         self._calm = 0 if waited > _NOTICED else self._calm + 1
         time.sleep(min(_NOTICED + 8 * waited, _LONGEST_REST))
+
+    def side_by_side(
+        self, change: Callable[[], _Result], holding: Mapping[type[Base], Collection[int]]
+    ) -> _Result:
+        """As `db.side_by_side`. On PostgreSQL that keeps nobody waiting, so it needs no rests."""
+        if db.is_sqlite():
+            with self.writing():
+                return change()
+        self._calm = _CALM_TURNS
+        return db.side_by_side(change, holding)

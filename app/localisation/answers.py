@@ -1,11 +1,13 @@
 """Storing a reader's side and mask, and amending them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from sqlalchemy import select
 
 from app.cases import cases, identity
+from app.cases.models import Case, Series
 from app.core import audit, db
 from app.core.errors import ConflictError
 from app.imaging.masks.mask import Mask
@@ -90,24 +92,36 @@ def submit(
 
 
 def store(assignment: Assignment, target: Target, given: Given, replaces: int | None) -> Answer:
+    with prepared(target.case, target.series, given) as answer:
+        return leases.holding(assignment, lambda: record(assignment, target, answer, replaces))
+
+
+@contextmanager
+def prepared(case: Case, series: Series, given: Given) -> Iterator[Answer]:
+    """An answer whose mask is in the store, which is slow work to do before taking any lock."""
     answer = Answer(
         not_seen=not (given.side or given.mask),
         side=given.side,
-        comment=identity.scrub(target.case, given.comment) if given.comment else "",
+        comment=identity.scrub(case, given.comment) if given.comment else "",
         active_seconds=given.active_seconds,
         is_imported=given.is_imported,
     )
     if given.mask:
         given.mask.require_fusable()
-        answer.volume_ml = given.mask.volume_ml(objects.geometry_of(target.series))
-    with objects.storing(given.mask) as answer.mask_key, db.writing() as session:
+        answer.volume_ml = given.mask.volume_ml(objects.geometry_of(series))
+    with objects.storing(given.mask) as answer.mask_key:
+        yield answer
+
+
+def record(assignment: Assignment, target: Target, answer: Answer, replaces: int | None) -> Answer:
+    with db.writing() as session:
         if earlier := latest(assignment):
             _require_amendable(target, earlier, replaces)
-            if not given.is_imported:
+            if not answer.is_imported:
                 members.require_qualified(assignment.member)
             counts, earlier.counted = earlier.counted, False
         else:
-            counts = leases.complete(assignment, by_manager=given.is_imported)
+            counts = leases.complete(assignment, by_manager=answer.is_imported)
             if counts and assignment.member.excluded_because is not None:
                 leases.vacate(assignment)
                 counts = False

@@ -60,7 +60,8 @@ def save(
     """Apply a stroke; a repeat does no harm. A stale caller changes nothing, and gets the draft."""
     painted, erased = (Mask.from_runs(runs, shape_of(target)) for runs in (paint, erase))
     fields = fields and scrubbed(assignment, fields)
-    with db.writing():
+
+    def apply() -> dict[str, Any]:
         _renew(assignment)
         revision, before = current(assignment, target)
         after, stored = (before - erased) | painted, assignment.draft
@@ -74,21 +75,26 @@ def save(
             assignment.draft = fields
         if is_change:
             _store(assignment, revision + 1, after)
-    return {"revision": revision + is_change}
+        return {"revision": revision + is_change}
+
+    return leases.holding(assignment, apply)
 
 
 def transform(
     assignment: Assignment, target: Target, tool: Callable[[Mask, Geometry], Mask]
 ) -> dict[str, Any]:
-    """Run a tool on the draft, outside the writers' turn. Answers with what it changed."""
+    """Run a tool on the draft, before it takes any lock. Answers with what it changed."""
     _require_mask(target)
     geometry = objects.geometry_of(target.series)
     base, before = current(assignment, target)
     after = tool(before, geometry)
-    with db.writing():
+
+    def store() -> None:
         _renew(assignment)
         require_revision(assignment, base)
         _store(assignment, base + 1, after)
+
+    leases.holding(assignment, store)
     return {
         "revision": base + 1,
         "paint": (after - before).runs.tolist(),
@@ -104,4 +110,5 @@ def require_revision(assignment: Assignment, revision: int | None) -> None:
 
 
 def discard(assignment: Assignment) -> None:
-    db.session().execute(delete(MaskDraft).filter_by(assignment_id=assignment.id))
+    db.require_held(Assignment, [assignment.id])
+    db.session().connection().execute(delete(MaskDraft).filter_by(assignment_id=assignment.id))

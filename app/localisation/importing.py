@@ -116,21 +116,14 @@ def import_mask(
     )
     mask = read_mask(data, series, finding, label, beside)
     stored_side = _side(series, mask, side) if needs_side else None
-    with db.writing() as session:
-        target = targets.find(case.id, finding)
-        if target is None:
-            session.add(
-                target := Target(
-                    project_id=project.id, case=case, finding=finding, is_positive=False
-                )
-            )
-            session.flush()
-        assignment = _assignment(target, _member(project, reader))
-        answer = answers.latest(assignment)
-        # A side that was only read off the same mask never replaces the one that the reader gave.
-        if not answer or answers.mask_of(answer) != mask or (side and stored_side != answer.side):
-            given = answers.Given(stored_side, mask, is_imported=True)
-            answer = answers.store(assignment, target, given, answer.revision if answer else None)
+    answer = _earlier(target, reader) if target else None
+    # A side that was only read off the same mask never replaces the one that the reader gave.
+    if not answer or answers.mask_of(answer) != mask or (side and stored_side != answer.side):
+        given = answers.Given(stored_side, mask, is_imported=True)
+        replaces = answer.revision if answer else None
+        with answers.prepared(case, series, given) as answer, db.writing():
+            target = _target(case, finding)
+            answers.record(_assignment(target, _member(project, reader)), target, answer, replaces)
             audit.record("masks.imported", case.name, project.id)
     return {
         "case": case.name,
@@ -152,6 +145,23 @@ def _unused_because(answer: Answer, finding: str) -> str | None:
     if not answer.counted:
         return "This reader's work does not count. The mask is kept, but is not fused or released."
     return None
+
+
+def _earlier(target: Target, reader: str) -> Answer | None:
+    try:
+        member = members.find(target.case.project, reader)
+    except NotFoundError:
+        return None
+    query = select(Answer).filter_by(target_id=target.id, member_id=member.id)
+    return db.session().scalar(query.order_by(Answer.revision.desc()).limit(1))
+
+
+def _target(case: Case, finding: str) -> Target:
+    if (target := targets.find(case.id, finding)) is None:
+        target = Target(project_id=case.project_id, case=case, finding=finding, is_positive=False)
+        db.session().add(target)
+        db.session().flush()
+    return target
 
 
 def _member(project: Project, name: str) -> Member:

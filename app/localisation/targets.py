@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from functools import partial
 
-from sqlalchemy import ColumnElement, exists, insert, select, update
+from sqlalchemy import ColumnElement, insert, select, update
 from sqlalchemy.orm import InstrumentedAttribute, joinedload
 
 from app.cases import cases
 from app.cases.models import Case, Patient, Split, Status, Use
 from app.core import db, jobs
+from app.core.chunks import in_chunks
 from app.core.turns import Turns
 from app.decisions import decisions
 from app.decisions.models import Ruling
@@ -170,14 +172,20 @@ def out_of_line(project: Project) -> list[int]:
     from app.core.frames import frame
 
     takes = localisable(versions.tree(project))
-    is_decided = exists().where(Ruling.case_id == Case.id)
     settled = select(CaseSummary.case_id, CaseSummary.positives.label("finding")).join(Case)
-    settled = settled.where(summaries.all_of(project), CaseSummary.is_complete | is_decided)
+    settled = settled.where(summaries.all_of(project), CaseSummary.is_complete)
     settled = settled.where(Case.status == Status.READY, Case.use == Use.LIVE)
-    wanted = frame(settled).with_columns(pl.col("finding").str.split(";")).explode("finding")
+    wanted = frame(settled.where(Case.primary_series_id.is_not(None)))
+    wanted = wanted.with_columns(pl.col("finding").str.split(";")).explode("finding")
+    # Of a case that is still being read, only what is decided counts.
+    unsettled = select(Ruling.case_id).filter_by(project_id=project.id)
+    unsettled = unsettled.join(CaseSummary, CaseSummary.case_id == Ruling.case_id)
+    ids = db.session().scalars(unsettled.where(~CaseSummary.is_complete)).all()
+    decided = [pair for some in in_chunks(ids, 1000) for pair in _positives(project, some)]
     listed = select(Target.case_id, Target.finding).where(Target.project_id + 0 == project.id)
     known = frame(listed.where(Target.is_positive))
     pairs = pl.concat([wanted.filter(pl.col("finding").is_in(takes)), known])
+    pairs = pl.concat([pairs, pl.DataFrame(decided, pairs.schema, orient="row")])
     return sorted(set(pairs.filter(pairs.is_unique())["case_id"]))
 
 
@@ -185,8 +193,7 @@ def catch_up(project: Project) -> None:
     """Follow every case after a refit. Few of them need a write."""
     turns = Turns()
     for case_ids in turns.batches(out_of_line(project), _BATCH):
-        with turns.writing():
-            follow(project, case_ids)
+        turns.side_by_side(partial(follow, project, case_ids), {Case: case_ids})
 
 
 def follow_splits(project: Project) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, func, insert, select
 
 from app.core import db
 from app.core.columns import now
@@ -22,9 +22,13 @@ _LEAST_FREE_BYTES = 1 << 20
 
 def sign(lanes: Collection[Lane] = tuple(Lane)) -> None:
     name = f"{socket.gethostname()}:{os.getpid()}"
-    with db.writing() as session:
-        session.execute(delete(WorkerSign).where(WorkerSign.at < now() - _PRESUMED_GONE))
-        session.merge(WorkerSign(name=name, at=now(), lanes=tuple(lanes)))
+
+    def renew() -> None:
+        connection, is_gone = db.session().connection(), WorkerSign.at < now() - _PRESUMED_GONE
+        connection.execute(delete(WorkerSign).where(is_gone | (WorkerSign.name == name)))
+        connection.execute(insert(WorkerSign).values(name=name, at=now(), lanes=tuple(lanes)))
+
+    db.side_by_side(renew, {})
 
 
 def workers() -> int:
@@ -61,6 +65,7 @@ def parts() -> dict[str, bool]:
     idle = _answer(unserved)
     return {
         "database": idle is not None,
+        "writes": idle is not None and _answer(db.is_stuck) is False,
         "store": bool(_answer(_store_is_there)),
         "disk": (_answer(free_bytes) or 0) >= _LEAST_FREE_BYTES,
         "worker": idle == [],

@@ -80,8 +80,9 @@ def _refusal(position: schedule.Position) -> str:
 
 def submit(assignment: Assignment, scores: Mapping[str, int], active_seconds: float | None) -> None:
     """Store the ratings; any finding that is not named is at 1. Safe to repeat."""
-    with db.writing() as session:
-        enrolment, arm = place_of(assignment)
+
+    def store() -> None:
+        session, (enrolment, arm) = db.session(), place_of(assignment)
         for finding, score in scores.items():
             if finding not in enrolment.study.findings:
                 raise InputError(
@@ -109,6 +110,8 @@ def submit(assignment: Assignment, scores: Mapping[str, int], active_seconds: fl
             )
         )
         audit.record("case.rated", assignment.case.name, assignment.case.project_id)
+
+    leases.holding(assignment, store)
 
 
 def _require_present_arm(enrolment: Enrolment, arm: Arm) -> None:

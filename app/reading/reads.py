@@ -36,7 +36,7 @@ def asked_set_id(findings: Iterable[str]) -> int:
     ordered = tuple(sorted(findings))
     digest = hashlib.sha256(";".join(ordered).encode()).hexdigest()
     with db.writing() as session:
-        found: int | None = session.scalar(_ASKED, {"digest": digest})
+        found: int | None = session.connection().scalar(_ASKED, {"digest": digest})
         if found is None:
             session.add(asked := AskedSet(digest=digest, findings=ordered))
             session.flush()
@@ -72,9 +72,9 @@ def submit(
     """Store a read. A repeat changes nothing; another answer names the revision it replaces."""
     ticked = tuple(sorted(set(findings)))
     comment = comment and identity.scrub(assignment.case, comment)
-    with db.writing() as session:
-        leases.reload(assignment)
-        asked = asked_of(assignment)
+
+    def store() -> Read:
+        session, asked = db.session(), asked_of(assignment)
         if unknown := sorted(set(ticked).difference(asked)):
             raise InputError(
                 f"{unknown[0][:100]!r} is not among the findings that this read asks about. "
@@ -108,7 +108,9 @@ def submit(
         audit.record("case.amended" if earlier else "case.labelled", case.name, case.project_id)
         session.flush()
         events.announce(Submitted(read))
-    return read
+        return read
+
+    return leases.holding(assignment, store)
 
 
 def _repeats(earlier: Read, ticked: tuple[str, ...], comment: str) -> bool:

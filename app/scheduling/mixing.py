@@ -10,14 +10,15 @@ that panels still finish promptly. The work is the same at any size of project.
 from bisect import bisect
 from collections import Counter, defaultdict
 from functools import lru_cache
+from itertools import zip_longest
 
-from sqlalchemy import Select, bindparam, func, select
+from sqlalchemy import Select, bindparam, func, null, select
 from sqlalchemy.orm import aliased
 
 from app.core import db
 from app.projects.models import Gate, Member
 from app.reading.models import Read
-from app.work import offers, tasks
+from app.work import offers
 from app.work.models import Assignment, Kind, Purpose, Task
 
 #: How many cases they look at, and how many of their own reads are remembered.
@@ -33,13 +34,16 @@ _LATEST = (
     .limit(_MEMORY)
 )
 _MET = (
-    select(_mine.id, _theirs.member_id)
+    select(null(), _mine.id, _theirs.member_id)
     .join(_theirs, _theirs.task_id == _mine.task_id)
     .where(_mine.id.in_(_LATEST), _theirs.place.is_not(None))
 )
 _SEATED = select(Assignment.task_id, Assignment.id, Assignment.member_id).where(
-    Assignment.task_id.in_(bindparam("tasks", expanding=True)), Assignment.place.is_not(None)
+    Assignment.task_id.in_([bindparam(f"task_{at}") for at in range(_WINDOW)]),
+    Assignment.place.is_not(None),
 )
+#: In one round trip. Only the rows of the first have a task.
+_SEATED_AND_MET = _SEATED.union_all(_MET)
 _CROWD = select(func.count()).where(
     Member.project_id == bindparam("project"),
     (Member.gate == Gate.PASSED) | (Member.gate == Gate.WAIVED),
@@ -47,36 +51,39 @@ _CROWD = select(func.count()).where(
 
 
 @lru_cache(4096)
-def _front(queue: Select[Task]) -> Select[int, int, int, int | None]:
+def _front(queue: Select[Task]) -> Select[int, int, int, int | None, int]:
     columns = Task.id, Task.priority, Task.taken, Task.wanted
-    return queue.limit(_WINDOW).with_only_columns(*columns)
+    return queue.limit(_WINDOW).with_only_columns(*columns, _CROWD.scalar_subquery().label("crowd"))
 
 
-def choose(member: Member) -> Task | None:
-    window = db.session().execute(_front(offers.new_to(member, Kind.PANEL))).all()
+def choose(member: Member) -> int | None:
+    """The id of a panel. Others may be taking its places meanwhile, so pass it to `tasks.pick`."""
+    db.session().flush()
+    front = _front(offers.new_to(member, Kind.PANEL))
+    window = db.session().connection().execute(front, {"project": member.project_id}).all()
     if not window:
         return None
     first = window[0]
     equals = [row for row in window if row.priority == first.priority]
     begun = [row.id for row in equals if row.taken]
-    if not begun:
-        return tasks.with_case(first.id)
+    if not begun or first.crowd <= (first.wanted or 0):
+        return int(first.id)
     fresh = next((row.id for row in equals if not row.taken), None)
-    crowd = db.session().connection().scalar(_CROWD, {"project": member.project_id}) or 0
-    if crowd <= (first.wanted or 0):
-        return tasks.with_case(first.id)
-    return tasks.with_case(_least_met(member, begun, fresh, crowd - 1))
+    return _least_met(member, begun, fresh, first.crowd - 1)
 
 
 def _least_met(member: Member, begun: list[int], fresh: int | None, others: int) -> int:
-    connection = db.session().connection()
-    met = connection.execute(_MET, {"member": member.id}).all()
+    tasks = {f"task_{at}": id_ for at, id_ in zip_longest(range(_WINDOW), begun)}
+    rows = db.session().connection().execute(_SEATED_AND_MET, {"member": member.id, **tasks})
+    met, seated = [], defaultdict[int, dict[int, int]](dict)
+    for task, assignment, reader in rows.all():
+        if task is None:
+            met.append((assignment, reader))
+        else:
+            seated[task][assignment] = reader
     own = sorted({assignment for assignment, _ in met})
     meetings = Counter(reader for _, reader in met if reader != member.id)
     fair = meetings.total() / others
-    seated = defaultdict[int, dict[int, int]](dict)
-    for task, assignment, reader in connection.execute(_SEATED, {"tasks": begun}):
-        seated[task][assignment] = reader
 
     def reads_since(assignment: int) -> int:
         return len(own) - bisect(own, assignment)

@@ -1,6 +1,7 @@
 """Bringing every case's summary up to a new run, without holding up a submit."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -64,6 +65,12 @@ def rewrite(
 
     Gives up, and returns False, once a newer run is doing the same.
     """
+
+    def write(columns: Mapping[str, Any]) -> bool:
+        if is_latest := parameters.latest_id(project) == found.run_id:
+            summaries.write(project, found.run_id, columns, seen)
+        return is_latest
+
     total, turns = len(found.case_ids), Turns()
     for first in range(0, total, _BLOCK):
         progress(first, total, "Updating the queues")
@@ -71,15 +78,17 @@ def rewrite(
         moved = _moved(project, columns) if total > _BLOCK else range(total)
         for batch in turns.batches(moved, _BATCH):
             some = {name: [values[at] for at in batch] for name, values in columns.items()}
-            with turns.writing():
-                if parameters.latest_id(project) != found.run_id:
-                    return False
-                summaries.write(project, found.run_id, some, seen)
+            # It holds no case: any other write to a summary is a new revision, which stays.
+            if not turns.side_by_side(partial(write, some), {}):
+                return False
     # Cases that were read or decided between the run's snapshot and its being stored.
     behind = revisions(project, CaseSummary.run_id < found.run_id)
     late = [id_ for id_, revision in behind.items() if revision != seen.get(id_, 0)]
     for case_ids in turns.batches(late, _BATCH // 5):
-        with turns.writing():
-            again = scores.of_cases(project, case_ids)
-            summaries.write(project, again.run_id, summaries.columns_of(again, slice(None)))
+        turns.side_by_side(partial(_score_again, project, case_ids), {Case: case_ids})
     return True
+
+
+def _score_again(project: Project, case_ids: Collection[int]) -> None:
+    again = scores.of_cases(project, case_ids)
+    summaries.write(project, again.run_id, summaries.columns_of(again, slice(None)))

@@ -66,7 +66,7 @@ def refit(
     """Fit the project's votes, store the run, and bring every case's summary up to it."""
     began = time.perf_counter()
     progress(0, None, "Loading the reads")
-    with db.snapshot():
+    with db.snapshot(between_writers=True):
         layout, method = Layout.of(project), ConsensusSettings.of(project).method
         run = ConsensusRun(project_id=project.id, method=method)
         run.ontology_version = project.ontology_version

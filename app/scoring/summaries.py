@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Insert, Integer, Update, bindparam, exists, func, select
+from sqlalchemy import ColumnElement, Insert, Integer, bindparam, exists, func, select
 from sqlalchemy import case as sql_case
 from sqlalchemy import update as sql_update
 from sqlalchemy.dialects import postgresql, sqlite
@@ -117,22 +117,26 @@ def update(case: Case) -> CaseSummary:
         return session.get_one(CaseSummary, case.id, populate_existing=True)
 
 
-@cache
-def _restate() -> Update:
-    stored, least = CaseSummary.__table__.c, bindparam("least_reads", type_=Integer)
-    is_complete = exists().where(is_panel(stored.case_id), Task.done >= Task.wanted)
-    is_ready = exists().where(Case.id == stored.case_id, is_ready_with(stored.reads, least))
-    is_ready = is_ready.where(is_panel(Case.id), Task.done >= least)
-    contest = sql_case((is_ready, stored.worst_error), else_=0.0)
-    return (
-        sql_update(CaseSummary)
-        .where(stored.case_id.in_(bindparam("cases", expanding=True)))
-        .where((stored.is_complete != is_complete) | (stored.is_ready != is_ready))
-        .values(is_complete=is_complete, is_ready=is_ready, contest=contest)
-    )
+_stored, _least = CaseSummary.__table__.c, bindparam("least_reads", type_=Integer)
+_is_complete = exists().where(is_panel(_stored.case_id), Task.done >= Task.wanted)
+_is_complete = _is_complete.correlate_except(Task)
+_is_ready = (
+    exists()
+    .where(Case.id == _stored.case_id, is_ready_with(_stored.reads, _least))
+    .where(is_panel(Case.id), Task.done >= _least)
+    .correlate_except(Case, Task)
+)
+#: A summary needs `follow_cases`. It takes the parameter `least_reads`.
+IS_BEHIND_ITS_CASE = (_stored.is_complete != _is_complete) | (_stored.is_ready != _is_ready)
+_RESTATE = (
+    sql_update(CaseSummary)
+    .where(_stored.case_id.in_(bindparam("cases", expanding=True)), IS_BEHIND_ITS_CASE)
+    .values(is_complete=_is_complete, is_ready=_is_ready, revision=_stored.revision + 1)
+    .values(contest=sql_case((_is_ready, _stored.worst_error), else_=0.0))
+)
 
 
 def follow_cases(project: Project, case_ids: Collection[int]) -> None:
     """Bring what depends on these cases' status and panels up to date."""
     values = {"cases": list(case_ids), "least_reads": PanelSettings.of(project).reads}
-    db.session().connection().execute(_restate(), values)
+    db.session().connection().execute(_RESTATE, values)

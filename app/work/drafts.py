@@ -73,12 +73,15 @@ def save(assignment: Assignment, draft: dict[str, Any], known: int | None) -> di
     """Store it, unless a newer one is stored: then give that. A submitted read takes the draft of
     its amendment."""
     draft = scrubbed(assignment, draft)
-    with db.writing():
+
+    def store() -> dict[str, Any] | None:
         if assignment.state != State.SUBMITTED:
             leases.renew(assignment)
         if (newer := newer_than(assignment, known)) is None:
             assignment.draft = draft
-    return newer
+        return newer
+
+    return leases.holding(assignment, store)
 
 
 def require_latest(assignment: Assignment, known: int | None) -> None:

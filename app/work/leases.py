@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache, partial
 from itertools import count
+from typing import Any, TypeVar
 
 from pydantic import Field
 from sqlalchemy import ColumnElement, Select, bindparam, select
 from sqlalchemy.orm import contains_eager, joinedload, undefer
 
 from app.cases import cases, identity, material
-from app.cases.models import Status
+from app.cases.models import Case, Status
 from app.core import audit, db, events
 from app.core.columns import now
-from app.core.errors import ConflictError
+from app.core.errors import ConflictError, NotFoundError
 from app.projects.models import Member
 from app.projects.ontologies import versions
 from app.projects.settings import Section
@@ -25,8 +26,10 @@ from app.work.purposes import GATED, ROLE
 #: Given the tasks that someone may take, it picks one.
 Choice = Callable[[Select[Task]], Task | None]
 
+_Result = TypeVar("_Result")
+
 _PLACES = select(Assignment.place).filter_by(task_id=bindparam("task"))
-_EXPIRED = select(Assignment).where(Assignment.expires_at < bindparam("now"))
+_EXPIRED = select(Assignment.id).where(Assignment.expires_at < bindparam("now"))
 _HELD = (
     select(Assignment)
     .filter_by(id=bindparam("id"))
@@ -57,9 +60,37 @@ def find(assignment_id: int) -> Assignment | None:
     return db.session().scalar(_HELD, {"id": assignment_id})
 
 
-def reload(assignment: Assignment) -> None:
-    """Read it afresh with its member, project, task and case: in one query, not five."""
-    db.reload(assignment, _WHOLE)
+def holding(assignment: Assignment, change: Callable[[], _Result]) -> _Result:
+    """Make a change to one assignment and its case, side by side with other people's work."""
+
+    id_ = assignment.id
+
+    def afresh() -> _Result:
+        # This also reads its member, project, task and case again: in one query, not five.
+        if db.session().scalar(_WHOLE, {"id": id_}) is None:
+            raise NotFoundError(f"The case of assignment {id_} has been withdrawn.")
+        return change()
+
+    rows = {Member: [assignment.member_id], Case: [assignment.case_id], Assignment: [id_]}
+    return db.side_by_side(afresh, rows)
+
+
+def _with_cases(query: Select[Assignment]) -> Select[Assignment]:
+    """For `_held`. Each row is read afresh once its case is locked, and so is its task."""
+    return (
+        query.join(Assignment.task)
+        .join(Assignment.case)
+        .options(contains_eager(Assignment.task), contains_eager(Assignment.case))
+        .order_by(Case.id, Assignment.id)
+        .with_for_update(of=(Case, Task, Assignment), key_share=True)
+        .execution_options(populate_existing=True)
+    )
+
+
+def _held(query: Select[Assignment], **values: Any) -> Sequence[Assignment]:
+    found = db.session().scalars(query, values).all()
+    db.note_held(Case, (assignment.case_id for assignment in found))
+    return found
 
 
 def _renew(assignment: Assignment) -> None:
@@ -102,16 +133,18 @@ def count_again(assignment: Assignment) -> None:
 
 def lapse(*conditions: ColumnElement[bool]) -> None:
     """End the open leases that meet the conditions."""
-    with db.writing() as session:
+    with db.writing():
         query = select(Assignment).filter_by(state=State.OPEN).where(*conditions)
-        for assignment in session.scalars(query).all():
+        for assignment in _held(_with_cases(query)):
             vacate(assignment)
 
 
 def lapse_expired() -> None:
     with db.writing() as session:
-        for assignment in session.scalars(_EXPIRED, {"now": now()}).all():
-            db.attempt(partial(vacate, assignment))
+        session.flush()
+        for assignment_id in session.connection().scalars(_EXPIRED, {"now": now()}).all():
+            db.require_turn()
+            db.attempt(partial(vacate, session.get_one(Assignment, assignment_id)))
 
 
 def lapse_unfit(member: Member) -> None:
@@ -157,12 +190,10 @@ def claim(task: Task, member: Member, *, by_manager: bool = False) -> Assignment
 def _resumable(kinds: tuple[Kind, ...]) -> Select[Assignment]:
     is_due = Assignment.deferred_until.is_(None) | (Assignment.deferred_until <= bindparam("now"))
     return (
-        select(Assignment)
-        .join(Assignment.task)
+        _with_cases(select(Assignment))
         .where(Assignment.member_id == bindparam("member"), Assignment.state.in_(offers.UNFINISHED))
         .where(Task.kind.in_(kinds), (Assignment.state == State.OPEN) | (is_due & HAS_ROOM))
-        .options(contains_eager(Assignment.task), undefer(Assignment.draft))
-        .order_by(Assignment.state != State.OPEN, Assignment.id)
+        .options(undefer(Assignment.draft))
     )
 
 
@@ -176,7 +207,8 @@ def hand_out(
 ) -> list[Assignment]:
     """Up to `number` assignments: the member's open ones, lapsed ones with room, then new ones.
 
-    `where` narrows the tasks to one queue's. Without `choose`, the first of them is taken.
+    `where` narrows the tasks to one queue's. Without `choose`, the first of them is taken. Side
+    by side with other writers, the member must be held, and `choose` must use `tasks.pick`.
     """
     with db.writing() as session:
         lapse_expired()
@@ -184,7 +216,8 @@ def hand_out(
         if where:
             held, new = held.where(*where), new.where(*where)
         given: list[Assignment] = []
-        for assignment in session.scalars(held, {"member": member.id, "now": now()}).all():
+        unfinished = _held(held, member=member.id, now=now())
+        for assignment in sorted(unfinished, key=lambda each: (each.state != State.OPEN, each.id)):
             if len(given) < number and _keep(assignment):
                 given.append(assignment)
         while len(given) < number:

@@ -98,6 +98,11 @@ def shown_series(assignment: Assignment, shown_id: int) -> Series:
 def describe(assignment: Assignment) -> dict[str, Any]:
     """What a page needs to show an assignment. It never tells the purpose."""
     require_viewable(assignment)
+    return _describe_given(assignment)
+
+
+def _describe_given(assignment: Assignment) -> dict[str, Any]:
+    """`leases.hand_out` has only just found it fit."""
 
     def url_of(series_id: int) -> str:
         shown = _shown_id(assignment, series_id)
@@ -121,7 +126,7 @@ def how_many() -> int:
 
 
 def handed_out(
-    given: list[Assignment], describe: Any = describe, ahead: Any = None
+    given: list[Assignment], describe: Any = _describe_given, ahead: Any = None
 ) -> ResponseReturnValue:
     """The answer to a `next` call: the first assignment, with any second as `upcoming`.
 

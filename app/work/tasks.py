@@ -1,15 +1,16 @@
 """Finding tasks, and bringing a case's tasks into line with what it needs."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, bindparam, insert, select
-from sqlalchemy.orm import joinedload
+from sqlalchemy import ColumnElement, Select, bindparam, insert, select
+from sqlalchemy.orm import contains_eager
 
 from app.cases.models import Case
 from app.core import db, events
 from app.work import leases
-from app.work.models import KINDS, SUBJECTS, Assignment, Kind, Task
+from app.work.models import HAS_ROOM, KINDS, SUBJECTS, Assignment, Kind, Task
 
 
 class Need(NamedTuple):
@@ -38,14 +39,32 @@ class Stored(NamedTuple):
 #: A case's tasks, by kind and subject.
 OfCase = Mapping[tuple[Kind, int], Stored]
 
-_WITH_CASE = select(Task).filter_by(id=bindparam("id")).options(joinedload(Task.case))
+_WITH_ROOM = select(Task).where(Task.id == bindparam("id"), HAS_ROOM)
 _STORED = select(
     Task.case_id, Task.id, Task.taken, Task.done, *(getattr(Task, name) for name in Need._fields)
 ).where(Task.case_id.in_(bindparam("cases", expanding=True)))
 
 
-def with_case(task_id: int) -> Task:
-    return db.session().scalars(_WITH_CASE, {"id": task_id}).one()
+@lru_cache(4096)
+def _first_unlocked(queue: Select[Task]) -> Select[Task]:
+    whole = queue.join(Task.case).options(contains_eager(Task.case)).limit(1)
+    locking = whole.with_for_update(of=(Case, Task), key_share=True, skip_locked=True)
+    return locking.execution_options(populate_existing=True)
+
+
+def pick(preferred: Sequence[int], queue: Select[Task]) -> Task | None:
+    """One of the preferred tasks, or else the queue's first, with its case held.
+
+    It waits for nobody: a task whose case another writer holds is passed over. If that leaves none,
+    only the writer's turn can tell whether the queue is empty.
+    """
+    tries = [*((_WITH_ROOM, {"id": id_}) for id_ in preferred), (queue, {})]
+    for query, values in tries:
+        if task := db.session().scalar(_first_unlocked(query), values):
+            db.note_held(Case, [task.case_id])
+            return task
+    db.require_turn()
+    return None
 
 
 def find(case: Case, kind: Kind, subject: int = 0) -> Task | None:

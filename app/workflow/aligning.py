@@ -34,6 +34,7 @@ def align(project: Project, case_ids: Collection[int]) -> None:
 
     Whatever changes a fact here announces its case, which is then aligned again.
     """
+    db.require_held(Case, case_ids)
     rules = Rules.of(project)
     for some in in_chunks(case_ids, _READ_AT_ONCE):
         db.session().flush()
@@ -45,13 +46,21 @@ def _align(project: Project, rules: Rules, known: Sequence[Facts]) -> None:
         return [each.case.id for each in known if test(each)]
 
     have = {each.case.id: each.tasks for each in known}
-    tasks.align(project.id, have, {each.case.id: needs.of(each, rules) for each in known})
-    summaries.follow_cases(project, have)
+    needed = {each.case.id: needs.of(each, rules) for each in known}
+    restated = tasks.align(project.id, have, needed).union(those(lambda e: e.case.has_old_summary))
+    if restated:
+        summaries.follow_cases(project, restated)
+
+    def may_have_targets(each: Facts) -> object:
+        case = each.case
+        is_settled = case.is_complete or case.present or case.id in restated
+        return case.has_any_target or (case.positives and is_settled)
+
     if new := those(lambda each: not each.tasks):
         splits.reserve_new(project, new)
     if released := those(lambda each: each.case.is_flagged and each.case.status != Status.HELD):
         flags.end(released)
-    if positive := those(lambda each: each.case.positives or each.case.has_any_target):
+    if positive := those(may_have_targets):
         targets.follow(project, positive)
     if reviewed := those(lambda each: each.reviews):
         concluding.follow(project, reviewed)

@@ -21,6 +21,7 @@ from app.reading import rereads
 from app.reading.models import AnswerKey, AskedSet, Flag, Read
 from app.reading.panels import PanelSettings
 from app.scheduling.models import BatchCase, ExtraReads
+from app.scoring import summaries
 from app.scoring.models import CaseSummary
 from app.work import tasks
 
@@ -53,7 +54,8 @@ _CASE = (
         *(Case.id, Case.name, Case.status, Case.use, ExtraReads.panel_size, BatchCase.batch_id),
         AnswerKey.purpose.label("key_use"),
         (AnswerKey.asked_id.is_not(None) & ~AnswerKey.is_retired).label("key_in_use"),
-        *(CaseSummary.positives, Ruling.present),
+        *(CaseSummary.positives, CaseSummary.is_complete, Ruling.present),
+        summaries.IS_BEHIND_ITS_CASE.label("has_old_summary"),
         exists().where(Target.case_id == Case.id).label("has_any_target"),
         exists().where(FullCase.case_id == Case.id).label("is_test_case"),
         exists().where(Flag.case_id == Case.id, Flag.returned.is_not(True)).label("is_flagged"),
@@ -130,10 +132,14 @@ class Facts(NamedTuple):
     studies: Sequence[Row[Any]]
 
 
-def _rows(query: Select[*tuple[Any, ...]], case_ids: Collection[int]) -> Mapping[int, list[Any]]:
+def _rows(
+    query: Select[*tuple[Any, ...]], case_ids: Collection[int], **values: int
+) -> Mapping[int, list[Any]]:
     found = defaultdict[int, list[Any]](list)
     if case_ids:
-        for row in db.session().connection().execute(query, {"cases": list(case_ids)}):
+        for row in (
+            db.session().connection().execute(query, {"cases": list(case_ids), **values}).all()
+        ):
             found[row[0]].append(row)
     return found
 
@@ -150,7 +156,7 @@ def _votes(case_ids: Collection[int]) -> Mapping[int, list[Vote]]:
 
 def load(rules: Rules, case_ids: Collection[int]) -> list[Facts]:
     """For up to a few thousand cases."""
-    cases = [row for (row,) in _rows(_CASE, case_ids).values()]
+    cases = [row for (row,) in _rows(_CASE, case_ids, least_reads=rules.panel_size).values()]
     stored, votes = tasks.stored(case_ids), _votes(case_ids if rules.orders else ())
     rare = [
         _rows(query, [case.id for case in cases if getattr(case, name)])

@@ -15,7 +15,7 @@ from app.quality import gold
 from app.reading import reads
 from app.reading.api import READING, Text
 from app.scheduling import mixing
-from app.work import leases, offers
+from app.work import leases, offers, tasks
 from app.work import routes as work
 from app.work.models import Assignment, Kind, Task
 
@@ -33,16 +33,18 @@ class ReadBody(work.Submission):
 def _choose(member: Member) -> Task | None:
     """Re-reads go first, or they would wait for the project's end. Gold stands in only for a whole
     live case, so it is never all that is left."""
-    if member.project.ontology_version > 1 and (
-        task := db.session().scalar(offers.new_to(member, Kind.REREAD).limit(1))
-    ):
-        return task
-    live = mixing.choose(member)
-    return live and (gold.offer(member) or live)
+    if member.project.ontology_version > 1:
+        rereads = offers.new_to(member, Kind.REREAD)
+        if db.session().scalar(rereads.limit(1)):
+            return tasks.pick((), rereads)
+    if (live := mixing.choose(member)) is None:
+        return None
+    hidden = gold.offer(member)
+    return tasks.pick([hidden.id, live] if hidden else [live], offers.new_to(member, Kind.PANEL))
 
 
 def next_for(member: Member, number: int = 1) -> list[Assignment]:
-    with db.writing():
+    def hand_out() -> list[Assignment] | None:
         members.reload(member)
         members.require_qualified(member)
         # A read that is already open goes on, under the definitions that it began with.
@@ -51,7 +53,9 @@ def next_for(member: Member, number: int = 1) -> list[Assignment]:
         given = leases.hand_out(
             member, kinds, number, choose=lambda _: None if is_due else _choose(member)
         )
-    if is_due and not given:
+        return None if is_due and not given else given
+
+    if (given := db.side_by_side(hand_out, {Member: [member.id]})) is None:
         raise acknowledgements.refusal()
     return given
 

@@ -9,6 +9,7 @@ import requests
 
 from app.core.installation import current
 from app.core.keys import KEY_FILE
+from app.operations import reserve
 from tests.databases import POSTGRESQL, opened, postgresql_database
 from tests.dicom_files import IDENTITY, uid
 from tests.localising import BLEED
@@ -74,7 +75,7 @@ def test_a_project_goes_from_import_to_export(app, shared, fleet, command, tmp_p
 
     # Nothing stays on a machine, so any of them can back up, and to an embedded installation.
     left = {path.name for path in tmp_path.glob("w*/**/*") if path.is_file()}
-    assert left == {KEY_FILE, "writer.lock"}
+    assert left == {KEY_FILE, reserve.FILE}
     settings = shared | machine("spare")
     assert command(settings, "check")["unused"] == 0
     command(settings, "backup", tmp_path / "backup")

@@ -24,7 +24,7 @@ def samples(text):
 
 def test_health_and_metrics_follow_the_installation(app, world, settings, command, tmp_path):
     stranger, admin = Client(app, app.response_class), users.add("root", admin=True)
-    parts = {"database": True, "store": True, "disk": True}
+    parts = {"database": True, "writes": True, "store": True, "disk": True}
     assert stranger.get("/health").json == parts | {"worker": False, "status": "degraded"}
     health.sign()
     assert stranger.get("/health").json == parts | {"worker": True, "status": "ok"}
