@@ -25,7 +25,7 @@ from app.imaging.phantom import make_phantom
 from app.projects import members, projects
 from app.projects.models import Gate
 from app.reading.models import Read
-from app.work.models import Task
+from app.work.models import Assignment, Task
 from benchmarks.timing import RADQUORUM, ROOT, Cost, time_process
 from benchmarks.workload import FINDINGS, simulate
 from config import Config
@@ -43,6 +43,8 @@ class Programme:
     database_url: str = ""
     #: Seconds for the refit that followed giving every case its images, if built in this run.
     full_rewrite: float | None = None
+    #: The checkout that serves it.
+    source: Path = ROOT
 
     @property
     def settings(self) -> dict[str, str]:
@@ -60,11 +62,23 @@ class Programme:
     def open(self):
         return create_app(Config.from_environment(self.settings))
 
+    def reads(self) -> int:
+        with self.open().app_context():
+            return db.count(select(Read))
+
+    def overfilled(self) -> int:
+        """Tasks with more people seated than they have places."""
+        with self.open().app_context():
+            answers = select(func.count()).where(
+                Assignment.task_id == Task.id, Assignment.place.is_not(None)
+            )
+            return db.count(select(Task).where(answers.scalar_subquery() > Task.wanted))
+
     @contextmanager
     def serve(self, *options: str) -> Iterator[tuple[int, psutil.Process]]:
         command = [*RADQUORUM, "serve", "--port", "0", *options]
-        environment = os.environ | self.settings
-        with subprocess.Popen(command, cwd=ROOT, env=environment, stdout=subprocess.PIPE) as server:
+        where = {"cwd": self.source, "env": os.environ | self.settings}
+        with subprocess.Popen(command, stdout=subprocess.PIPE, **where) as server:
             try:
                 yield int(server.stdout.readline().split(b":")[-1]), psutil.Process(server.pid)
             finally:

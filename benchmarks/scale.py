@@ -1,104 +1,68 @@
 """The platform at scale, through a real server and whole processes, beside Label Studio.
 
 By default at a tenth of full scale; `--full` takes about a quarter of an hour. With `--postgresql`
-it uses two new databases on that server, whose own CPU time is not in the figures.
+it makes databases named `radquorum_benchmark_…` on that server, whose own CPU time is not in the
+figures. `machines` needs that option.
 """
 
-import json
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 from pathlib import Path
 
 import click
 import numpy as np
 import psycopg
-from sqlalchemy import func, select
 
-from app.core import db
-from app.reading.models import Read
-from app.work.models import Task
-from benchmarks import label_studio, pages, study
-from benchmarks.programme import PROJECT, Programme, build, cpu_seconds, some_findings
+from benchmarks import callers, label_studio, machines, pages, study
+from benchmarks.callers import API, Caller, Labeller
+from benchmarks.programme import PROJECT, Programme, build, cpu_seconds
 from benchmarks.timing import RADQUORUM, Row, print_table, time_process
 from benchmarks.workload import CASES
 
-API = f"/api/v1/projects/{PROJECT}"
-PARTS = ("start", "requests", "crowd", "consensus", "test-set", "export", "study", "pages")
+PARTS = (
+    *("start", "requests", "crowd", "machines", "consensus"),
+    *("test-set", "export", "study", "pages"),
+)
+SMALL = 2000
 
 
-class Caller:
-    def __init__(self, port: int, token: str) -> None:
-        self.connection, self.seconds = HTTPConnection("127.0.0.1", port), []
-        self.headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-
-    def call(self, method: str, path: str, body: object = None):
-        began = time.perf_counter()
-        self.connection.request(method, path, json.dumps(body or {}), self.headers)
-        response = self.connection.getresponse()
-        answer = response.read()
-        self.seconds.append(time.perf_counter() - began)
-        if response.status not in (200, 202):
-            raise RuntimeError(f"{method} {path} gave {response.status}: {answer[:300]}")
-        return json.loads(answer)
-
-    def take(self) -> int:
-        return self.call("POST", f"{API}/next")["assignment"]
-
-    def submit(self, assignment: int, rng: np.random.Generator) -> None:
-        self.call("PUT", f"/api/v1/assignments/{assignment}/read", {"findings": some_findings(rng)})
+def _labellers(programme: Programme, port: int) -> list[Labeller]:
+    return [Labeller(port, token, seed) for seed, token in enumerate(programme.tokens["labeller"])]
 
 
 def request_cpu(programme: Programme) -> np.ndarray:
     """Server CPU ms for a `next` and for a submit: each labeller takes, then each submits."""
-    rng, spent, rounds = np.random.default_rng(1), np.zeros(2), 3
+    spent, rounds = np.zeros(2), 3
     with programme.serve("--no-worker", "--processes", "1") as (port, server):
-        callers = [Caller(port, token) for token in programme.tokens["labeller"]]
+        crowd = _labellers(programme, port)
         for number in range(rounds + 1):
             marks = [cpu_seconds(server)]
-            given = [caller.take() for caller in callers]
+            given = [labeller.take() for labeller in crowd]
             marks.append(cpu_seconds(server))
-            for caller, assignment in zip(callers, given, strict=True):
-                caller.submit(assignment, rng)
+            for labeller, assignment in zip(crowd, given, strict=True):
+                labeller.submit(assignment)
             spent += np.diff([*marks, cpu_seconds(server)]) * (number > 0)
-    return 1000 * spent / (rounds * len(callers))
+    return 1000 * spent / (rounds * len(crowd))
 
 
-def _reads(programme: Programme) -> tuple[int, int]:
-    """All reads, and the places held beyond those wanted."""
-    with programme.open().app_context():
-        over = select(func.count()).where(Task.done > Task.wanted)
-        return db.session().scalar(select(func.count(Read.id))), db.session().scalar(over)
-
-
-def crowd(programme: Programme, rounds: int = 10, pause: float = 5) -> list[Row]:
-    before, _ = _reads(programme)
+def during_refits(programme: Programme) -> list[Row]:
+    before = programme.reads()
     with programme.serve() as (port, _server):
-        callers = [Caller(port, token) for token in programme.tokens["labeller"]]
-        for caller in callers:
-            caller.submit(caller.take(), np.random.default_rng(0))
-            caller.seconds.clear()
-        manager, start = Caller(port, programme.tokens["manager"][0]), time.monotonic()
+        crowd, manager = (
+            callers.gather(programme, [port]),
+            Caller(port, programme.tokens["manager"][0]),
+        )
 
-        def work(number: int) -> None:
-            rng, caller = np.random.default_rng(number), callers[number]
-            due = start + rng.uniform(0, pause)
-            for turn in range(rounds):
-                time.sleep(max(0, due + turn * pause - time.monotonic()))
-                caller.submit(caller.take(), rng)
+        def refit() -> None:
+            manager.call("POST", f"{API}/consensus")
+            time.sleep(3)
 
-        with ThreadPoolExecutor(len(callers)) as pool:
-            working = [pool.submit(work, number) for number in range(len(callers))]
-            while not all(each.done() for each in working):  # A refit is always under way.
-                manager.call("POST", f"{API}/consensus")
-                time.sleep(3)
-        errors = [each.exception() for each in working if each.exception()]
-    after, extra = _reads(programme)
-    p95 = 1000 * np.percentile(np.concatenate([each.seconds for each in callers]), 95)
-    faults = len(errors) + extra + abs(after - before - len(callers) * (rounds + 1))
+        p95, errors = callers.paced(crowd, refit)
+    lost = abs(programme.reads() - before - sum(each.reads for each in crowd))
+    faults = errors + lost + programme.overfilled()
     return [
-        Row(f"{len(callers)} labellers during refits: p95", p95, "ms", None, "100 ms", p95 < 100),
+        Row(f"{len(crowd)} labellers during refits: p95", p95, "ms", None, "100 ms", p95 < 100),
         Row("Errors, lost reads and extra reads", faults, "", None, "0", faults == 0),
     ]
 
@@ -137,12 +101,10 @@ def requests(small: Programme, large: Programme, peer: label_studio.Figures | No
 
 def consensus(programme: Programme, rounds: int = 7) -> list[Row]:
     """After a thousand new reads, which is what the crowd makes between automatic refits."""
-    rng = np.random.default_rng(2)
     with programme.serve("--no-worker") as (port, _):
-        for token in programme.tokens["labeller"]:
-            caller = Caller(port, token)
+        for labeller in _labellers(programme, port):
             for _ in range(rounds):
-                caller.submit(caller.take(), rng)
+                labeller.do_a_case()
     walls = {"rewriting every case": programme.full_rewrite}
     walls["after new reads"] = programme.run("consensus", PROJECT).wall
     return [
@@ -165,18 +127,20 @@ def export(programme: Programme, folder: Path, cases: int, peer) -> list[Row]:
 def reader_study(programme: Programme, folder: Path) -> list[Row]:
     rows, tokens = study.measure(programme, folder)
     with programme.serve("--no-worker") as (port, _):
-        callers = [Caller(port, token) for token in tokens]
-        for caller in callers * 5:
+        readers = [Caller(port, token) for token in tokens]
+        for caller in readers * 5:
             given = caller.call("POST", f"{API}/rate/{study.NAME}/next")["assignment"]
             caller.call("PUT", f"/api/v1/assignments/{given}/rating", {"ratings": {}})
-    p95 = 1000 * np.percentile(np.concatenate([each.seconds for each in callers]), 95)
+    p95 = 1000 * np.percentile(np.concatenate([each.seconds for each in readers]), 95)
     return [*rows, Row("A study's next and submit: p95", p95, "ms", None, "100 ms", p95 < 100)]
 
 
-def _database(server: str | None, name: str) -> str:
+def _database(server: str | None, name: str, *, anew: bool = False) -> str:
     if not server:
         return ""
     with psycopg.connect(server, autocommit=True) as connection:
+        if anew:
+            connection.execute(f"DROP DATABASE IF EXISTS {name}")
         if not connection.execute("SELECT 1 FROM pg_database WHERE datname = %s", [name]).rowcount:
             connection.execute(f"CREATE DATABASE {name}")
     return f"{server.rpartition('/')[0]}/{name}"
@@ -202,9 +166,20 @@ def main(parts, full: bool, no_peer: bool, postgresql: str | None, keep: Path | 
         if "start" in parts:
             rows += start(folder, peer)
         if "requests" in parts:
-            rows += requests(built(2000), large, peer)
+            rows += requests(built(SMALL), large, peer)
         if "crowd" in parts:
-            rows += crowd(large)
+            rows += during_refits(large)
+        if "machines" in parts and postgresql:
+            # Each starts afresh, since the other parts use up the unread cases.
+            ours, released = (
+                make(
+                    folder / name,
+                    cases,
+                    _database(postgresql, f"radquorum_benchmark_{name}", anew=True),
+                )
+                for name, make in (("now", build), ("released", machines.build_released))
+            )
+            rows += machines.measure(ours, released)
         if "consensus" in parts:
             rows += consensus(large)
         if "test-set" in parts:
