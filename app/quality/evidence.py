@@ -32,6 +32,8 @@ _WITHIN_A_CASE = 0.05
 #: So that neither a few dreadful cases nor a few wrong keys can pause anyone.
 _MOST_FROM_A_CASE = 1.5
 _MOST_FROM_PANELS = 0.5
+#: Panels are fallible, so a reader is held to only this share of the gate's F1 against them.
+_GATE_AGAINST_PANELS = 0.8
 _DOUBTED_FROM, _CHOICE_WHEN_DOUBTED = 0.04, 12
 _MOST_GOLD = 0.5
 
@@ -80,7 +82,8 @@ def suspicion(outcomes: Iterable[Outcome], threshold: float) -> float:
     """After these cases, the oldest first. From 1, the evidence is enough."""
     sums, from_panels = [0.0] * len(_POOR_READERS), [0.0] * len(_POOR_READERS)
     for hits, errors, is_gold in outcomes:
-        for at, step in enumerate(_steps(hits, errors, threshold)):
+        gate = threshold if is_gold else _GATE_AGAINST_PANELS * threshold
+        for at, step in enumerate(_steps(hits, errors, gate)):
             if not is_gold:
                 step = min(max(step, -from_panels[at]), _MOST_FROM_PANELS - from_panels[at])
                 from_panels[at] += step
