@@ -1,11 +1,15 @@
-"""The whole loop in Chromium: import, three blind reads, consensus, a decision, an export."""
+"""The whole loop in Chromium: import, three blind reads, a decision, masks, and an export."""
 
 import csv
 
+import nibabel
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from app.core.installation import current
 from app.imaging.phantom import make_phantom
+from tests.browser.screens import wait_until_drawn
 from tests.dicom_files import write_series
 
 BLEED, SHIFT, FRACTURE = "acute_subdural_haematoma", "midline_shift", "linear_skull_fracture"
@@ -26,11 +30,19 @@ def table(path):
         return list(csv.DictReader(file))
 
 
-def test_from_import_to_labels(world, cli, visit, dicom, tmp_path):
+def at_masks(page):
+    expect(page.locator("#masks[data-phase=working]")).to_be_visible()
+    wait_until_drawn(page)
+    return page
+
+
+def test_from_import_to_labels(world, cli, visit, dicom, tmp_path, monkeypatch):
+    monkeypatch.setenv("RADQUORUM_HOME", str(current().config.home))
     cli("import", "head", dicom)
 
-    for findings in READS:
-        page = visit(world.member("labeller"), world.pages)
+    labellers, adjudicator = [world.member("labeller") for _ in READS], world.member("adjudicator")
+    for labeller, findings in zip(labellers, READS, strict=True):
+        page = visit(labeller, world.pages)
         page.get_by_role("link", name="Read", exact=True).click()
         expect(page.locator("#reading")).to_have_attribute("data-phase", "reading")
         for finding in findings:
@@ -42,7 +54,7 @@ def test_from_import_to_labels(world, cli, visit, dicom, tmp_path):
     expect(fourth.locator("#reading-empty")).to_be_visible()
 
     cli("consensus", "head")
-    page = visit(world.member("adjudicator"), f"{world.pages}/adjudication/contested")
+    page = visit(adjudicator, f"{world.pages}/adjudication/contested")
     rows = page.locator("tr[data-finding]")
     expect(rows.first).to_be_visible()
     contested = [rows.nth(at).get_attribute("data-finding") for at in range(2)]
@@ -54,7 +66,34 @@ def test_from_import_to_labels(world, cli, visit, dicom, tmp_path):
     page.keyboard.press("Control+Enter")
     expect(page.locator("#adjudication-empty")).to_be_visible()
 
-    cli("export", "head", tmp_path / "out")
+    page.close()
+
+    for at, labeller in enumerate(labellers):  # The third paints somewhere else.
+        page = at_masks(visit(labeller, f"{world.pages}/localise"))
+        for _ in (BLEED, FRACTURE):
+            box = page.locator("#images").bounding_box()
+            across, down = box["width"] * 0.68, box["height"] * (0.4 if at < 2 else 0.6)
+            page.mouse.click(box["x"] + across, box["y"] + down)
+            page.keyboard.press("Shift+L")
+            page.keyboard.press("j")
+        page.keyboard.press("Control+Enter")
+        expect(page.locator("#masks-empty")).to_be_visible()
+        page.close()
+    world.run_jobs()
+    page = at_masks(visit(adjudicator, f"{world.pages}/settle"))
+    for _ in (BLEED, FRACTURE):
+        page.click(f"tr[data-reader='{labellers[2].pseudonym}'] >> text=Take")
+        page.keyboard.press("j")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("#masks-empty")).to_be_visible()
+
+    cli("export", "head", tmp_path / "out", "--format", "nifti")
+    cli("check")
+    (folder,) = (tmp_path / "out" / "nifti" / "masks").glob(f"*/{BLEED}")
+    names = "fused", *(f"reader-{each.pseudonym}" for each in labellers[1:])
+    fused, passed_over, taken = (nibabel.load(folder / f"{n}.nii.gz").get_fdata() for n in names)
+    assert taken.any()
+    assert (np.array_equal(fused, taken), (fused * passed_over).any()) == (True, False)
     (labels,), (sources,) = (
         table(tmp_path / "out" / name) for name in ("labels.csv", "sources.csv")
     )
