@@ -4,19 +4,18 @@
     @allow(May.MANAGE)
     def create(project: Project, body: NewThing) -> ThingRecord:
 
-`query`, `body` and `form` are read from the address, from JSON and from a multipart form. The view
-returns a `TypedDict` or any other type that Pydantic knows, None for 204, or a `Response` for a
-file, whose media types go in `gives`.
+`query`, `body` and `form` are read from the address, from JSON and from a multipart form. A view
+with both `body` and `form` gets the one that was sent. It returns a `TypedDict` or any other type
+that Pydantic knows, None for 204, or a `Response` for a file, whose media types go in `gives`.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import wraps
-from types import UnionType
-from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, TypeVar, get_origin, get_type_hints
 
 from flask import Blueprint, Response, request, url_for
-from pydantic import BaseModel, ConfigDict, InstanceOf, ValidationError, WithJsonSchema
+from pydantic import BaseModel, InstanceOf, ValidationError, WithJsonSchema
 from pydantic_core import to_json
 from typing_extensions import TypedDict
 from werkzeug.datastructures import FileStorage, MultiDict
@@ -24,6 +23,7 @@ from werkzeug.datastructures import FileStorage, MultiDict
 from app.core.access import View
 from app.core.errors import UnfitError
 from app.core.models import Job
+from radquorum.options import Input, alternatives, faults
 
 PREFIX = "/api/v1"
 
@@ -31,12 +31,8 @@ _Model = TypeVar("_Model", bound=BaseModel)
 
 #: A file in a `form`.
 Upload = Annotated[InstanceOf[FileStorage], WithJsonSchema({"type": "string", "format": "binary"})]
-
-
-class Input(BaseModel):
-    """What a call sends. Anything else in it is refused."""
-
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+#: A time in ISO 8601, in a record that is also stored as JSON. Other records hold a `datetime`.
+Moment = Annotated[str, WithJsonSchema({"type": "string", "format": "date-time"})]
 
 
 class Started(TypedDict):
@@ -50,24 +46,11 @@ def started(job: Job) -> Started:
     return {"job": job.id, "url": url_for("projects_api.job", job_id=job.id)}
 
 
-def alternatives(annotation: Any) -> tuple[Any, ...]:
-    return get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
-
-
 def checked(model: type[_Model], values: object, place: str = "json") -> _Model:
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        raise UnfitError(place, dict(_faults(model, error))) from None
-
-
-def _faults(model: type[BaseModel], error: ValidationError) -> Iterator[tuple[str, str]]:
-    known = ", ".join(field.alias or name for name, field in model.model_fields.items())
-    for fault in error.errors()[:20]:
-        name, why = ".".join(map(str, fault["loc"]))[:100], fault["msg"]
-        if fault["type"] == "extra_forbidden" and len(fault["loc"]) == 1:
-            why = f"There is no such parameter. This takes {known or 'none'}"
-        yield name, why.removeprefix("Value error, ")
+        raise UnfitError(place, dict(faults(model, error))) from None
 
 
 def _from_lists(model: type[_Model], sent: MultiDict[str, Any], place: str) -> _Model:
@@ -92,6 +75,9 @@ def from_query(model: type[_Model]) -> _Model:
 def from_form(model: type[_Model]) -> _Model:
     """For a page that takes the same options as an operation."""
     sent = MultiDict([*request.form.items(multi=True), *request.files.items(multi=True)])
+    for name in sent:
+        if sent.getlist(name) == ["false", "true"]:  # A ticked box, after its hidden field.
+            sent[name] = "true"
     return _from_lists(model, sent, "form")
 
 
@@ -113,7 +99,10 @@ class Operation:
     def read(self) -> dict[str, BaseModel]:
         if "query" not in self.inputs and request.args and self.output is not Any:
             from_query(Input)
-        return {name: _READERS[name](model) for name, model in self.inputs.items()}
+        sent = dict(self.inputs)
+        if "body" in sent and "form" in sent:
+            del sent["form" if request.is_json else "body"]
+        return {name: _READERS[name](model) for name, model in sent.items()}
 
     def answer(self, result: Any) -> Any:
         if isinstance(result, Response) or self.output is Any:

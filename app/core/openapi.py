@@ -72,7 +72,7 @@ def _responses(operation: Operation, schemas: _Schemas) -> dict[str, Any]:
     refusal = {"description": "Refused", "content": schemas.json(Refusal)}
     found: dict[str, Any] = {"4XX": refusal, "503": refusal | {"description": "Try again soon"}}
     if operation.gives:
-        files = {kind: {"schema": _FILE} for kind in operation.gives}
+        files = {kind: {"schema": {} if "json" in kind else _FILE} for kind in operation.gives}
         found["200"] = {"description": "The file", "content": files}
     if output := json_type(operation):
         done = found.setdefault(str(operation.status), {"description": "Done", "content": {}})
@@ -103,8 +103,8 @@ def _described(rule: Rule, view: Any, schemas: _Schemas) -> dict[str, Any]:
         if place == "query":
             parameters += schemas.parameters(model)
         else:
-            content = {_BODIES[place]: {"schema": schemas.by_type[model, "validation"]}}
-            found["requestBody"] = {"required": True, "content": content}
+            body = found.setdefault("requestBody", {"required": True, "content": {}})
+            body["content"][_BODIES[place]] = {"schema": schemas.by_type[model, "validation"]}
     return found
 
 

@@ -35,6 +35,10 @@ class Paged(Input):
     def of(self, query: Select[*tuple[Any, ...]]) -> Page:
         return _page(query, self.page, self.per_page)
 
+    def among(self, rows: Sequence[Any]) -> Page:
+        end = self.page * self.per_page
+        return Page(rows[end - self.per_page : end], self.page, len(rows) > end)
+
 
 class Listed(TypedDict):
     """One page. Its rows are in its only list."""

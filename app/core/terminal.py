@@ -1,7 +1,7 @@
 """What the platform's commands share: the open data folder, --json, progress and tables."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from typing import Any
 
@@ -35,7 +35,7 @@ def print_json(value: object) -> None:
     click.echo(json.dumps(value, default=str, allow_nan=False))
 
 
-def print_records(records: Sequence[dict[str, Any]], as_json: bool, when_empty: str) -> None:
+def print_records(records: Sequence[Mapping[str, Any]], as_json: bool, when_empty: str) -> None:
     if as_json:
         print_json(records)
     elif records:

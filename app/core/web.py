@@ -72,6 +72,8 @@ def _refuse_http(error: HTTPException) -> ResponseReturnValue:
     message = error.description or error.name
     if isinstance(error, RequestEntityTooLarge):
         message = f"This request may hold at most {(request.max_content_length or 0) >> 20} MB."
+    elif is_api() and request.url_rule is None:
+        message = f"There is no operation {request.method} {request.path[:200]}. See /api/docs."
     return _answer(error.code or 500, message)
 
 
