@@ -1,15 +1,19 @@
-"""The case table: report, clinical question, age, sex, site and patient, for cases that are in."""
+"""The case table: report, question, age, sex, site, patient and fields, for cases that are in."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 from sqlalchemy import select
 
-from app.cases import identity, matching, patients, texts
+from app.cases import field_columns, field_names, fields, identity, matching, patients, texts
+from app.cases.field_columns import Own, UnfitColumnError
+from app.cases.field_models import CaseField
+from app.cases.field_names import FACTS, KEYS
 from app.cases.models import Case, Origin, Series, Status
 from app.cases.scrubbing import MAX_AGE
 from app.core import db
@@ -19,16 +23,15 @@ from app.imaging.notices import Kind, Notice
 from app.imaging.study_header import YEARS_IN
 from app.projects.models import Project
 from radquorum.tables.errors import TableError
+from radquorum.tables.header import shown
 from radquorum.tables.reader import read_table
+from radquorum.tables.spelling import fold
 from radquorum.tables.table import Table
 
 MAX_TEXT = 100_000
 MAX_SITE = 80
 BATCH = 25
 
-#: The columns that find a case, the surest first.
-KEYS = ("study_uid", "accession", "file", "case")
-FIELDS = (*texts.FIELDS, "age", "sex", "site", "patient", "date", "modality", "patient_name")
 SEXES = {
     **dict.fromkeys(("F", "female", "woman", "W"), "F"),
     **dict.fromkeys(("M", "male", "man"), "M"),
@@ -42,6 +45,8 @@ AMBIGUOUS = "It matches more than one case. Give its study UID, or more of its p
 REPEATED = "Another row names the same case with other values, so neither is used. Keep one."
 FIXED = "Readers have been given {case}, so its {fields} stayed as they saw it."
 TOO_EARLY = "{case} has no images yet, so its texts cannot be scrubbed. Send them again later."
+NOT_KEPT = "None of it was kept. {why}"
+STRUCK = "Identity was struck from {count:,} of its values."
 
 Row = dict[str, Any]
 Said = list[tuple[Kind, str | None]]
@@ -52,12 +57,26 @@ class CaseTable:
     name: str
     rows: list[Row]
     """Each has `row`, its number in the file; `keys`, what may name its case; and the columns."""
+    #: The columns of the team's own fields, under the fields' names.
+    own: Table
+    #: The headers of all other columns.
+    left_out: list[str]
 
     @classmethod
-    def read(cls, source: Path | str | bytes, name: str | None = None) -> "CaseTable":
+    def read(
+        cls, source: Path | str | bytes, name: str | None = None, own: Iterable[str] = ()
+    ) -> "CaseTable":
+        """`own` are the names of the project's fields."""
+        wanted, left_out = {fold(each): each for each in own}, []
+
+        def also(header: str) -> str | None:
+            if not (kept := wanted.get(fold(field_names.name_of(header)))):
+                left_out.append(shown(header))
+            return kept
+
         # Elsewhere "name" may mean the case, but here it would be a patient's.
-        columns, aliases = [*KEYS, *FIELDS], {"patient_name": ["name"]}
-        table = read_table(source, optional=columns, aliases=aliases, name=name)
+        columns, aliases = [*KEYS, *FACTS], {"patient_name": ["name"]}
+        table = read_table(source, optional=columns, aliases=aliases, also=also, name=name)
         keys = [key for key in KEYS if key in table]
         if not keys:
             raise TableError(
@@ -82,7 +101,12 @@ class CaseTable:
             sex=table.choices("sex", SEXES, required=False),
             date=table.dates("date", required=False),
         )
-        return cls(table.name, frame.to_dicts())
+        theirs = table.frame.select(each for each in wanted.values() if each in table)
+        return cls(table.name, frame.to_dicts(), Table(table.name, theirs, table.rows), left_out)
+
+    @classmethod
+    def of(cls, project: Project, source: Path | str | bytes, name: str | None) -> "CaseTable":
+        return cls.read(source, name, [each.name for each in fields.of(project)])
 
 
 @dataclass
@@ -92,10 +116,55 @@ class Progress:
     rows: int
     notices: list[Notice] = field(default_factory=list)
     case_ids: list[int] = field(default_factory=list)
+    #: The fields that the table fills. Only the first step has them.
+    fields: list[str] = field(default_factory=list)
 
 
 def row_name(table: CaseTable, row: Row) -> str:
     return f"{table.name}, row {row['row']}"
+
+
+def _column_name(table: CaseTable, name: str) -> str:
+    return f"{table.name}, column {name}"
+
+
+def keep_columns(
+    project: Project, columns: Iterable[str], source: Path | str | bytes, name: str | None = None
+) -> None:
+    """As `fields.keep`, but only if this table has each column, and its values can be kept."""
+    known = {fold(each.name): each for each in fields.of(project)}
+    chosen = [
+        known.get(fold(each)) or CaseField(id=0, project_id=project.id, name=each)
+        for each in field_names.accepted(columns)
+    ]
+    table = CaseTable.read(source, name, [each.name for each in chosen])
+    for each in chosen:
+        if each.name not in table.own:
+            others = ", ".join(table.left_out[:20]) or "none"
+            why = f"{table.name} has no such column. Its other columns: {others}."
+            raise field_names.refused(each.name, why)
+        try:
+            field_columns.read(each, table.own)
+        except UnfitColumnError as error:
+            raise field_names.refused(each.name, str(error)) from error
+    fields.keep(project, [each.name for each in chosen])
+
+
+def _own_columns(project: Project, table: CaseTable) -> tuple[list[Own], list[Notice]]:
+    """Give each row `own`: its value for each of the fields that are returned."""
+    kept, columns, notices = [], [], []
+    for each in (each for each in fields.of(project) if each.name in table.own):
+        try:
+            kind, values = field_columns.read(each, table.own)
+        except UnfitColumnError as error:
+            why = NOT_KEPT.format(why=error)
+            notices.append(Notice("failed", _column_name(table, each.name), why))
+        else:
+            kept.append(Own(each.id, each.name, kind))
+            columns.append(values)
+    for row, *own in zip(table.rows, *columns, strict=True):
+        row["own"] = own
+    return kept, notices
 
 
 def _one_patient(ids: list[int]) -> bool:
@@ -113,7 +182,7 @@ def _match(project: Project, table: CaseTable) -> tuple[list[tuple[int, Row]], l
         # One request, and one report, can cover two studies.
         shared = len(ids) > 1 and matching.is_accession(project, row["keys"]) and _one_patient(ids)
         if len(ids) == 1 or shared:
-            values = tuple(row[name] for name in FIELDS)
+            values = (*(row[name] for name in FACTS), *row["own"])
             pairs |= {(case_id, values): row for case_id in ids}
         elif options:
             notices.append(Notice("failed", row_name(table, row), AMBIGUOUS))
@@ -146,9 +215,10 @@ def _sites(project: Project, table: CaseTable) -> dict[str, str]:
 
 def apply(project: Project, table: CaseTable) -> Iterator[Progress]:
     """Give each case its row, in short transactions. An empty cell changes nothing."""
+    own, refused = _own_columns(project, table)
     pairs, notices = _match(project, table)
-    yield Progress(len(table.rows) - len(pairs), notices)
-    sites = _sites(project, table)
+    yield Progress(len(table.rows) - len(pairs), refused + notices, [], [each.name for each in own])
+    sites, struck = _sites(project, table), Counter[str]()
     for chunk in in_chunks(pairs, BATCH):
         step = Progress(len(chunk), case_ids=[case_id for case_id, _ in chunk])
         with db.writing() as session:
@@ -157,8 +227,14 @@ def apply(project: Project, table: CaseTable) -> Iterator[Progress]:
             rows = {found[case_id]: row for case_id, row in chunk if case_id in found}
             said = {case: _set_facts(case, row, sites) for case, row in rows.items()}
             stored, changes = texts.Texts(list(rows)), {}
+            current = [field_columns.settle(each) for each in own]
             for case, row in rows.items():
                 changes[case], more = _new_texts(case, row, stored)
+                for each, value in compress(zip(own, row["own"], strict=True), current):
+                    if value is not None:
+                        struck[each.name] += not stored.set_value(
+                            case, each.id, value, changes[case]
+                        )
                 step.notices += [
                     Notice(kind, row_name(table, row), message)
                     for kind, message in [*said[case], *more]
@@ -166,6 +242,11 @@ def apply(project: Project, table: CaseTable) -> Iterator[Progress]:
                 ]
             stored.store(changes)
         yield step
+    notes = (
+        Notice("note", _column_name(table, name), STRUCK.format(count=count))
+        for name, count in (+struck).items()
+    )
+    yield Progress(0, list(notes))
 
 
 def _set_facts(case: Case, row: Row, sites: dict[str, str]) -> Said:
@@ -200,16 +281,16 @@ def _set_modality(case: Case, modality: str | None) -> str | None:
 
 
 def _new_texts(case: Case, row: Row, stored: texts.Texts) -> tuple[dict[str, texts.Checked], Said]:
-    fields, given = stored.rescrubbed(case), [name for name in texts.FIELDS if row[name]]
+    old, given = stored.rescrubbed(case), [name for name in texts.FIELDS if row[name]]
     if given and not case.primary_series_id:
-        return fields, [("failed", TOO_EARLY.format(case=case.name))]
+        return old, [("failed", TOO_EARLY.format(case=case.name))]
     new = {name: stored.checked(case, row[name]) for name in given}
     # A blank can be filled for adjudicators, since readers keep the view that they had.
-    fixed = [name for name in given if fields[name].text not in ("", new[name].text)]
+    fixed = [name for name in given if old[name].text not in ("", new[name].text)]
     if fixed and _has_been_shown(case):
         said: Said = [("failed", FIXED.format(case=case.name, fields=" and ".join(fixed)))]
-        return fields | {name: new[name] for name in given if name not in fixed}, said
-    return fields | new, [
+        return old | {name: new[name] for name in given if name not in fixed}, said
+    return old | new, [
         ("failed", texts.WITHHELD.format(case=case.name, field=name, script=checked.script))
         for name, checked in new.items()
         if checked.script

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from app.cases import holding, listing, report
+from app.cases import fields, holding, listing, report
 from app.cases.cases import find as find_case
 from app.cases.models import Status
 from app.core import audit, db, jobs
@@ -20,6 +20,13 @@ _table = click.option(
     type=click.Path(exists=True, dir_okay=False, resolve_path=True),
     help="A case table (CSV or Excel) with report, question, age, sex, site and patient.",
 )
+_keep = click.option(
+    "--keep-column",
+    "keep",
+    multiple=True,
+    metavar="COLUMN",
+    help="Keep this column of case tables as a field, from now on.",
+)
 _workers = click.option(
     "--workers", type=click.IntRange(1, 64), help="Processes that read. Default: up to 8 cores."
 )
@@ -27,7 +34,13 @@ _status = click.Choice([status.value for status in Status], case_sensitive=False
 LEFT_OUT_SHOWN = 20
 
 
-def _import(name: str, as_json: bool, **arguments: Any) -> None:
+def _import(name: str, as_json: bool, keep: tuple[str, ...], **arguments: Any) -> None:
+    if keep and arguments["table"]:
+        from app.cases.case_table import keep_columns
+
+        keep_columns(projects.find(name), keep, arguments["table"])
+    elif keep:
+        fields.keep(projects.find(name), keep)
     with progress_bar() as watch:
         summary = jobs.run_here(report.JOB, projects.find(name).id, watch, **arguments)
     rows = db.session().scalars(report.notices_of(summary["import"]))
@@ -64,12 +77,15 @@ def _print_import(summary: dict[str, Any], notices: list[dict[str, Any]]) -> Non
         if lines:
             click.echo("\n  ".join([f"{heading}:", *lines]))
     click.echo(report.in_words(summary))
+    if summary.get("columns_left_out"):
+        click.echo("To keep a column as a field, import the table again with --keep-column NAME.")
 
 
 @click.command("import")
 @_project
 @click.argument("paths", nargs=-1, metavar="PATH...", type=click.Path(exists=True, path_type=Path))
 @_table
+@_keep
 @_workers
 @json_option
 @on_platform
@@ -92,6 +108,7 @@ def import_(name: str, paths: tuple[Path, ...], as_json: bool, **options: Any) -
     help="A DICOM search term, such as StudyDate=20240101-20240131.",
 )
 @_table
+@_keep
 @click.option("--all", "everything", is_flag=True, help="Take every study in the PACS.")
 @_workers
 @json_option

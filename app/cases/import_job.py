@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from werkzeug.datastructures import FileStorage
 
 from app.cases import report, uploads
-from app.core import jobs
+from app.core import db, jobs
 from app.core.models import Job
 from app.imaging.notices import Notice
 from app.projects.models import Project
@@ -81,7 +81,7 @@ def run_import(run: jobs.Run) -> dict[str, Any]:
         if table_file:
             from app.cases.case_table import CaseTable
 
-            table = CaseTable.read(*table_file)
+            table = CaseTable.of(db.session().get_one(Project, run.project_id), *table_file)
         work = Import(run, stack.enter_context(Pool(given.get("workers"))))
         if roots:
             work.take(work.survey(roots))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import select, update
 
-from app.cases import aliases, patients, report, rules, uploads
+from app.cases import aliases, identity, patients, report, rules, uploads
 from app.cases.aliases import AliasKeys
 from app.cases.filing import Filing
 from app.cases.mentions import Mentions
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 #: Below this many slices, starting the workers would take longer than the work.
 PARALLEL_FROM = 400
 VOXEL_FILE_SLICES = 100
+#: Of the columns that a case table has and nobody asked for.
+MOST_LISTED = 200
 TABLE_NAME = re.compile(r"\.(csv|tsv|xlsx|parquet)$", re.I)
 CASE_TABLE_NAME = re.compile(r"(^|/)case(s|[ _-]?table)\.\w+$", re.I)
 TABLE_USED = "It was taken as the case table."
@@ -58,6 +60,8 @@ class Import:
         self.case_ids: dict[int, None] = {}
         #: The tables that lie among the images.
         self.tables: list[Source] = []
+        #: The case table's other columns: the `fields` that it filled, and `columns_left_out`.
+        self.columns: dict[str, list[str]] = {}
 
     def survey(self, roots: list[Source]) -> list[StudyFiles]:
         """Group every file at or under `roots` by its study."""
@@ -126,8 +130,11 @@ class Import:
         from app.cases.case_table import apply
 
         done = self.report.counts["rows"] = 0
+        left_out = [identity.scrubber().strike(name, ()) for name in table.left_out[:MOST_LISTED]]
+        self.columns = {"fields": [], "columns_left_out": left_out}
         for step in apply(self.project, table):
             self.report.add(step.notices)
+            self.columns["fields"] += step.fields
             self.report.counts["rows"] += len(step.case_ids)
             self.case_ids |= dict.fromkeys(step.case_ids)
             self.run.progress(done := done + step.rows, len(table.rows), "Reading the case table")
@@ -149,7 +156,7 @@ class Import:
             with Opener() as opener, opener.open(named[0]) as stream:
                 if len(data := stream.read(uploads.MAX_TABLE_BYTES + 1)) > uploads.MAX_TABLE_BYTES:
                     raise ImageError(TABLE_NOT_USED)
-            table = CaseTable.read(data, named[0].name)
+            table = CaseTable.of(self.project, data, named[0].name)
         except InputError:
             # The error may quote a cell, and notices are stored.
             self.report.add([Notice("failed", named[0].name, TABLE_UNREAD)])
@@ -179,4 +186,4 @@ class Import:
         self._forget_erased()
         counts = dict(self.report.counts) | report.count_notices(self.run.job_id)
         audit.record("cases.imported", f"import {self.run.job_id}", self.project.id, **counts)
-        return {"import": self.run.job_id, **counts, "statuses": dict(statuses)}
+        return {"import": self.run.job_id, **counts, **self.columns, "statuses": dict(statuses)}

@@ -92,6 +92,8 @@ def in_words(summary: dict[str, Any]) -> str:
     parts = {
         "Studies": ", ".join(studies) or ("" if "rows" in summary else "none"),
         "Rows used": f"{summary['rows']:,}" if "rows" in summary else "",
+        "Fields kept": ", ".join(summary.get("fields", ())),
+        "Columns left out": ", ".join(summary.get("columns_left_out", ())),
         "Cases": ", ".join(statuses),
         **{
             HEADINGS[kind]: f"{summary[kind]:,}"

@@ -1,4 +1,4 @@
-"""The texts that come with a study, which readers are shown: report, question and descriptions."""
+"""The texts that come with a study: report, question, descriptions, and the team's own fields."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -8,13 +8,14 @@ from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import load_only
 
 from app.cases import identity
+from app.cases.field_models import FieldValue, text_name
 from app.cases.identity import Rules
 from app.cases.models import Case, Series, Status
 from app.cases.text_models import RareWord, WithheldText
 from app.core import db
 
 FIELDS = ("report", "question")
-#: Stands for a description, which the viewer needs to name a series.
+#: Stands for a description, which the viewer needs to name a series, or for a field's value.
 WITHHELD_DESCRIPTION = "[withheld]"
 WITHHELD = (
     "{case}'s {field} is kept from readers: it is in {script} script, and the patient's name is "
@@ -39,6 +40,12 @@ def check(rules: Rules, text: str) -> Checked:
     return Checked(text, script, {} if script else rare)
 
 
+def is_marked(rules: Rules, number: float) -> bool:
+    """Whether a field's number is one of its patient's identifiers, or has been struck."""
+    digits = f"{abs(number):.0f}"
+    return number.is_integer() and identity.scrubber().strike(digits, rules.marks) != digits
+
+
 class Texts:
     """Those of a few cases of one project. Change them inside `db.writing()`."""
 
@@ -53,9 +60,13 @@ class Texts:
         query = select(Series).options(load_only(Series.case_id, Series.description))
         for series in session.scalars(query.where(Series.case_id.in_(ids))):
             self._series[series.case_id][f"series {series.id}"] = series
+        self._values: dict[int, dict[str, FieldValue]] = defaultdict(dict)
+        for value in session.scalars(select(FieldValue).where(FieldValue.case_id.in_(ids))):
+            self._values[value.case_id][text_name(value.field_id)] = value
 
     def shown(self, case: Case) -> dict[str, str]:
         found = {field: getattr(case, field) for field in FIELDS}
+        found |= {field: each.text for field, each in self._values[case.id].items() if each.text}
         return found | {field: each.description for field, each in self._series[case.id].items()}
 
     def of(self, case: Case) -> dict[str, str]:
@@ -64,6 +75,25 @@ class Texts:
             field: row.text if (row := self._withheld.get((case.id, field))) else text
             for field, text in self.shown(case).items()
         }
+
+    def set_value(
+        self, case: Case, field_id: int, value: str | float, texts: dict[str, Checked]
+    ) -> bool:
+        """Give a team's field its value, and say whether nothing was struck from it.
+
+        A text is added to the case's `texts`, which must then go to `store`.
+        """
+        if not isinstance(value, str) and is_marked(self._rules[case.patient_id], value):
+            return False
+        values, name = self._values[case.id], text_name(field_id)
+        if name not in values:
+            values[name] = FieldValue(case_id=case.id, field_id=field_id)
+            db.session().add(values[name])
+        if isinstance(value, str):
+            texts[name] = self.checked(case, value)
+            return texts[name].text == value
+        values[name].number = value
+        return True
 
     def checked(self, case: Case, text: str) -> Checked:
         return self._checker(self._rules[case.patient_id], text)
@@ -81,6 +111,9 @@ class Texts:
                 words |= {
                     word: words.get(word) or capital for word, capital in checked.rare.items()
                 }
+            for value in self._values[case.id].values():
+                if value.number and is_marked(self._rules[case.patient_id], value.number):
+                    session.delete(value)
             owner = {"case_id": case.id, "project_id": case.project_id}
             rare += [owner | {"word": word, "has_capital": each} for word, each in words.items()]
         session.execute(delete(RareWord).where(RareWord.case_id.in_(case.id for case in changes)))
@@ -95,11 +128,13 @@ class Texts:
             session.add(row)
         elif row:
             session.delete(self._withheld.pop((case.id, field)))
+        text = WITHHELD_DESCRIPTION if checked.script else checked.text
         if field in FIELDS:
-            setattr(case, field, "" if checked.script else checked.text)
+            setattr(case, field, "" if checked.script else text)
+        elif value := self._values[case.id].get(field):
+            value.text = text
         else:
-            description = WITHHELD_DESCRIPTION if checked.script else checked.text
-            self._series[case.id][field].description = description
+            self._series[case.id][field].description = text
 
 
 def rescrub(cases: Sequence[Case]) -> None:

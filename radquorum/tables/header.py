@@ -16,6 +16,8 @@ MOST_COLUMNS = 16_384
 Cells = Sequence[str | None]
 #: Whether to keep the other columns, or a test of the wanted ones that were found.
 Others = bool | Callable[[Collection[str]], bool]
+#: Given the header of a column that is not wanted, a name to keep it under, or None.
+Also = Callable[[str], str | None]
 
 
 class Header(NamedTuple):
@@ -34,6 +36,7 @@ class Wanted:
     aliases: Mapping[str, Iterable[str]]
     others: Others
     most_cells: int | None
+    also: Also | None = None
 
     def require_room(self, cells: int) -> None:
         if self.most_cells and cells > self.most_cells:
@@ -94,6 +97,11 @@ class Wanted:
             chosen[places[0]] = column
         if missing := [column for column in self.required if column not in chosen.values()]:
             raise missing_columns(self.name, missing, [text for text in texts if text])
+        for at, text in enumerate(texts):
+            if self.also and text and at not in chosen and (kept := self.also(text)):
+                if kept in chosen.values():
+                    self._refuse_repeats([text, text])
+                chosen[at] = kept
         if self.others(chosen.values()) if callable(self.others) else self.others:
             taken = set(chosen.values())
             for at, text in enumerate(texts):

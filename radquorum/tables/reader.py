@@ -12,7 +12,7 @@ import polars as pl
 
 from radquorum.tables import delimited, parquet, records
 from radquorum.tables.errors import TableError
-from radquorum.tables.header import Others, Wanted, shown
+from radquorum.tables.header import Also, Others, Wanted, shown
 from radquorum.tables.table import Table
 
 Source = str | PathLike[str] | bytes | IO[bytes]
@@ -29,6 +29,7 @@ def read_table(
     *,
     aliases: Mapping[str, Iterable[str]] | None = None,
     others: Others = False,
+    also: Also | None = None,
     name: str | None = None,
     empty: bool = False,
 ) -> Table:
@@ -37,6 +38,7 @@ def read_table(
     A column is also found by the names in `names.OTHER_NAMES`. `aliases` gives names that mean it
     in this table alone, and are preferred to those. `others` keeps the remaining columns too, as
     happens when none is asked for; a function decides that from the columns that were found.
+    `also` is shown each remaining column's header, and may give a name to keep it under.
     `name` is what messages call the file, and `empty` allows it to have no rows.
     """
     batches = list(
@@ -46,6 +48,7 @@ def read_table(
             optional,
             aliases=aliases,
             others=others,
+            also=also,
             name=name,
             empty=empty,
             most_cells=MOST_CELLS,
@@ -65,6 +68,7 @@ def read_batches(
     *,
     aliases: Mapping[str, Iterable[str]] | None = None,
     others: Others = False,
+    also: Also | None = None,
     name: str | None = None,
     empty: bool = False,
     most_cells: int | None = None,
@@ -72,7 +76,9 @@ def read_batches(
     """As `read_table`, in one or more batches, so that memory does not grow with the file."""
     name = shown(name or (Path(source).name if isinstance(source, str | PathLike) else ""), 200)
     everything = others or not (required or optional)
-    wanted = Wanted(name or "The table", required, optional, aliases or {}, everything, most_cells)
+    wanted = Wanted(
+        name or "The table", required, optional, aliases or {}, everything, most_cells, also
+    )
     last, cells = None, 0
     with _opened(source) as file:
         for frame, first in _frames(file, wanted):
