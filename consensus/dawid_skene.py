@@ -58,7 +58,6 @@ class Evidence(Protocol):
 @dataclass(frozen=True)
 class Solution:
     parameters: Parameters
-    counts: Counts
     #: (true label, reader, question): how many stand behind each row of a confusion matrix.
     trials: np.ndarray
     trust: float
@@ -93,8 +92,8 @@ def solve(
     labels, readers, questions = evidence.votes.shape
     usual = usual_parameters(guess_prevalence(evidence.votes), readers)
     first = evidence.under(usual) if method == "pooled" else evidence.by_shares()
-    # Left to EM, which wrong label is given drifts until every label stands for its neighbour.
     guess = usual.confusion[:, :, -1:]
+    # Left to EM, which wrong label is given drifts until every label stands for its neighbour.
     mistakes = population(first.votes, guess)
     marked = evidence.known_cases + past.sum((0, 1, 2))
     # Only a second vote or a known answer can test a vote. With few, it keeps its face value.
@@ -133,7 +132,7 @@ def solve(
                 each[..., question] = each[order, ..., question]
     parameters, trials = maximise(counts)
     trust = learn_trust(evidence.pairs(parameters)) if method == "pooled" else USUAL_TRUST
-    return Solution(parameters, counts, trials, trust, sweeps, converged)
+    return Solution(parameters, trials, trust, sweeps, converged)
 
 
 def _shares(counts: np.ndarray) -> np.ndarray:

@@ -141,8 +141,8 @@ class Expectation:
             return parts
 
         for parts in in_threads(sum_from, range(0, panels.shape[0], _CASES_IN_CALL)):
-            for total, part in zip(sums, parts, strict=True):
-                total += part
+            for at, total in enumerate(sums):
+                total += parts[at]
         return sums
 
     def _zeros(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -34,9 +34,9 @@ def pool_grades(counts: np.ndarray) -> Confusion:
             slope = slopes[at] - (slopes[at] * rates).sum(1, keepdims=True)
             effect.update(counts * slope, trials * rates * slope**2)
     sharpness, lean, power = (each.values for each in effects)
-    everyone = (np.append(each, each.mean())[:, None] for each in (sharpness, lean))
-    curves = _curve(steps, *everyone, power)[0]
-    # One vote for each reader, spread over all grades, keeps a slip of the hand possible.
+    sharpness, lean = (np.append(each, each.mean())[:, None] for each in (sharpness, lean))
+    curves = _curve(steps, sharpness, lean, power)[0]
+    # One more vote, spread over all grades, keeps a slip of the hand possible.
     rates = shrink(with_stranger(counts) + 1 / grades**2, curves, _STRENGTH)
     # A reader's curve rests on their votes on every grade.
     return Confusion(

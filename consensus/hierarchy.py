@@ -42,7 +42,7 @@ class Hierarchy:
             ancestor = self._parent[ancestor]
         self._levels = self._families(np.ones(len(findings), bool))
         self._live_levels = self._families(np.array([name not in retired for name in findings]))
-        self._settled: dict[bytes, np.ndarray] = {}
+        self._whole: dict[bytes, np.ndarray] = {}
 
     @classmethod
     def from_ontology(cls, tree: "Ontology", among: Collection[str] | None = None) -> Self:
@@ -86,15 +86,15 @@ class Hierarchy:
             read.append(read[-1][has_parent])
             finding.append(parent[has_parent])
         ticks = order_ticks(np.concatenate(read), np.concatenate(finding), len(self.findings))
-        settled = self.settled(reads.asked_sets)
-        voted = replace(reads, asked_sets=settled, tick_read=ticks[0], tick_finding=ticks[1])
+        whole = self.with_whole_parents(reads.asked_sets)
+        voted = replace(reads, asked_sets=whole, tick_read=ticks[0], tick_finding=ticks[1])
         partial = reads.asked_sets.copy()
-        if not settled.all():
+        if not whole.all():
             self.lift(partial)
-        partial &= ~settled
+        partial &= ~whole
         if not partial.any():
             return voted
-        asked = settled[reads.asked]
+        asked = whole[reads.asked]
         for parent in np.flatnonzero(partial.any(0)):
             family = np.flatnonzero(self._below[parent])
             within = self._below[parent, reads.tick_finding]
@@ -104,21 +104,21 @@ class Hierarchy:
                 np.searchsorted(family, reads.tick_finding[within]),
             ] = True
             rows = np.flatnonzero(partial[reads.asked, parent])
-            unseen = ticked[reads.case[rows]] & ~settled[:, family][reads.asked[rows]]
+            unseen = ticked[reads.case[rows]] & ~whole[:, family][reads.asked[rows]]
             asked[rows, parent] = ~unseen.any(1)
         asked[ticks] = True
         sets, which = distinct_rows(asked)
         return replace(voted, asked=which, asked_sets=sets)
 
-    def settled(self, asked_sets: np.ndarray) -> np.ndarray:
+    def with_whole_parents(self, asked_sets: np.ndarray) -> np.ndarray:
         """Add to each (set, finding) row the parents all of whose children it has."""
         key = asked_sets.tobytes()
-        if (settled := self._settled.get(key)) is None:
-            settled = asked_sets.copy()
+        if (whole := self._whole.get(key)) is None:
+            whole = asked_sets.copy()
             for parents, children, starts in self._live_levels:
-                settled[:, parents] |= np.logical_and.reduceat(settled[:, children], starts, axis=1)
-            self._settled = {key: settled}
-        return settled
+                whole[:, parents] |= np.logical_and.reduceat(whole[:, children], starts, axis=1)
+            self._whole = {key: whole}
+        return whole
 
     def imply(self, truth: Truth, cases: Sequence[object]) -> Truth:
         """Present makes ancestors present and absent makes descendants absent."""

@@ -118,7 +118,7 @@ class FindingsModel:
         if hierarchy:
             for first in range(0, len(scores), 4096):
                 hierarchy.lift(scores[first : first + 4096])
-            _withhold_unsettled(scores, reads, hierarchy, truth)
+            _withhold_partly_asked(scores, reads, hierarchy, truth)
         return scores
 
     def log_odds(self, panels: Panels) -> Callable[[slice], np.ndarray]:
@@ -165,14 +165,14 @@ def arrange(reads: Reads, method: Method, hierarchy: Hierarchy | None) -> Panels
     return Panels(voted, share_repeats=method != "classic")
 
 
-def _withhold_unsettled(
+def _withhold_partly_asked(
     scores: np.ndarray, reads: Reads, hierarchy: Hierarchy, truth: Truth | None
 ) -> None:
     """A parent is never called absent in a case where nobody was asked all of its children."""
-    settled = hierarchy.settled(reads.asked_sets)
-    if settled.all() and len(distinct(reads.case)) == len(scores):
+    whole = hierarchy.with_whole_parents(reads.asked_sets)
+    if whole.all() and len(distinct(reads.case)) == len(scores):
         return
-    panels = Panels(replace(reads, asked_sets=settled))
+    panels = Panels(replace(reads, asked_sets=whole))
     sure = np.empty(scores.shape, bool)
     for block in panels.blocks():
         sure[block] = panels.answered(block)

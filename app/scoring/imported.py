@@ -101,10 +101,8 @@ def _earlier(case_ids: Collection[int]) -> dict[tuple[int, str], tuple[Row[Any],
     query = query.select_from(Read).join(Read.member)
     query = query.where(Read.case_id.in_(case_ids), Read.is_imported, Read.is_current)
     asked = cache(lambda id_: frozenset(db.session().get_one(AskedSet, id_).findings))
-    return {
-        (row[3], row[0]): (row, ImportedRead(row[0], row[1], asked(row[2])))
-        for row in db.session().connection().execute(query).all()
-    }
+    rows: Sequence[Any] = db.session().connection().execute(query).all()
+    return {(row[3], row[0]): (row, ImportedRead(row[0], row[1], asked(row[2]))) for row in rows}
 
 
 def check_amendments(project: Project, named: Mapping[int, str], table: TableOfReads) -> None:
@@ -160,7 +158,8 @@ def store_reads(
         if new:
             ids = imported.assign(project, new, excluded, PanelSettings.of(project).reads)
             rows += [(id_, *who, *rest) for id_, who, rest in zip(ids, new, said, strict=True)]
-        shared = {"project_id": project.id, "purpose": Purpose.LIVE, "is_imported": True}
-        bulk.insert_rows(Read, _COLUMNS, rows, **shared)
+        bulk.insert_rows(
+            Read, _COLUMNS, rows, project_id=project.id, purpose=Purpose.LIVE, is_imported=True
+        )
     unchanged = sum(map(len, by_case.values())) - len(rows)
     return Counter(added=len(new), revised=len(replaced), unchanged=unchanged)
