@@ -3,11 +3,12 @@
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, ValidationError
-from sqlalchemy import select
+from sqlalchemy import exists, select
 from sqlalchemy.orm import undefer
 
 from app.cases import identity
 from app.core import db
+from app.core.columns import later_table
 from app.core.errors import ConflictError
 from app.projects.models import Member
 from app.work import leases
@@ -91,12 +92,18 @@ def require_latest(assignment: Assignment, known: int | None) -> None:
 
 def lost(member: Member) -> list[tuple[Assignment, str]]:
     """The member's latest half-done work that they cannot go on with, and why."""
-    query = select(Assignment).filter_by(member_id=member.id, state=State.LAPSED)
-    query = query.where(Assignment.draft.is_not(None), Assignment.deferred_until.is_(None))
+    is_painted = exists().where(later_table("mask_drafts").c.assignment_id == Assignment.id)
+    query = select(Assignment, is_painted).filter_by(member_id=member.id, state=State.LAPSED)
+    query = query.where(Assignment.draft.is_not(None) | is_painted)
+    query = query.where(Assignment.deferred_until.is_(None))
     latest = query.options(undefer(Assignment.draft)).order_by(Assignment.id.desc())
     return [
         (assignment, reason)
-        for assignment in db.session().scalars(latest.limit(_MOST_LOST)).all()
-        if any(value for name, value in (assignment.draft or {}).items() if name not in _PASSING)
+        for assignment, painted in db.session().execute(latest.limit(_MOST_LOST)).all()
+        if painted or _says_anything(assignment.draft or {})
         if (reason := leases.why_lost(assignment))
     ]
+
+
+def _says_anything(draft: dict[str, Any]) -> bool:
+    return any(value for name, value in draft.items() if name not in _PASSING)

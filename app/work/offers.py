@@ -44,6 +44,8 @@ class Person(NamedTuple):
     project_id: Any
     #: Only someone who has held several roles can have met a patient in another.
     has_several_roles: bool = True
+    #: Without this, what bars them only until they have finished other work is left out.
+    is_now: bool = True
 
     @classmethod
     def of(cls, member: Member) -> "Person":
@@ -103,7 +105,7 @@ def _stays_fit(person: Person, kind: Kind, case_id: Any) -> Condition:
             return fit & blind & ~elsewhere & _outside_test_set(case_id)
         case Kind.PRACTICE:
             return fit & _outside_test_set(case_id)
-        case Kind.REVIEW | Kind.MASK_DISPUTE:
+        case Kind.REVIEW | Kind.MASK_DISPUTE if person.is_now:
             auditing = (
                 (_had_task.kind == Kind.AUDIT) & _had_task.is_open,
                 _had.state.in_(UNFINISHED),
@@ -126,7 +128,7 @@ def _may_begin(person: Person, kind: Kind, task: Any) -> Condition:
         case Kind.GOLD:
             # Whoever has it as gold cannot read it live, so its panel must not be waiting.
             return ~_panel(case_id, _its_panel.done < _its_panel.wanted)
-        case Kind.LOCALISATION:
+        case Kind.LOCALISATION if person.is_now:
             # It tells them what was found, so it waits for a read that they have in hand.
             reading = _had.purpose.in_((Purpose.LIVE, Purpose.GOLD))
             return ~person.had(case_id, reading, _had.state == State.OPEN)
@@ -153,7 +155,7 @@ def _anyone(project_id: Any, kind: Kind, condition: Callable[[Person], Condition
         type_coerce(member.roles, Text).contains(ROLE[purpose].value),
         user.id == member.user_id,
         ~user.is_disabled,
-        condition(Person(member.id, member.user_id, project_id)),
+        condition(Person(member.id, member.user_id, project_id, is_now=False)),
     )
     if purpose in GATED:
         passed = member.gate.in_((Gate.PASSED, Gate.WAIVED))

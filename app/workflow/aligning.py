@@ -18,7 +18,7 @@ from app.reading import flags, rereads
 from app.releases import splits
 from app.scoring import summaries
 from app.work import tasks
-from app.workflow import facts, needs
+from app.workflow import facts, feed, needs
 from app.workflow.facts import Facts, Rules
 
 JOB = "workflow"
@@ -47,8 +47,10 @@ def _align(project: Project, rules: Rules, known: Sequence[Facts]) -> None:
 
     have = {each.case.id: each.tasks for each in known}
     needed = {each.case.id: needs.of(each, rules) for each in known}
-    restated = tasks.align(project.id, have, needed).union(those(lambda e: e.case.has_old_summary))
-    if restated:
+    changed = tasks.align(project.id, have, needed)
+    if finished := those(lambda each: needs.is_read(each, needed[each.case.id])):
+        feed.note_finished(project, finished)
+    if restated := changed.union(those(lambda each: each.case.has_old_summary)):
         summaries.follow_cases(project, restated)
 
     def may_have_targets(each: Facts) -> object:

@@ -30,6 +30,13 @@ def of(facts: Facts, rules: Rules) -> list[Need]:
     return needs if case.status == Status.READY else [n._replace(is_open=False) for n in needs]
 
 
+def is_read(facts: Facts, needed: list[Need]) -> bool:
+    """It is live, and has every read and re-read that it needs."""
+    reading = [need for need in needed if need.kind in (Kind.PANEL, Kind.REREAD)]
+    stored = ((need, facts.tasks.get((need.kind, need.subject))) for need in reading)
+    return bool(reading) and all(task and task.done >= (n.wanted or 0) for n, task in stored)
+
+
 def _reading(facts: Facts, rules: Rules) -> Iterator[Need]:
     size = max(rules.panel_size, facts.case.panel_size or 0)
     yield Need(Kind.PANEL, wanted=size, priority=facts.case.batch_id or 0)
