@@ -139,6 +139,7 @@ def restore(
         made_at = source.scalar(select(func.max(AuditEvent.at)))
         generations.advance()
         with db.writing() as session:
+            db.allow_silence()
             stones += tombstones.in_database(session.connection())
             if has_data or not is_new:
                 progress(0, None, "Letting running servers and workers know")

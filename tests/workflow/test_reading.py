@@ -95,7 +95,7 @@ def test_a_draft_has_a_shape_and_a_bad_row_stops_nobody(app, world, crowd, monke
 
     expire_leases()
     with monkeypatch.context() as patched, caplog.at_level(logging.ERROR):
-        patched.setattr(aligning.summaries, "follow_cases", lambda *_: 1 / 0)
+        patched.setattr(aligning.tasks, "align", lambda *_: 1 / 0)
         assert crowd[2].next()
     assert "ZeroDivisionError" in caplog.text
     leases.lapse_expired()
