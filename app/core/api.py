@@ -7,6 +7,7 @@
 `query`, `body` and `form` are read from the address, from JSON and from a multipart form. A view
 with both `body` and `form` gets the one that was sent. It returns a `TypedDict` or any other type
 that Pydantic knows, None for 204, or a `Response` for a file, whose media types go in `gives`.
+Those of a body that the view reads itself go in `takes`; its `form` is then only for multipart.
 """
 
 from collections.abc import Callable, Sequence
@@ -82,7 +83,10 @@ def from_form(model: type[_Model]) -> _Model:
 
 
 def _from_json(model: type[_Model]) -> _Model:
-    return checked(model, request.get_json(force=True) if request.get_data() else {})
+    try:
+        return checked(model, request.get_json(force=True) if request.get_data() else {})
+    except RecursionError:
+        raise UnfitError("json", {"": "This JSON is nested too deeply."}) from None
 
 
 _READERS = {"query": from_query, "body": _from_json, "form": from_form}
@@ -94,13 +98,16 @@ class Operation:
     inputs: dict[str, type[BaseModel]]
     output: Any
     status: int
+    takes: Sequence[str]
     gives: Sequence[str]
 
     def read(self) -> dict[str, BaseModel]:
         if "query" not in self.inputs and request.args and self.output is not Any:
             from_query(Input)
         sent = dict(self.inputs)
-        if "body" in sent and "form" in sent:
+        if self.takes and request.mimetype != "multipart/form-data":
+            sent.pop("form", None)
+        elif "body" in sent and "form" in sent:
             del sent["form" if request.is_json else "body"]
         return {name: _READERS[name](model) for name, model in sent.items()}
 
@@ -121,12 +128,18 @@ class Operations(Blueprint):
         super().__init__(f"{name}_api", module, url_prefix=PREFIX)
 
     def route(  # type: ignore[override]
-        self, rule: str, *, status: int = 200, gives: Sequence[str] = (), **options: Any
+        self,
+        rule: str,
+        *,
+        status: int = 200,
+        takes: Sequence[str] = (),
+        gives: Sequence[str] = (),
+        **options: Any,
     ) -> Callable[[View], View]:
         def declare(view: View) -> View:
             hints = get_type_hints(view, include_extras=True) if _is_typed(view) else {}
-            inputs = {name: hints[name] for name in _READERS if name in hints}
-            operation = Operation(inputs, hints.get("return", Any), status, gives)
+            inputs = {name: alternatives(hints[name])[0] for name in _READERS if name in hints}
+            operation = Operation(inputs, hints.get("return", Any), status, takes, gives)
 
             @wraps(view)
             def call(**arguments: Any) -> Any:

@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from types import NoneType
 from typing import Any, Union
@@ -68,12 +68,15 @@ class _Schemas:
             }
 
 
+def _files(kinds: Sequence[str]) -> dict[str, Any]:
+    return {kind: {"schema": {} if kind == _BODIES["body"] else _FILE} for kind in kinds}
+
+
 def _responses(operation: Operation, schemas: _Schemas) -> dict[str, Any]:
     refusal = {"description": "Refused", "content": schemas.json(Refusal)}
     found: dict[str, Any] = {"4XX": refusal, "503": refusal | {"description": "Try again soon"}}
     if operation.gives:
-        files = {kind: {"schema": {} if "json" in kind else _FILE} for kind in operation.gives}
-        found["200"] = {"description": "The file", "content": files}
+        found["200"] = {"description": "The file", "content": _files(operation.gives)}
     if output := json_type(operation):
         done = found.setdefault(str(operation.status), {"description": "Done", "content": {}})
         done["content"] |= schemas.json(output)
@@ -99,12 +102,14 @@ def _described(rule: Rule, view: Any, schemas: _Schemas) -> dict[str, Any]:
         "responses": _responses(operation, schemas),
         "security": [] if view.permission is May.ANYONE else [{"token": []}],
     }
+    content = _files(operation.takes)
     for place, model in operation.inputs.items():
         if place == "query":
             parameters += schemas.parameters(model)
         else:
-            body = found.setdefault("requestBody", {"required": True, "content": {}})
-            body["content"][_BODIES[place]] = {"schema": schemas.by_type[model, "validation"]}
+            content[_BODIES[place]] = {"schema": schemas.by_type[model, "validation"]}
+    if content:
+        found["requestBody"] = {"required": True, "content": content}
     return found
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from datetime import date
 from functools import wraps
 from typing import Any
 
@@ -31,8 +32,12 @@ def on_platform(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
+def _as_text(value: object) -> str:
+    return value.isoformat() if isinstance(value, date) else str(value)
+
+
 def print_json(value: object) -> None:
-    click.echo(json.dumps(value, default=str, allow_nan=False))
+    click.echo(json.dumps(value, default=_as_text, allow_nan=False))
 
 
 def print_records(records: Sequence[Mapping[str, Any]], as_json: bool, when_empty: str) -> None:
