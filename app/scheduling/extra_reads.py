@@ -27,6 +27,7 @@ def panels(project: Project, *, ready: bool = True) -> Select[Task]:
 
 
 def _ledger(project: Project) -> Ledger:
+    db.hold(Project, [project.id])
     ledger = db.session().get(Ledger, project.id)
     if ledger is None:
         ledger = Ledger(project_id=project.id, cases=0, reached=0, spent=0, recent=[])
