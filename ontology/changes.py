@@ -3,7 +3,9 @@
 import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from typing_extensions import TypedDict
 
 from ontology.finding import Finding
 from ontology.tree import Ontology
@@ -39,6 +41,20 @@ class Edit(NamedTuple):
         return [piece for piece in pieces if piece[1]]
 
 
+class EditRecord(TypedDict):
+    before: str
+    after: str
+
+
+class ChangeRecord(TypedDict):
+    kind: str
+    id: str | None
+    was: str | None
+    name: str
+    #: By field.
+    edits: dict[str, EditRecord]
+
+
 @dataclass(frozen=True)
 class Change:
     kind: str
@@ -49,8 +65,10 @@ class Change:
     #: Its id in the earlier version, if it was there.
     was: str | None = None
 
-    def to_dict(self) -> dict[str, Any]:
-        edits = {edit.field: {"before": edit.before, "after": edit.after} for edit in self.edits}
+    def to_dict(self) -> ChangeRecord:
+        edits = {
+            edit.field: EditRecord(before=edit.before, after=edit.after) for edit in self.edits
+        }
         return {
             "kind": self.kind,
             "id": self.id,

@@ -4,9 +4,11 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from typing import Any, NamedTuple
+
+from typing_extensions import TypedDict
 
 from radquorum.errors import InputError
 from radquorum.tables.spelling import FALSE, TRUE
@@ -35,6 +37,20 @@ class Code(NamedTuple):
         return f"{self.scheme}:{self.code}"
 
 
+class FindingRecord(TypedDict):
+    id: str
+    name: str
+    parent: str | None
+    definition: str
+    synonyms: list[str]
+    criticality: int
+    side: bool
+    mask: bool
+    codes: list[str]
+    retired: bool
+    replaces: str | None
+
+
 @dataclass(frozen=True, slots=True)
 class Finding:
     id: str
@@ -50,10 +66,19 @@ class Finding:
     # The retired finding that this one succeeds with another meaning.
     replaces: str | None = None
 
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {
+    def to_dict(self) -> FindingRecord:
+        return {
+            "id": self.id,
+            "name": self.name,
+            "parent": self.parent,
+            "definition": self.definition,
             "synonyms": list(self.synonyms),
+            "criticality": self.criticality,
+            "side": self.side,
+            "mask": self.mask,
             "codes": [str(code) for code in self.codes],
+            "retired": self.retired,
+            "replaces": self.replaces,
         }
 
     @classmethod

@@ -6,7 +6,9 @@ from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 
-from ontology.finding import Finding, OntologyError, refuse_unknown
+from typing_extensions import TypedDict
+
+from ontology.finding import Finding, FindingRecord, OntologyError, refuse_unknown
 from ontology.yaml_text import dump
 
 MOST_FINDINGS = 5000
@@ -20,6 +22,12 @@ def _key(text: str) -> str:
 def _run_together(key: str) -> str:
     """With no space or hyphen between letters. Beside a digit they matter: C1-2 is not C12."""
     return re.sub(r"(?<=[^\W\d])[ -]+(?=[^\W\d])", "", key)
+
+
+class TreeRecord(TypedDict):
+    name: str
+    description: str
+    findings: list[FindingRecord]
 
 
 class Ontology:
@@ -197,7 +205,7 @@ class Ontology:
         key = _run_together(_key(text))
         return [f.id for f in self.findings if not f.retired and _run_together(_key(f.name)) == key]
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> TreeRecord:
         return {
             "name": self.name,
             "description": self.description,
@@ -223,15 +231,15 @@ class Ontology:
         return cls(name.strip(), findings, description.strip(), places=places)
 
     def to_yaml(self) -> str:
-        defaults = Finding("", "", criticality=0).to_dict()
+        defaults = dict(Finding("", "", criticality=0).to_dict())
 
         def nested(id_: str) -> dict[str, Any]:
-            entry = self[id_].to_dict() | {"parent": None}
+            entry = dict(self[id_].to_dict(), parent=None)
             entry = {key: value for key, value in entry.items() if value != defaults[key]}
             children = [nested(child) for child in self._children[id_]]
             return entry | ({"children": children} if children else {})
 
-        return dump(self.to_dict() | {"findings": [nested(id_) for id_ in self._children[None]]})
+        return dump(dict(self.to_dict(), findings=[nested(id_) for id_ in self._children[None]]))
 
 
 def _flatten(

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from sqlalchemy import func, select
+from typing_extensions import TypedDict
 
 from app.adjudication.auditing import BANDS
 from app.adjudication.models import BlindAnswer, Pairing, Queue, Reason, Review
@@ -15,7 +16,48 @@ from app.projects.ontologies import versions
 from consensus.performance import wilson
 
 
-def rate(successes: Sequence[float], trials: Sequence[float]) -> dict[str, Any] | None:
+class AuditRate(TypedDict):
+    """A share of `n` findings, with its 95% interval."""
+
+    estimate: float
+    ci: list[float]
+    n: int
+
+
+class ScoreBand(TypedDict):
+    scores: list[float]
+    mean_score: float
+    present: AuditRate | None
+
+
+class AuditedFinding(TypedDict):
+    finding: str
+    name: str
+    confirmed: int
+    missed: int
+    overcalled: int
+    sensitivity: AuditRate | None
+    precision: AuditRate | None
+
+
+class AuditResult(TypedDict):
+    cases: int
+    not_blind: int
+    drawn: int
+    sensitivity: AuditRate | None
+    precision: AuditRate | None
+    specificity: AuditRate | None
+    errors: int
+    calibration: list[ScoreBand]
+    findings: list[AuditedFinding]
+
+
+class DoubleAgreement(TypedDict):
+    cases: int
+    agreement: AuditRate | None
+
+
+def rate(successes: Sequence[float], trials: Sequence[float]) -> AuditRate | None:
     """A share of findings, from each case's counts, with a 95% interval.
 
     One case's findings are not independent, so the Wilson interval rests on the effective number
@@ -32,7 +74,7 @@ def rate(successes: Sequence[float], trials: Sequence[float]) -> dict[str, Any] 
     return {"estimate": float(share), "ci": [float(ends.low), float(ends.high)], "n": int(total)}
 
 
-def measure(project: Project) -> dict[str, Any]:
+def measure(project: Project) -> AuditResult:
     """The labels, as they stood when each case was audited, against the auditor's blind answers.
 
     Leaves only. One that had no label, or that the auditor called indeterminate, is left out.
@@ -52,7 +94,7 @@ def measure(project: Project) -> dict[str, Any]:
     return {
         "cases": len(rows),
         "not_blind": sum(not row.was_blind for row in rows),
-        "drawn": session.scalar(drawn),
+        "drawn": session.scalars(drawn).one(),
         "sensitivity": rate(confirmed.tolist(), (confirmed + missed).tolist()),
         "precision": rate(confirmed.tolist(), (confirmed + overcalled).tolist()),
         "specificity": rate(negatives.tolist(), (negatives + overcalled).tolist()),
@@ -83,7 +125,7 @@ def measure(project: Project) -> dict[str, Any]:
     }
 
 
-def agreement(project: Project) -> dict[str, Any]:
+def agreement(project: Project) -> DoubleAgreement:
     """Between two blind adjudicators, on the findings that they or a reader raised."""
     query = select(Pairing.agreed, Pairing.agreed + Pairing.disputed)
     rows = db.session().execute(query.where(Pairing.project_id == project.id)).all()

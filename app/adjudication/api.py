@@ -1,25 +1,26 @@
 """Adjudication in the JSON API."""
 
-from typing import Any
+from datetime import datetime
+from typing import NotRequired
 
-from flask import g, request
-from flask.typing import ResponseReturnValue
-from pydantic import BaseModel, ConfigDict, Field
+from flask import g
+from pydantic import Field
+from typing_extensions import TypedDict
 
 from app.adjudication import accuracy, auditing, backlog, opinions, queues, reviews, sheets
 from app.adjudication.models import Queue
 from app.cases import cases
 from app.core import audit
 from app.core.access import May, allow
-from app.core.web import api_blueprint
+from app.core.api import Input, Operations
 from app.decisions import decisions
+from app.decisions.models import Verdict
 from app.projects import guard
 from app.projects.models import Member, Project
 from app.work import routes as work
 from app.work.models import Assignment
-from radquorum.errors import InputError
 
-api = api_blueprint("adjudication", __name__)
+api = Operations("adjudication", __name__)
 
 
 class BlindAnswerBody(work.Submission):
@@ -28,9 +29,7 @@ class BlindAnswerBody(work.Submission):
     ontology_version: int | None = Field(None, ge=1, le=10**9, description="The one on screen.")
 
 
-class Remark(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Remark(Input):
     note: opinions.Note = ""
 
 
@@ -38,12 +37,40 @@ class Referral(Remark):
     findings: list[str] = Field(max_length=5000, description="Ids, names or synonyms.")
 
 
+class QueueChoice(work.Prefetch):
+    queue: Queue = Queue.CONTESTED
+
+
+class AdjudicationReport(TypedDict):
+    backlog: backlog.Backlog
+    audit: accuracy.AuditResult
+    double: accuracy.DoubleAgreement
+
+
+class NextSheet(sheets.Sheet):
+    upcoming: NotRequired[work.Work | None]
+
+
+class StoredOpinion(TypedDict):
+    revision: int
+    counted: bool
+
+
+class Deferral(TypedDict):
+    until: datetime | None
+
+
+class CaseDecisions(TypedDict):
+    verdicts: dict[str, Verdict]
+    decisions: list[decisions.DecisionRecord]
+
+
 def adjudicator() -> Member | None:
     """The caller, if they are one. The queues' counts are then their own."""
     return g.member if guard.may(May.ADJUDICATE) else None
 
 
-def report(project: Project, member: Member | None = None) -> dict[str, Any]:
+def report(project: Project, member: Member | None = None) -> AdjudicationReport:
     return {
         "backlog": backlog.of(project, member),
         "audit": accuracy.measure(project),
@@ -53,29 +80,22 @@ def report(project: Project, member: Member | None = None) -> dict[str, Any]:
 
 @api.get("/projects/<project>/adjudication")
 @allow(May.FOLLOW_ADJUDICATION)
-def overview(project: Project) -> ResponseReturnValue:
+def overview(project: Project) -> AdjudicationReport:
     """The backlog, the errors expected to remain, and what the audit has measured."""
     return report(project, adjudicator())
 
 
 @api.post("/projects/<project>/adjudication/next")
 @allow(May.ADJUDICATE)
-def next_case(project: Project) -> ResponseReturnValue:
-    """The caller's open case of `?queue=` contested (the default), test or audit, or a new one.
-
-    With `?prefetch=true`, `upcoming` has the next case without its votes.
-    """
-    name = request.args.get("queue", Queue.CONTESTED)
-    if name not in list(Queue):
-        raise InputError(f"There is no queue {name[:100]!r}. Choose {', '.join(Queue)}.")
-    return work.handed_out(
-        queues.next_for(g.member, Queue(name), work.how_many()), sheets.describe, work.describe
-    )
+def next_case(project: Project, query: QueueChoice) -> NextSheet | None:
+    """The caller's open case of a queue, or a new one. `upcoming` comes without its votes."""
+    given = queues.next_for(g.member, query.queue, query.number)
+    return {**sheets.describe(given[0]), **query.upcoming(given, work.describe)} if given else None
 
 
 @api.get("/assignments/<int:assignment>/adjudication")
 @work.own_assignment()
-def sheet(assignment: Assignment) -> ResponseReturnValue:
+def sheet(assignment: Assignment) -> sheets.Sheet:
     """One of the caller's cases as it stands today, to resume or to revise."""
     described = sheets.describe(assignment)
     audit.record("case.viewed", assignment.case.name, g.project.id, role="adjudicator")
@@ -84,37 +104,33 @@ def sheet(assignment: Assignment) -> ResponseReturnValue:
 
 @api.put("/assignments/<int:assignment>/blind-answer")
 @work.own_assignment()
-@api.input(BlindAnswerBody)
-def answer_blind(assignment: Assignment, json_data: BlindAnswerBody) -> ResponseReturnValue:
+def answer_blind(assignment: Assignment, body: BlindAnswerBody) -> sheets.Sheet:
     """An audit's first step. It cannot be changed, and its reply has the votes."""
     work.require_viewable(assignment)
-    auditing.answer(assignment, **json_data.checked(assignment))
+    auditing.answer(assignment, **body.checked(assignment))
     return sheets.describe(assignment)
 
 
 @api.put("/assignments/<int:assignment>/decision")
 @work.own_assignment()
-@api.input(opinions.Verdicts)
-def decide(assignment: Assignment, json_data: opinions.Verdicts) -> ResponseReturnValue:
+def decide(assignment: Assignment, body: opinions.Verdicts) -> StoredOpinion:
     """Decide findings, or revise. Answers once it is durable, and is safe to repeat."""
-    json_data.require_current(assignment)
-    opinion = opinions.submit(assignment, json_data)
+    body.require_current(assignment)
+    opinion = opinions.submit(assignment, body)
     return {"revision": opinion.revision, "counted": opinion.counted}
 
 
 @api.post("/assignments/<int:assignment>/defer")
 @work.own_assignment()
-@api.input(Remark)
-def defer(assignment: Assignment, json_data: Remark) -> ResponseReturnValue:
+def defer(assignment: Assignment, body: Remark) -> Deferral:
     """Put a case aside. It returns later, unless another adjudicator takes it."""
-    queues.defer(assignment, json_data.note)
-    until = assignment.deferred_until
-    return {"until": until and until.isoformat(timespec="seconds")}
+    queues.defer(assignment, body.note)
+    return {"until": assignment.deferred_until}
 
 
 @api.get("/projects/<project>/cases/<path:case>/decisions")
 @allow(May.VIEW_ANSWERS)
-def case_decisions(project: Project, case: str) -> ResponseReturnValue:
+def case_decisions(project: Project, case: str) -> CaseDecisions:
     """What is decided of a case today, and every decision that led there."""
     found = cases.find(project, case)
     audit.record("decisions.viewed", case, project.id)
@@ -124,8 +140,6 @@ def case_decisions(project: Project, case: str) -> ResponseReturnValue:
 
 @api.post("/projects/<project>/cases/<path:case>/referrals")
 @allow(May.MANAGE_ANSWERS)
-@api.input(Referral)
-def refer(project: Project, case: str, json_data: Referral) -> ResponseReturnValue:
+def refer(project: Project, case: str, body: Referral) -> None:
     """Send findings of a case to an adjudicator, whether or not they are contested or decided."""
-    reviews.refer(cases.find(project, case), json_data.findings, json_data.note)
-    return "", 204
+    reviews.refer(cases.find(project, case), body.findings, body.note)

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import case as sql_case
 from sqlalchemy import false, func, select
+from typing_extensions import TypedDict
 
 from app.adjudication import auditing, contested, reviews
 from app.adjudication.models import FullCase, Opinion, Queue, Reason, Review
@@ -20,6 +21,27 @@ from app.work.models import Kind, Task
 #: Seconds for a case, until the project has timed enough of its own.
 _ASSUMED = {Queue.CONTESTED: 90.0, Queue.TEST: 300.0, Queue.AUDIT: 360.0}
 _ENOUGH_TIMED, _LAST_TIMED = 5, 200
+
+
+class QueueBacklog(TypedDict):
+    cases: int
+    referred: int
+    awaiting_second: int
+    without_images: int
+    seconds_per_case: float
+    pace_is_measured: bool
+    hours: float
+
+
+class Backlog(TypedDict):
+    queues: dict[Queue, QueueBacklog]
+    hours: float
+    contested_findings: int
+    test_cases: int
+    conflicts: int
+    adjudicators: int
+    expected_errors: float
+    expected_errors_after: float
 
 
 def _pace(project: Project, queue: Queue) -> tuple[float, bool]:
@@ -78,7 +100,7 @@ def _reviews(project: Project, member: Member | None, team: Sequence[Member]) ->
     return db.session().execute(counts.group_by(Review.queue, Review.reason)).all()
 
 
-def of(project: Project, member: Member | None = None) -> dict[str, Any]:
+def of(project: Project, member: Member | None = None) -> Backlog:
     """With an adjudicator as `member`, each queue's cases are those that it would give them, and
     nothing tells them which have gone to two."""
     session, waiting = db.session(), contested.IS_WAITING
@@ -100,7 +122,7 @@ def of(project: Project, member: Member | None = None) -> dict[str, Any]:
     pending = select(Review).filter_by(project_id=project.id, is_pending=True)
     unviewable = pending.join(Review.case).where(Case.status != Status.READY)
     found, doubled = _reviews(project, member, team), 0 if member else reviews.double_share(project)
-    queues = {}
+    queues: dict[Queue, QueueBacklog] = {}
     for queue in Queue:
         rows = [row for row in found if row.queue == queue]
         referred = sum(row[2] for row in rows if row.reason != Reason.ROUTINE)
@@ -108,7 +130,7 @@ def of(project: Project, member: Member | None = None) -> dict[str, Any]:
         half_done = 0 if member else sum(row[3] for row in rows)
         seconds, is_measured = _pace(project, queue)
         visits = (routine - half_done) * (1 + doubled) + half_done + referred
-        queues[queue.value] = {
+        queues[queue] = {
             "cases": routine + referred,
             "referred": referred,
             "awaiting_second": half_done,

@@ -28,8 +28,8 @@ def status(project: str, as_json: bool) -> None:
         print_json(report)
         return
     backlog = report["backlog"]
-    for name, queue in backlog["queues"].items():
-        click.echo(f"{name}: {queue['cases']:,} waiting, {queue['hours']:,.1f} h")
+    for queue, left in backlog["queues"].items():
+        click.echo(f"{queue}: {left['cases']:,} waiting, {left['hours']:,.1f} h")
     click.echo(
         f"Errors expected to remain: {backlog['expected_errors']:,.1f}, or "
         f"{backlog['expected_errors_after']:,.1f} once the contested queue is empty."

@@ -1,13 +1,16 @@
 """What an adjudicator is shown of an assignment: the material, and a grid of findings by reader."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Literal, get_args
 
 from flask import g
+from typing_extensions import TypedDict
 
 from app.adjudication import auditing, concluding, opinions, reviews
-from app.adjudication.models import BlindAnswer, Opinion, Reason, Review
+from app.adjudication.models import BlindAnswer, Opinion, Queue, Reason, Review
 from app.core import db
 from app.decisions import decisions
+from app.decisions.models import Basis, Verdict
 from app.projects.ontologies import versions
 from app.reading import reads
 from app.scoring import scores
@@ -16,14 +19,69 @@ from app.work import routes as work
 from app.work.models import Assignment
 
 #: A row's group, in the order shown. The screen lists the last only when one is added.
-GROUPS = ("asked", "contested", "positive", "decided", "other")
+Group = Literal["asked", "contested", "positive", "decided", "other"]
+GROUPS: tuple[Group, ...] = get_args(Group)
 
 
-def describe(assignment: Assignment) -> dict[str, Any]:
+class SheetReader(TypedDict):
+    reader: str
+    comment: str
+
+
+class SheetRow(TypedDict):
+    finding: str
+    name: str
+    group: Group
+    #: One for each reader; null if they were not asked.
+    votes: list[bool | None]
+    score: float | None
+    positive: bool
+    expected_error: float
+    decided: Verdict | None
+
+
+class OpinionRecord(TypedDict):
+    adjudicator: str
+    verdicts: dict[str, Verdict]
+    second_opinion: Sequence[str]
+    basis: Basis
+    note: str
+
+
+class OwnOpinion(OpinionRecord):
+    revision: int
+
+
+class BlindAnswerRecord(TypedDict):
+    findings: Sequence[str]
+    indeterminate: Sequence[str]
+
+
+class _Unblinded(TypedDict, total=False):
+    readers: list[SheetReader]
+    rows: list[SheetRow]
+    decisions: list[decisions.DecisionRecord]
+    opinions: list[OpinionRecord]
+    own: OwnOpinion | None
+    blind_answer: BlindAnswerRecord | None
+
+
+class Sheet(work.OwnWork, _Unblinded):
+    """A case to adjudicate. While it is `blind`, it has none of the optional fields."""
+
+    queue: Queue
+    reason: Reason
+    note: str
+    in_full: bool
+    blind: bool
+
+
+def describe(assignment: Assignment) -> Sheet:
     """It never says whether a second adjudicator has the same case, nor what they think of it,
     until both have answered and they differ."""
     review = reviews.of(assignment)
-    sheet = work.describe(assignment) | {
+    sheet: Sheet = {
+        **work.describe(assignment),
         "ontology_version": review.case.project.ontology_version,
         "state": assignment.state,
         "queue": review.queue,
@@ -37,24 +95,25 @@ def describe(assignment: Assignment) -> dict[str, Any]:
     disclosures.record(g.user.id, [assignment.case_id])
     own, blind = opinions.current(assignment), db.session().get(BlindAnswer, assignment.id)
     earlier = concluding.in_thread(review) if review.origin or _differed(review) else []
-    return (
-        sheet
-        | _grid(review)
-        | {
-            "decisions": [decisions.as_record(each) for each in decisions.history(review.case)],
-            "opinions": [_opinion(each) for each in earlier if each.assignment is not assignment],
-            "own": own and _opinion(own) | {"revision": own.revision},
-            "blind_answer": blind
-            and {"findings": blind.present, "indeterminate": blind.indeterminate},
-        }
-    )
+    return {
+        **sheet,
+        **_grid(review),
+        "decisions": [decisions.as_record(each) for each in decisions.history(review.case)],
+        "opinions": [_opinion(each) for each in earlier if each.assignment is not assignment],
+        "own": {**_opinion(own), "revision": own.revision} if own else None,
+        "blind_answer": _blind_answer(blind) if blind else None,
+    }
+
+
+def _blind_answer(answer: BlindAnswer) -> BlindAnswerRecord:
+    return {"findings": answer.present, "indeterminate": answer.indeterminate}
 
 
 def _differed(review: Review) -> bool:
     return any(each.reason == Reason.CONFLICT for each in concluding.following(review))
 
 
-def _opinion(opinion: Opinion) -> dict[str, Any]:
+def _opinion(opinion: Opinion) -> OpinionRecord:
     return {
         "adjudicator": opinion.assignment.member.pseudonym,
         "verdicts": opinion.verdicts,
@@ -64,7 +123,7 @@ def _opinion(opinion: Opinion) -> dict[str, Any]:
     }
 
 
-def _ballots(review: Review) -> tuple[list[dict[str, str]], list[dict[str, bool]]]:
+def _ballots(review: Review) -> tuple[list[SheetReader], list[dict[str, bool]]]:
     """Each reader, and their votes. A re-read of a few findings joins its reader's column."""
     tree = versions.tree(review.case.project)
     votes: dict[str, dict[str, bool]] = {}
@@ -76,16 +135,16 @@ def _ballots(review: Review) -> tuple[list[dict[str, str]], list[dict[str, bool]
             ballot |= dict.fromkeys(tree.present(read.findings), True)
             comments.setdefault(read.member.pseudonym, []).append(read.comment)
     names = sorted(votes)
-    readers = [{"reader": name, "comment": " ".join(comments[name]).strip()} for name in names]
+    readers = [SheetReader(reader=name, comment=" ".join(comments[name]).strip()) for name in names]
     return readers, [votes[name] for name in names]
 
 
-def _grid(review: Review) -> dict[str, Any]:
+def _grid(review: Review) -> _Unblinded:
     case = review.case
     tree, decided = versions.tree(case.project), decisions.of_case(case)
     readers, ballots = _ballots(review)
     asked = [] if review.is_in_full else reviews.asked(review, tree, decided)
-    rows: list[dict[str, Any]] = []
+    rows: list[SheetRow] = []
     for finding, scored in scores.of_case(case).row().items():
         votes, is_leaf = [ballot.get(finding) for ballot in ballots], not tree.children(finding)
         belongs = {

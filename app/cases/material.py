@@ -4,15 +4,20 @@ from collections.abc import Callable
 from enum import Enum, auto
 from typing import Any
 
-from flask import Response, request
+from flask import Response
 from sqlalchemy import bindparam, select
+from typing_extensions import TypedDict
 
 from app.cases import texts
 from app.cases.models import Case, Series, Status
 from app.cases.settings import RelatedSettings
 from app.core import db
+from app.core.api import Input, from_query
 from app.core.installation import current
+from app.imaging.stored import IndexRecord
 from radquorum.errors import InputError
+
+SLICES_TYPE = "application/octet-stream"
 
 _OF_PATIENT = (
     select(Series.id, Series.doubt, Case)
@@ -20,9 +25,9 @@ _OF_PATIENT = (
     .where(Case.patient_id == bindparam("patient"), ~Series.superseded)
     .order_by(Case.day.nulls_last(), Case.id, Series.id)
 )
-_SHOWN = select(Series.id, Series.description, Series.modality, Series.traits, Series.index).where(
-    Series.id.in_(bindparam("ids", expanding=True))
-)
+_SHOWN = select(
+    Series.id, Series.description, Series.modality, Series.traits, Series.index.label("layout")
+).where(Series.id.in_(bindparam("ids", expanding=True)))
 
 
 class View(Enum):
@@ -34,6 +39,43 @@ class View(Enum):
     EVERYTHING = auto()
     #: A manager's: the case's held series too.
     WITH_HELD = auto()
+
+
+class ShownSeries(TypedDict):
+    id: int
+    url: str
+    description: str
+    modality: str
+    #: False for a CT whose values are not HU.
+    hounsfield: bool
+    #: The centre and width that the scanner suggests, where values are not HU.
+    window: tuple[float, float] | None
+    primary: bool
+    index: IndexRecord
+
+
+class RelatedStudy(TypedDict):
+    offset_days: int | None
+    modality: str | None
+    report: str
+    series: list[ShownSeries]
+
+
+class Material(TypedDict):
+    """What the viewer is given of a case."""
+
+    id: str
+    age: int | None
+    sex: str | None
+    question: str
+    report: str | None
+    series: list[ShownSeries]
+    related: list[RelatedStudy]
+
+
+class Slices(Input):
+    slices: str | None = None
+    """Their numbers, such as `3,4,2`. By default, all."""
 
 
 def _may_be_shown(study: Case) -> bool:
@@ -88,14 +130,14 @@ def series_ids(case: Case, view: View) -> set[int]:
     return {series for _, entry in _contents(case, view) for series in entry["series"]}
 
 
-def describe(case: Case, view: View, url_of: Callable[[int], str]) -> dict[str, Any]:
-    """What the viewer is given. `url_of` takes a series' id."""
+def describe(case: Case, view: View, url_of: Callable[[int], str]) -> Material:
+    """`url_of` takes a series' id."""
     (_, own), *related = contents = _contents(case, view)
     wanted = [series for _, entry in contents for series in entry["series"]]
     rows = db.session().execute(_SHOWN, {"ids": wanted})
     found, shown = {row.id: row for row in rows}, texts.guard(case)
 
-    def listed(entry: dict[str, Any]) -> list[dict[str, Any]]:
+    def listed(entry: dict[str, Any]) -> list[ShownSeries]:
         return [
             {
                 "id": series.id,
@@ -105,7 +147,7 @@ def describe(case: Case, view: View, url_of: Callable[[int], str]) -> dict[str, 
                 "hounsfield": (series.traits or {}).get("hounsfield", True),
                 "window": (series.traits or {}).get("window"),
                 "primary": series.id == entry["primary"],
-                "index": series.index,
+                "index": series.layout,
             }
             for series in (found[id_] for id_ in entry["series"])
         ]
@@ -132,15 +174,16 @@ def describe(case: Case, view: View, url_of: Callable[[int], str]) -> dict[str, 
     }
 
 
-def slices_response(series: Series) -> Response:
-    """The compressed slices that `?slices=3,4,2` names, joined in that order; by default, all."""
+def slices_response(series: Series, query: Slices | None = None) -> Response:
+    """The compressed slices, joined in the order asked."""
+    query = query or from_query(Slices)  # UNTYPED: every view is to pass its own `query`.
     offsets, store = series.index["offsets"], current().store
-    if "slices" not in request.args:
-        return Response(store.stream(series.key), mimetype="application/octet-stream")
-    named = request.args["slices"].split(",")
+    if query.slices is None:
+        return Response(store.stream(series.key), mimetype=SLICES_TYPE)
+    named = query.slices.split(",")
     known = {str(number): number for number in range(len(offsets) - 1)}
     if len(named) > len(known) or not known.keys() >= set(named):
         raise InputError(f"`slices` takes numbers from 0 to {len(known) - 1}, joined by commas.")
     ranges = [(offsets[known[name]], offsets[known[name] + 1]) for name in named]
     data = b"".join(store.get_ranges(series.key, ranges))
-    return Response(data, mimetype="application/octet-stream")
+    return Response(data, mimetype=SLICES_TYPE)

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from datetime import datetime
 
 from sqlalchemy import select
+from typing_extensions import TypedDict
 
 from app.cases.models import Case
 from app.core import audit, db, events
@@ -81,14 +82,23 @@ def history(case: Case) -> Sequence[Decision]:
     return db.session().scalars(query).all()
 
 
-def as_record(decision: Decision) -> dict[str, Any]:
+class DecisionRecord(TypedDict):
+    adjudicator: str
+    verdicts: dict[str, Verdict]
+    basis: Basis
+    note: str
+    ontology_version: int
+    at: datetime
+
+
+def as_record(decision: Decision) -> DecisionRecord:
     return {
         "adjudicator": decision.member.pseudonym,
         "verdicts": decision.verdicts,
         "basis": decision.basis,
         "note": decision.note,
         "ontology_version": decision.ontology_version,
-        "at": decision.created_at.isoformat(timespec="seconds"),
+        "at": decision.created_at,
     }
 
 

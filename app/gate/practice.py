@@ -1,12 +1,15 @@
 """The first two steps to the gate: the definitions, then practice with feedback on each case."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from typing_extensions import TypedDict
 
 from app.cases import splits
 from app.core import audit, db
 from app.core.columns import now
 from app.core.errors import ForbiddenError
-from app.gate import marks, tally
+from app.gate import marks
 from app.gate.models import Mark
 from app.gate.settings import GateSettings
 from app.projects.models import Member
@@ -21,6 +24,15 @@ class Progress(NamedTuple):
     left: int
     #: How many of those must come before the assessment.
     owed: int
+
+
+class Feedback(TypedDict):
+    """What a practice read is answered with."""
+
+    hit: Sequence[str]
+    missed: Sequence[str]
+    overcalled: Sequence[str]
+    note: str
 
 
 def acknowledge_definitions(member: Member) -> None:
@@ -52,15 +64,15 @@ def next_for(member: Member, number: int = 1) -> list[Assignment]:
         return leases.hand_out(member, [Kind.PRACTICE], number)
 
 
-def feedback(read: Read) -> dict[str, Any] | None:
-    """What a practice read is answered with. A case that now has another use keeps its answer."""
+def feedback(read: Read) -> Feedback | None:
+    """A case that now has another use keeps its answer."""
     if read.purpose != Purpose.PRACTICE or read.member.user_id is None:
         return None
     key, mark = db.session().get(AnswerKey, read.case_id), marks.of_assignment(read.assignment)
     if key is None or mark is None or not is_shown(key):
         return None
     disclosures.record(read.member.user_id, [read.case_id])
-    return tally.named(mark) | {"note": key.note}
+    return Feedback(hit=mark.hit, missed=mark.missed, overcalled=mark.overcalled, note=key.note)
 
 
 def is_shown(key: AnswerKey) -> bool:

@@ -12,6 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from typing_extensions import TypedDict
 
 from app.imaging.errors import ImageError
 
@@ -48,6 +49,16 @@ def check_plane(orientation: Sequence[float], pixel_spacing: Sequence[float]) ->
     raise ImageError(
         "The orientation is not two perpendicular unit vectors. Export the series again."
     )
+
+
+class GeometryRecord(TypedDict):
+    rows: int
+    columns: int
+    pixel_spacing: list[float]
+    orientation: list[float]
+    positions: list[list[float]]
+    slice_thickness: float | None
+    regular: bool
 
 
 @dataclass(frozen=True)
@@ -214,7 +225,7 @@ class Geometry:
     def _origins_at(self, slices: Floats) -> Floats:
         return _extend(slices, *self._knots)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> GeometryRecord:
         return {
             "rows": self.rows,
             "columns": self.columns,

@@ -14,9 +14,10 @@ from typing import Any, Self
 import numpy as np
 import zstandard
 from numpy.typing import NDArray
+from typing_extensions import TypedDict
 
 from app.imaging.errors import ImageError
-from app.imaging.geometry import Geometry
+from app.imaging.geometry import Geometry, GeometryRecord
 from app.imaging.volume import Volume
 
 CODEC = "gradient-zstd"
@@ -43,6 +44,18 @@ class _Kept(threading.local):
 _kept = _Kept()
 
 
+class IndexRecord(TypedDict):
+    """docs/formats.md specifies it."""
+
+    codec: str
+    geometry: GeometryRecord
+    dtype: str
+    slopes: list[float]
+    intercepts: list[float]
+    padding: int | None
+    offsets: list[int]
+
+
 @dataclass(frozen=True)
 class SeriesIndex:
     """All that is needed to find, decode and place the slices of a stored series."""
@@ -59,7 +72,7 @@ class SeriesIndex:
         """The half-open range of bytes that holds slice `start`, or slices `start` to `stop`."""
         return self.offsets[start], self.offsets[start + 1 if stop is None else stop]
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> IndexRecord:
         return {
             "codec": CODEC,
             "geometry": self.geometry.to_dict(),

@@ -4,29 +4,38 @@ import io
 import tempfile
 from pathlib import Path
 
-from flask import request, send_file
-from flask.typing import ResponseReturnValue
-from pydantic import BaseModel, ConfigDict, Field
+from flask import Response, send_file
 from sqlalchemy import select
 
 from app.cases import cases
-from app.core import audit, db, paging
+from app.core import audit, db
 from app.core.access import May, allow
+from app.core.api import Operations
 from app.core.errors import NotFoundError
-from app.core.web import api_blueprint
+from app.core.paging import Listed, Paged
 from app.localisation import disputes, forms, importing, objects, plans, results, targets
-from app.localisation.models import Target
+from app.localisation.models import Stage, Target
 from app.projects import members
 from app.projects.models import Project
 
-api = api_blueprint("masks", __name__)
+api = Operations("masks", __name__)
 
 
-class MaskPlan(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+class MaskQuery(Paged):
+    finding: str | None = None
+    stage: Stage | None = None
 
-    cap: int | None = Field(None, description="The most cases to localise; null for all.")
-    priority: int = Field(0, description="From -100 to 100. Higher goes first.")
+
+class MaskResults(Listed):
+    results: list[results.TargetRecord]
+
+
+class ReaderMasks(results.MaskAgreement):
+    reader: str
+
+
+class MasksOnSeries(results.Overlaid):
+    series: int
 
 
 def find_target(project: Project, case: str, finding: str) -> Target:
@@ -38,52 +47,48 @@ def find_target(project: Project, case: str, finding: str) -> Target:
 
 @api.get("/projects/<project>/masks")
 @allow(May.VIEW_ANSWERS)
-def overview(project: Project) -> ResponseReturnValue:
+def overview(project: Project) -> plans.MaskProgress:
     """Each localisable finding's cap, priority, progress and projected hours."""
     return plans.overview(project)
 
 
 @api.patch("/projects/<project>/masks/plans/<finding>")
 @allow(May.MANAGE)
-@api.input(MaskPlan)
-def plan(project: Project, finding: str, json_data: MaskPlan) -> ResponseReturnValue:
+def plan(project: Project, finding: str, body: forms.MaskPlan) -> None:
     """Set a finding's cap, its priority, or both."""
-    plans.change(project, finding, json_data.model_dump(exclude_unset=True))
-    return "", 204
+    plans.change(project, finding, body.model_dump(exclude_unset=True))
 
 
 @api.get("/projects/<project>/masks/results")
 @allow(May.VIEW_ANSWERS)
-def listing(project: Project) -> ResponseReturnValue:
-    """A `?page=` of localisations, of one `?finding=` or `?stage=` if given."""
-    page = paging.paginate(
-        results.started(project, request.args.get("finding"), request.args.get("stage"))
-    )
+def listing(project: Project, query: MaskQuery) -> MaskResults:
+    """The localisations that have been given to anyone, newest first."""
+    page = query.of(results.started(project, query.finding, query.stage))
     return {"results": list(map(results.record, page.rows)), "has_next": page.has_next}
 
 
 @api.get("/projects/<project>/masks/agreement")
 @allow(May.VIEW_ANSWERS)
-def agreement(project: Project) -> ResponseReturnValue:
+def agreement(project: Project) -> list[ReaderMasks]:
     """How well each reader's masks and sides agree with the others'."""
     found = results.agreement(project)
     return [
-        {"reader": each.pseudonym} | found[each.id]
+        {"reader": each.pseudonym, **found[each.id]}
         for each in members.everyone(project)
         if each.id in found
     ]
 
 
-@api.post("/projects/<project>/masks/import")
+@api.post("/projects/<project>/masks/import", status=201)
 @allow(May.MANAGE_ANSWERS, max_bytes=importing.MAX_FILE_BYTES)
-def import_mask(project: Project) -> ResponseReturnValue:
-    """A form: a mask `file`, `case`, `finding`, `reader`, perhaps `side` and `label`."""
-    return forms.import_mask(project), 201
+def import_mask(project: Project, form: forms.MaskImport) -> importing.ImportedMask:
+    """Store a mask file as a reader's answer."""
+    return forms.import_mask(project, form)
 
 
 @api.get("/projects/<project>/cases/<case>/masks")
 @allow(May.VIEW_ANSWERS)
-def of_case(project: Project, case: str) -> ResponseReturnValue:
+def of_case(project: Project, case: str) -> list[results.TargetRecord]:
     """A case's sides and masks, with readers' sensitivities, Dice and surface distances."""
     query = select(Target).filter_by(case_id=cases.find(project, case).id).order_by(Target.finding)
     audit.record("masks.viewed", case, project.id)
@@ -92,16 +97,18 @@ def of_case(project: Project, case: str) -> ResponseReturnValue:
 
 @api.get("/projects/<project>/cases/<case>/masks/<finding>")
 @allow(May.VIEW_ANSWERS)
-def overlaid(project: Project, case: str, finding: str) -> ResponseReturnValue:
+def overlaid(project: Project, case: str, finding: str) -> MasksOnSeries:
     """One finding's masks as runs, and the series that they lie on."""
     target = find_target(project, case, finding)
     audit.record("masks.viewed", case, project.id)
-    return {"series": target.series_id} | results.overlaid(target, results.current_outcome(target))
+    return {"series": target.series.id, **results.overlaid(target, results.current_outcome(target))}
 
 
-@api.get("/projects/<project>/cases/<case>/masks/<finding>/<name>.nii.gz")
+@api.get(
+    "/projects/<project>/cases/<case>/masks/<finding>/<name>.nii.gz", gives=["application/gzip"]
+)
 @allow(May.VIEW_ANSWERS)
-def download(project: Project, case: str, finding: str, name: str) -> ResponseReturnValue:
+def download(project: Project, case: str, finding: str, name: str) -> Response:
     """The `fused` mask, the `probability` map or a reader's mask, on the exported image's grid."""
     from app.imaging.masks.nifti import write_nifti_mask  # nibabel is slow to load.
 
@@ -116,7 +123,6 @@ def download(project: Project, case: str, finding: str, name: str) -> ResponseRe
 
 @api.post("/projects/<project>/cases/<case>/masks/<finding>/dispute")
 @allow(May.MANAGE_ANSWERS)
-def reopen(project: Project, case: str, finding: str) -> ResponseReturnValue:
+def reopen(project: Project, case: str, finding: str) -> None:
     """Send a finished side or mask to an adjudicator."""
     disputes.reopen(find_target(project, case, finding))
-    return "", 204

@@ -1,7 +1,8 @@
 """`radquorum masks`."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 import click
 
@@ -14,7 +15,7 @@ from consensus.masks.segments import as_label
 from radquorum.errors import InputError
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_SHOWN = (
+_SHOWN: Final = (
     "finding",
     "priority",
     "cap",
@@ -118,8 +119,8 @@ def import_(
     return None
 
 
-def _shown(record: dict[str, Any]) -> dict[str, Any]:
-    shown = record | {"volume_ml": f"{record['volume_ml']:.2f}"}
+def _shown(record: Mapping[str, Any]) -> dict[str, Any]:
+    shown = {**record, "volume_ml": f"{record['volume_ml']:.2f}"}
     shown["in_use"] = "no" if shown.pop("unused_because") else "yes"
     return shown
 

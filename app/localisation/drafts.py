@@ -1,9 +1,11 @@
 """An assignment's unsubmitted mask, which is changed a stroke or a tool at a time."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NotRequired
 
+from pydantic import JsonValue
 from sqlalchemy import delete, select
+from typing_extensions import TypedDict
 
 from app.core import db
 from app.core.errors import ConflictError
@@ -15,6 +17,22 @@ from app.work import leases
 from app.work.drafts import scrubbed
 from app.work.models import Assignment
 from radquorum.errors import InputError
+
+
+class SavedStroke(TypedDict):
+    revision: int
+    #: The stored mask, for a caller whose own is stale.
+    mask: NotRequired[list[int]]
+    #: The stale call would have changed the draft, whose stored `fields` these are.
+    refused: NotRequired[bool]
+    fields: NotRequired[dict[str, JsonValue] | None]
+
+
+class MaskChange(TypedDict):
+    revision: int
+    paint: list[int]
+    erase: list[int]
+    volume_ml: float
 
 
 def shape_of(target: Target) -> Shape:
@@ -56,19 +74,19 @@ def save(
     paint: list[int],
     erase: list[int],
     fields: dict[str, Any] | None,
-) -> dict[str, Any]:
+) -> SavedStroke:
     """Apply a stroke; a repeat does no harm. A stale caller changes nothing, and gets the draft."""
     painted, erased = (Mask.from_runs(runs, shape_of(target)) for runs in (paint, erase))
     fields = fields and scrubbed(assignment, fields)
 
-    def apply() -> dict[str, Any]:
+    def apply() -> SavedStroke:
         _renew(assignment)
         revision, before = current(assignment, target)
         after, stored = (before - erased) | painted, assignment.draft
         is_change = after != before or (fields is not None and _said(fields) != _said(stored))
         if base not in (None, revision):
-            refused = {"refused": True, "fields": stored} if is_change else {}
-            return {"revision": revision, "mask": before.runs.tolist()} | refused
+            stale: SavedStroke = {"revision": revision, "mask": before.runs.tolist()}
+            return {**stale, "refused": True, "fields": stored} if is_change else stale
         if after != before:
             _require_mask(target)
         if fields is not None:
@@ -82,7 +100,7 @@ def save(
 
 def transform(
     assignment: Assignment, target: Target, tool: Callable[[Mask, Geometry], Mask]
-) -> dict[str, Any]:
+) -> MaskChange:
     """Run a tool on the draft, before it takes any lock. Answers with what it changed."""
     _require_mask(target)
     geometry = objects.geometry_of(target.series)

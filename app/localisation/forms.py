@@ -1,41 +1,44 @@
-"""The fields of the forms that the pages and the API both take."""
+"""What the pages and the API both take."""
 
-from typing import Any
+from typing import Annotated
 
-from flask import request
+from pydantic import BeforeValidator, StringConstraints
 
+from app.core.api import Input, Upload
 from app.localisation import importing
 from app.localisation.models import Laterality
 from app.projects.models import Project
 from consensus.masks.segments import as_label
-from radquorum.errors import InputError
+
+_Name = Annotated[str, StringConstraints(strip_whitespace=True)]
 
 
-def uploaded() -> bytes:
-    if not (file := request.files.get("file")):
-        raise InputError("Choose a mask file, and send it as `file`.")
-    return file.read()
+class MaskPlan(Input):
+    cap: int | None = None
+    """The most cases to localise; null for all."""
+    priority: int = 0
+    """From -100 to 100. Higher goes first."""
 
 
-def whole_number(name: str) -> int | None:
-    text = request.form.get(name, "").strip()
-    try:
-        return int(text) if text else None
-    except ValueError:
-        raise InputError(f"The {name} is {text[:40]!r}. Give a whole number.") from None
+class MaskFile(Input):
+    file: Upload
+    label: str | None = None
+    """The number or name of the segment to take, from a file that has several."""
 
 
-def import_mask(project: Project) -> dict[str, Any]:
-    case, finding, reader, side = (
-        request.form.get(name, "").strip() for name in ("case", "finding", "reader", "side")
-    )
-    if side and side.lower() not in list(Laterality):
-        raise InputError(f"The side is {side[:40]!r}. Give one of {', '.join(Laterality)}.")
+class MaskImport(MaskFile):
+    case: _Name
+    finding: _Name
+    reader: _Name
+    side: Annotated[Laterality, BeforeValidator(lambda x: str(x).strip().lower())] | None = None
+
+
+def import_mask(project: Project, form: MaskImport) -> importing.ImportedMask:
     return importing.import_mask(
-        importing.find_case(project, case),
-        finding,
-        reader,
-        uploaded(),
-        side=Laterality(side.lower()) if side else None,
-        label=as_label(request.form.get("label")),
+        importing.find_case(project, form.case),
+        form.finding,
+        form.reader,
+        form.file.read(),
+        side=form.side,
+        label=as_label(form.label),
     )

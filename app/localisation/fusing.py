@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from statistics import fmean
-from typing import Any
 
 from sqlalchemy import select
 
@@ -15,6 +14,7 @@ from app.imaging.geometry import Geometry
 from app.imaging.masks.fused import fuse_masks
 from app.localisation import answers, objects, sides
 from app.localisation.models import Answer, Laterality, Outcome, Stage, Target
+from app.localisation.results import LoneLesion, MaskPair
 from app.localisation.settings import LocalisationSettings
 from app.projects.models import Project
 
@@ -51,18 +51,18 @@ class _Fused:
         self.sensitivity = dict(
             zip((answer.id for answer in drawn), fused.sensitivity, strict=True)
         )
-        self.pairs: list[dict[str, Any]] = [
+        self.pairs: list[MaskPair] = [
             {
                 "readers": [
                     drawn[pair.first].member.pseudonym,
                     drawn[pair.second].member.pseudonym,
                 ],
                 "dice": pair.dice,
-                "surface_distance_mm": pair.distance and asdict(pair.distance),
+                "surface_distance_mm": asdict(pair.distance) if pair.distance else None,
             }
             for pair in fused.pairs
         ]
-        self.lone_lesions: list[dict[str, Any]] = [
+        self.lone_lesions: list[LoneLesion] = [
             {
                 "reader": drawn[lesion.reader].member.pseudonym,
                 "volume_ml": lesion.volume_mm3 / 1000,
@@ -77,7 +77,8 @@ class _Fused:
             sensitivity = self.sensitivity[answer.id]
             answer.sensitivity = None if math.isnan(sensitivity) else sensitivity
             answer.dice = fmean(pair["dice"] for pair in own)
-            answer.surface_mm = fmean(pair["surface_distance_mm"]["mean"] for pair in own)
+            distances = filter(None, (pair["surface_distance_mm"] for pair in own))
+            answer.surface_mm = fmean(each["mean"] for each in distances)
 
 
 def _fuse(

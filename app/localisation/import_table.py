@@ -1,6 +1,6 @@
 """Many masks at once, from a table of `case,finding,reader,file` and perhaps `label` and `side`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -36,7 +36,7 @@ def import_table(
         case, finding, reader, file, label, side = cells
         progress(done, len(table), "Importing masks")
         try:
-            record = importing.import_file(
+            record: Mapping[str, object] = importing.import_file(
                 importing.find_case(project, case),
                 finding,
                 reader,
@@ -46,7 +46,7 @@ def import_table(
             )
         except InputError as error:
             record = {"case": case, "finding": finding, "reader": reader, "error": str(error)}
-        yield {"row": row} | record
+        yield {"row": row, **record}
 
 
 def _find_file(name: str, folder: Path) -> Path:

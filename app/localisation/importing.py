@@ -3,9 +3,9 @@
 import io
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from sqlalchemy import select
+from typing_extensions import TypedDict
 
 from app.cases.matching import match_cases
 from app.cases.models import Case, Series, Status
@@ -26,6 +26,16 @@ from radquorum.voxels.contents import Beside
 from radquorum.voxels.reader import beside_path
 
 MAX_FILE_BYTES = 512 << 20
+
+
+class ImportedMask(TypedDict):
+    case: str
+    finding: str
+    reader: str
+    revision: int
+    side: Laterality | None
+    volume_ml: float | None
+    unused_because: str | None
 
 
 def find_case(project: Project, name: str) -> Case:
@@ -74,7 +84,7 @@ def import_file(
     *,
     side: Laterality | None = None,
     label: Label | None = None,
-) -> dict[str, Any]:
+) -> ImportedMask:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{path} is over {MAX_FILE_BYTES >> 20} MB. Compress it.")
@@ -95,7 +105,7 @@ def import_mask(
     side: Laterality | None = None,
     label: Label | None = None,
     beside: Beside | None = None,
-) -> dict[str, Any]:
+) -> ImportedMask:
     """Store a file as a reader's answer. The same file again changes nothing; another amends."""
     project = case.project
     finding = plans.resolve(project, finding)

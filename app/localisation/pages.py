@@ -7,6 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from app.core import paging, web
 from app.core.access import May, allow
+from app.core.api import from_form
 from app.localisation import disputes, forms, importing, plans, results, targets
 from app.localisation.api import find_target
 from app.localisation.models import Laterality
@@ -47,14 +48,14 @@ def overview(project: Project) -> ResponseReturnValue:
 @pages.post("/projects/<project>/masks/plans/<finding>")
 @allow(May.MANAGE)
 def plan(project: Project, finding: str) -> ResponseReturnValue:
-    plans.change(project, finding, {name: forms.whole_number(name) for name in ("cap", "priority")})
+    plans.change(project, finding, from_form(forms.MaskPlan).model_dump())
     return web.back("Saved.")
 
 
 @pages.post("/projects/<project>/masks/import")
 @allow(May.MANAGE_ANSWERS, max_bytes=importing.MAX_FILE_BYTES)
 def import_mask(project: Project) -> ResponseReturnValue:
-    done = forms.import_mask(project)
+    done = forms.import_mask(project, from_form(forms.MaskImport))
     if why := done["unused_because"]:
         return web.back(f"{done['reader']}'s mask on {done['case']} is not in use. {why}", "warn")
     return web.back(f"Imported {done['volume_ml']:.2f} mL on {done['case']} for {done['reader']}.")

@@ -2,9 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from typing import Any
 
 from sqlalchemy import func, select
+from typing_extensions import TypedDict
 
 from app.core import audit, db
 from app.localisation import targets
@@ -18,6 +18,32 @@ from radquorum.errors import InputError
 STARTED = [stage for stage in Stage if stage != Stage.WAITING]
 _ENOUGH_TIMED = 5
 _LIMITS = {"cap": (0, 10_000_000), "priority": (-targets.MAX_PRIORITY, targets.MAX_PRIORITY)}
+
+
+class _Counts(TypedDict):
+    positive: int
+    over_cap: int
+    waiting: int
+    in_progress: int
+    in_adjudication: int
+    finished: int
+    hours: float
+
+
+class FindingPlan(_Counts):
+    finding: str
+    name: str
+    side: bool
+    mask: bool
+    cap: int | None
+    priority: int
+    test: int
+    minutes: float
+    is_timed: bool
+
+
+class MaskProgress(_Counts):
+    findings: list[FindingPlan]
 
 
 def of_project(project: Project) -> dict[str, Plan]:
@@ -70,7 +96,7 @@ def full(project: Project, plans: Mapping[str, Plan]) -> set[str]:
     return {finding for finding, cap in caps.items() if started.get(finding, 0) >= cap}
 
 
-def overview(project: Project) -> dict[str, Any]:
+def overview(project: Project) -> MaskProgress:
     """For each localisable finding: its plan, its cases at each stage, and the hours left."""
     session, tree, plans = db.session(), versions.tree(project), of_project(project)
     settings = LocalisationSettings.of(project)
@@ -94,7 +120,7 @@ def overview(project: Project) -> dict[str, Any]:
         .having(func.count() >= _ENOUGH_TIMED)
     )
     timed = {finding: seconds / 60 for finding, seconds in session.execute(timings)}
-    rows: list[dict[str, Any]] = []
+    rows: list[FindingPlan] = []
     for id_ in targets.localisable(tree):
         count, plan = stages[id_], plans.get(id_) or Plan(priority=0)
         waiting = to_start = count[Stage.WAITING]
@@ -123,13 +149,13 @@ def overview(project: Project) -> dict[str, Any]:
             }
         )
     rows.sort(key=lambda row: (-row["priority"], -row["positive"]))
-    summed = (
-        "positive",
-        "over_cap",
-        "waiting",
-        "in_progress",
-        "in_adjudication",
-        "finished",
-        "hours",
-    )
-    return {"findings": rows} | {name: sum(row[name] for row in rows) for name in summed}
+    return {
+        "findings": rows,
+        "positive": sum(row["positive"] for row in rows),
+        "over_cap": sum(row["over_cap"] for row in rows),
+        "waiting": sum(row["waiting"] for row in rows),
+        "in_progress": sum(row["in_progress"] for row in rows),
+        "in_adjudication": sum(row["in_adjudication"] for row in rows),
+        "finished": sum(row["finished"] for row in rows),
+        "hours": sum(row["hours"] for row in rows),
+    }

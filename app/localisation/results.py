@@ -1,16 +1,92 @@
 """What has been localised, as records, and how well each reader agrees with the others."""
 
-from typing import Any
+from typing import Literal
 
 from sqlalchemy import Select, case, func, select
 from sqlalchemy.orm import joinedload
+from typing_extensions import TypedDict
 
 from app.core import db
 from app.core.errors import NotFoundError
 from app.imaging.masks.mask import Mask, ProbabilityMap
 from app.localisation import answers, disputes, objects
-from app.localisation.models import Answer, Outcome, Stage, Target
+from app.localisation.models import Answer, Laterality, Outcome, Stage, Target
 from app.projects.models import Project
+
+
+class MaskPair(TypedDict):
+    readers: list[str]
+    dice: float
+    #: Its `mean`, `percentile_95` and `greatest`.
+    surface_distance_mm: dict[str, float] | None
+
+
+class LoneLesion(TypedDict):
+    reader: str
+    volume_ml: float
+    #: Slice, row and column.
+    voxel: list[int]
+
+
+class DisputeReason(TypedDict):
+    id: str
+    text: str
+
+
+class OutcomeRecord(TypedDict):
+    source: str
+    method: str
+    side: Laterality | None
+    side_score: float | None
+    volume_ml: float | None
+    note: str
+    pairs: list[MaskPair]
+    lone_lesions: list[LoneLesion]
+    reasons: list[DisputeReason]
+
+
+class AnswerRecord(TypedDict):
+    reader: str
+    not_seen: bool
+    side: Laterality | None
+    volume_ml: float | None
+    comment: str
+    dice: float | None
+    surface_mm: float | None
+    sensitivity: float | None
+
+
+class TargetRecord(TypedDict):
+    case: str
+    finding: str
+    stage: Stage | Literal["withdrawn"]
+    outcome: OutcomeRecord | None
+    readers: list[AnswerRecord]
+
+
+class DrawnOutcome(OutcomeRecord):
+    mask: list[int]
+
+
+class DrawnAnswer(AnswerRecord):
+    mask: list[int]
+
+
+class Overlaid(TypedDict):
+    """The outcome and each reader's answer, with their masks as runs."""
+
+    outcome: DrawnOutcome | None
+    readers: list[DrawnAnswer]
+
+
+class MaskAgreement(TypedDict):
+    masks: int
+    dice: float | None
+    surface_mm: float | None
+    sensitivity: float | None
+    sides: int
+    side_agreement: float | None
+    not_seen: int
 
 
 def started(
@@ -32,7 +108,7 @@ def current_outcome(target: Target) -> Outcome | None:
     return None if target.stage in (Stage.OPEN, Stage.FUSING) else target.outcome
 
 
-def outcome_record(outcome: Outcome) -> dict[str, Any]:
+def outcome_record(outcome: Outcome) -> OutcomeRecord:
     figures = outcome.figures
     return {
         "source": outcome.source,
@@ -47,31 +123,37 @@ def outcome_record(outcome: Outcome) -> dict[str, Any]:
     }
 
 
-def answer_record(answer: Answer) -> dict[str, Any]:
-    names = "not_seen", "side", "volume_ml", "comment", "dice", "surface_mm", "sensitivity"
-    return {"reader": answer.member.pseudonym} | {name: getattr(answer, name) for name in names}
+def answer_record(answer: Answer) -> AnswerRecord:
+    return {
+        "reader": answer.member.pseudonym,
+        "not_seen": answer.not_seen,
+        "side": answer.side,
+        "volume_ml": answer.volume_ml,
+        "comment": answer.comment,
+        "dice": answer.dice,
+        "surface_mm": answer.surface_mm,
+        "sensitivity": answer.sensitivity,
+    }
 
 
-def record(target: Target) -> dict[str, Any]:
+def record(target: Target) -> TargetRecord:
     outcome = current_outcome(target)
     return {
         "case": target.case.name,
         "finding": target.finding,
         "stage": target.stage if target.is_positive else "withdrawn",
-        "outcome": outcome and outcome_record(outcome),
+        "outcome": outcome_record(outcome) if outcome else None,
         "readers": [answer_record(answer) for answer in answers.counted(target)],
     }
 
 
-def overlaid(target: Target, outcome: Outcome | None) -> dict[str, Any]:
-    """The outcome and each reader's answer, with their masks as runs."""
-
-    def runs(key: str | None) -> dict[str, list[int]]:
-        return {"mask": objects.mask_at(key).runs.tolist() if key else []}
+def overlaid(target: Target, outcome: Outcome | None) -> Overlaid:
+    def runs(drawn: Answer | Outcome) -> list[int]:
+        return objects.mask_at(drawn.mask_key).runs.tolist() if drawn.mask_key else []
 
     return {
-        "outcome": outcome and outcome_record(outcome) | runs(outcome.mask_key),
-        "readers": [answer_record(each) | runs(each.mask_key) for each in answers.counted(target)],
+        "outcome": {**outcome_record(outcome), "mask": runs(outcome)} if outcome else None,
+        "readers": [{**answer_record(one), "mask": runs(one)} for one in answers.counted(target)],
     }
 
 
@@ -86,43 +168,54 @@ def mask_named(target: Target, name: str) -> Mask | ProbabilityMap:
     raise NotFoundError("There is no such mask yet. Ask for fused, probability or a pseudonym.")
 
 
-def agreement(project: Project) -> dict[int, dict[str, Any]]:
+def agreement(project: Project) -> dict[int, MaskAgreement]:
     """By member id. A side is judged against the finished one."""
     judged = (Target.stage == Stage.FINISHED) & Answer.side.is_not(None)
-    columns = {
-        "masks": func.count(Answer.mask_key),
-        "dice": func.avg(Answer.dice),
-        "surface_mm": func.avg(Answer.surface_mm),
-        "sensitivity": func.avg(Answer.sensitivity),
-        "sides": func.count(Answer.side),
-        "side_agreement": func.avg(
-            case((judged & (Answer.side == Outcome.side), 1.0), (judged, 0.0))
-        ),
-        "not_seen": func.count(case((Answer.not_seen, 1))),
-    }
+    agrees = case((judged & (Answer.side == Outcome.side), 1.0), (judged, 0.0))
     query = (
-        select(Answer.member_id, *columns.values())
+        select(
+            Answer.member_id,
+            func.count(Answer.mask_key).label("masks"),
+            func.avg(Answer.dice).label("dice"),
+            func.avg(Answer.surface_mm).label("surface_mm"),
+            func.avg(Answer.sensitivity).label("sensitivity"),
+            func.count(Answer.side).label("sides"),
+            func.avg(agrees).label("side_agreement"),
+            func.count(case((Answer.not_seen, 1))).label("not_seen"),
+        )
         .join(Answer.target)
         .outerjoin(Target.outcome)
         .where(Target.project_id == project.id, Answer.counted)
         .group_by(Answer.member_id)
     )
     return {
-        member: dict(zip(columns, row, strict=True)) for member, *row in db.session().execute(query)
+        row.member_id: {
+            "masks": row.masks,
+            "dice": row.dice,
+            "surface_mm": row.surface_mm,
+            "sensitivity": row.sensitivity,
+            "sides": row.sides,
+            # PostgreSQL gives a decimal.
+            "side_agreement": None if row.side_agreement is None else float(row.side_agreement),
+            "not_seen": row.not_seen,
+        }
+        for row in db.session().execute(query)
     }
 
 
 def reader_measures(project: Project) -> dict[str, dict[int, float]]:
     """The columns that masks add to the reader dashboard."""
     found = agreement(project)
-    names = {
+    names: dict[str, Literal["masks", "dice", "surface_mm", "side_agreement"]] = {
         "masks_drawn": "masks",
         "mask_dice": "dice",
         "mask_surface_mm": "surface_mm",
         "side_agreement": "side_agreement",
     }
     columns = {
-        column: {member: float(row[name]) for member, row in found.items() if row[name] is not None}
+        column: {
+            id_: float(value) for id_, row in found.items() if (value := row[name]) is not None
+        }
         for column, name in names.items()
     }
     return columns if found else {}

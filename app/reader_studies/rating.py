@@ -1,10 +1,10 @@
 """A study reader's work: training, taking a case, and rating it."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 from sqlalchemy import Select, func, select
+from typing_extensions import TypedDict
 
 from app.core import audit, db
 from app.core.columns import now
@@ -29,6 +29,21 @@ SCALE = {
 }
 #: Stands in where validation cases gave the model no threshold.
 PLAIN_THRESHOLD = 0.5
+
+
+class ModelCall(TypedDict):
+    finding: str
+    confidence: float
+    threshold: float
+    side: str | None
+    has_mask: bool
+
+
+class Aid(TypedDict):
+    """What the aided arm shows: the model's calls, most confident first, and what it lacks."""
+
+    findings: list[ModelCall]
+    unscored: list[str]
 
 
 def enrolment_in(member: Member, study: str) -> Enrolment:
@@ -134,19 +149,18 @@ def _seconds(enrolment: Enrolment, assignment: Assignment, active: float | None)
     return elapsed if active is None else min(active, elapsed)
 
 
-def aid(study: Study, case_id: int) -> dict[str, Any]:
-    """What the aided arm shows: the model's calls, most confident first, and what it lacks."""
+def aid(study: Study, case_id: int) -> Aid:
     row = db.session().get(ModelCase, (study.model_id, case_id))
     values = outputs.unpack(study.model, row.scores if row else b"").tolist()
     scores = {k: v for k, v in zip(study.model.findings, values, strict=True) if not np.isnan(v)}
     masks = select(ModelMask.finding).filter_by(model_id=study.model_id, case_id=case_id)
     masked = set(db.session().scalars(masks))
-    calls = [
+    calls: list[ModelCall] = [
         {
             "finding": finding,
             "confidence": scores[finding],
             "threshold": threshold,
-            "side": row and row.sides.get(finding),
+            "side": row.sides.get(finding) if row else None,
             "has_mask": finding in masked,
         }
         for finding in study.findings

@@ -1,13 +1,17 @@
 """What a study reader uses, as pages and in the JSON API."""
 
-from typing import Any
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, NotRequired
 
 from flask import g, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import Field, StrictInt
+from typing_extensions import TypedDict
 
 from app.core.access import May, allow
-from app.core.web import api_blueprint, page_blueprint
+from app.core.api import Operations
+from app.core.web import page_blueprint
 from app.projects.models import Project
 from app.reader_studies import rating, schedule, studies
 from app.reader_studies.models import Arm
@@ -15,7 +19,7 @@ from app.work import routes as work
 from app.work.models import Assignment
 
 pages = page_blueprint("rating", __name__)
-api = api_blueprint("rating", __name__)
+api = Operations("rating", __name__)
 _RATE = "/projects/<project>/rate"
 
 
@@ -24,6 +28,30 @@ class RatingsBody(work.Submission):
         max_length=5000, description="From 1 to 7 for each finding's id. Any other is at 1."
     )
     active_seconds: float | None = Field(None, ge=0, le=1e6)
+
+
+class OwnStudy(TypedDict):
+    name: str
+    ontology_version: int
+    findings: Sequence[str]
+    stage: schedule.Stage
+    arm: Arm | None
+    opens_at: datetime | None
+
+
+class RatingWork(work.Work):
+    arm: Arm | None
+    progress: str
+    model: rating.Aid | None
+
+
+class NextRating(RatingWork):
+    upcoming: NotRequired[RatingWork | None]
+
+
+class ModelOverlay(TypedDict):
+    series: int
+    runs: list[int]
 
 
 def my_studies(project: Project) -> dict[str, Any]:
@@ -69,7 +97,7 @@ def rate(project: Project, name: str) -> ResponseReturnValue:
 
 @api.get(_RATE)
 @allow(May.RATE)
-def mine(project: Project) -> ResponseReturnValue:
+def mine(project: Project) -> list[OwnStudy]:
     """The caller's studies, and where they stand in each."""
     return [
         {
@@ -78,7 +106,7 @@ def mine(project: Project) -> ResponseReturnValue:
             "findings": study.findings,
             "stage": position.stage,
             "arm": position.arm,
-            "opens_at": position.opens_at and position.opens_at.isoformat("T", "seconds"),
+            "opens_at": position.opens_at,
         }
         for study, position in my_studies(project)["studies"]
     ]
@@ -86,23 +114,23 @@ def mine(project: Project) -> ResponseReturnValue:
 
 @api.post(f"{_RATE}/<name>/training")
 @allow(May.RATE)
-def finish_training(project: Project, name: str) -> ResponseReturnValue:
+def finish_training(project: Project, name: str) -> None:
     """Confirm that the caller has read the definitions of the study's findings."""
     rating.finish_training(rating.enrolment_in(g.member, name))
-    return "", 204
 
 
 @api.post(f"{_RATE}/<name>/next")
 @allow(May.RATE)
-def next_case(project: Project, name: str) -> ResponseReturnValue:
+def next_case(project: Project, name: str, query: work.Prefetch) -> NextRating | None:
     """The caller's next case: 403 before training and in the wash-out, and 204 at the end."""
     enrolment = rating.enrolment_in(g.member, name)
-    given, position = rating.next_for(enrolment, work.how_many())
+    given, position = rating.next_for(enrolment, query.number)
     study = enrolment.study
 
-    def describe(assignment: Assignment) -> dict[str, Any]:
+    def describe(assignment: Assignment) -> RatingWork:
         number = position.done + given.index(assignment) + 1
-        return work.describe(assignment) | {
+        return {
+            **work.describe(assignment),
             "ontology_version": study.release.ontology_version,
             "findings": study.findings,
             "arm": position.arm,
@@ -110,22 +138,21 @@ def next_case(project: Project, name: str) -> ResponseReturnValue:
             "model": rating.aid(study, assignment.case_id) if position.arm == Arm.AIDED else None,
         }
 
-    return work.handed_out(given, describe)
+    return {**describe(given[0]), **query.upcoming(given, describe)} if given else None
 
 
 @api.put("/assignments/<int:assignment>/rating")
 @work.own_assignment()
-@api.input(RatingsBody)
-def submit(assignment: Assignment, json_data: RatingsBody) -> ResponseReturnValue:
+def submit(assignment: Assignment, body: RatingsBody) -> work.Finished:
     """Store a study case's ratings, for good. Answers once durable, and is safe to repeat."""
-    json_data.require_current(assignment)
-    rating.submit(assignment, json_data.ratings, json_data.active_seconds)
+    body.require_current(assignment)
+    rating.submit(assignment, body.ratings, body.active_seconds)
     return {"state": assignment.state}
 
 
 @api.get("/assignments/<int:assignment>/overlays/<finding>")
 @work.own_assignment()
-def overlay(assignment: Assignment, finding: str) -> ResponseReturnValue:
+def overlay(assignment: Assignment, finding: str) -> ModelOverlay:
     """In the aided arm, the model's mask of one of its findings, as runs of voxels."""
     from app.predictions.mask_files import load
 

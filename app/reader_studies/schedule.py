@@ -18,10 +18,12 @@ from app.work.models import Assignment, Purpose, State, Task
 
 _UNRATED = (State.OPEN, State.LAPSED, State.SKIPPED)
 
+Stage = Literal["training", "rating", "wash-out", "finished", "closed"]
+
 
 @dataclass(frozen=True)
 class Position:
-    stage: Literal["training", "rating", "wash-out", "finished", "closed"]
+    stage: Stage
     arm: Arm | None = None
     done: int = 0
     total: int = 0

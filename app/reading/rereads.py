@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from sqlalchemy import func, select
+from typing_extensions import TypedDict
 
 from app.core import audit, db, events, jobs
 from app.core.errors import ConflictError, NotFoundError
+from app.core.models import Job
 from app.projects.models import Project
 from app.projects.ontologies import versions
 from app.reading.models import Reread
@@ -92,9 +93,11 @@ def kin_of(tree: Ontology, findings: Iterable[str]) -> set[str]:
     return kin
 
 
-def start(reread: Reread) -> None:
+def start(reread: Reread) -> Job:
     with db.writing():
-        reread.job_id = jobs.submit(JOB, reread.project_id, reread=reread.id).id
+        job = jobs.submit(JOB, reread.project_id, reread=reread.id)
+        reread.job_id = job.id
+    return job
 
 
 def stop(reread: Reread) -> None:
@@ -105,7 +108,18 @@ def stop(reread: Reread) -> None:
         events.announce(Stopped(reread.project_id))
 
 
-def as_record(reread: Reread) -> dict[str, Any]:
+class RereadRecord(TypedDict):
+    id: int
+    version: int
+    findings: Sequence[str]
+    only_ticked: bool
+    stopped: bool
+    cases: int
+    reads_wanted: int
+    reads_done: int
+
+
+def as_record(reread: Reread) -> RereadRecord:
     totals = select(func.count(), func.sum(Task.wanted), func.sum(Task.done))
     totals = totals.where(tasks.is_about(Kind.REREAD, reread.id), Task.wanted > 0)
     cases, wanted, done = db.session().execute(totals).one()

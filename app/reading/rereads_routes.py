@@ -2,12 +2,13 @@
 
 from flask import render_template, request
 from flask.typing import ResponseReturnValue
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from app.core import db
 from app.core.access import May, allow
+from app.core.api import Input, Operations, Started, started
 from app.core.models import Job
-from app.core.web import api_blueprint, back, page_blueprint
+from app.core.web import back, page_blueprint
 from app.projects.models import Project
 from app.projects.ontologies import versions
 from app.reading import rereads
@@ -15,15 +16,17 @@ from app.reading import rereads
 REREADS = "/projects/<project>/ontology/rereads"
 
 pages = page_blueprint("rereads", __name__)
-api = api_blueprint("rereads", __name__)
+api = Operations("rereads", __name__)
 
 
-class Order(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class RereadOrder(Input):
     version: int | None = Field(None, description="By default, the current one.")
     findings: list[str] | None = Field(None, description="By default, all that are new in it.")
     only_ticked: bool = False
+
+
+class StartedReread(Started):
+    id: int
 
 
 @pages.get(REREADS)
@@ -67,24 +70,22 @@ def stop(project: Project, reread_id: int) -> ResponseReturnValue:
 
 @api.get(REREADS)
 @allow(May.MANAGE)
-def listing(project: Project) -> ResponseReturnValue:
+def listing(project: Project) -> list[rereads.RereadRecord]:
     """The orders for re-reads, with their progress."""
     return [rereads.as_record(each) for each in rereads.everything(project)]
 
 
-@api.post(REREADS)
+@api.post(REREADS, status=202)
 @allow(May.MANAGE)
-@api.input(Order)
-def create(project: Project, json_data: Order) -> ResponseReturnValue:
+def create(project: Project, body: RereadOrder) -> StartedReread:
     """Order re-reads of a version's new findings. A job finds the cases."""
     with db.writing():
-        rereads.start(reread := rereads.order(project, **json_data.model_dump()))
-    return {"id": reread.id, "job": reread.job_id}, 202
+        job = rereads.start(reread := rereads.order(project, **body.model_dump()))
+    return {"id": reread.id, **started(job)}
 
 
 @api.delete(f"{REREADS}/<int:reread_id>")
 @allow(May.MANAGE)
-def cancel(project: Project, reread_id: int) -> ResponseReturnValue:
+def cancel(project: Project, reread_id: int) -> None:
     """Offer no more of an order's re-reads."""
     rereads.stop(rereads.find(project, reread_id))
-    return "", 204

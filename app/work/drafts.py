@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt
 from sqlalchemy import exists, select
 from sqlalchemy.orm import undefer
 
@@ -13,7 +13,6 @@ from app.core.errors import ConflictError
 from app.projects.models import Member
 from app.work import leases
 from app.work.models import Assignment, State
-from radquorum.errors import InputError
 
 MAX_BYTES = 256 << 10
 _MOST_LOST = 5
@@ -44,18 +43,6 @@ class Draft(BaseModel):
     note: _Text = ""
     blind: bool = False
     ratings: dict[_Id, int] = {}
-
-
-def checked(sent: object) -> dict[str, Any]:
-    try:
-        return Draft.model_validate(sent).model_dump(exclude_unset=True)
-    except ValidationError as error:
-        place = error.errors()[0]["loc"]
-        raise InputError(
-            f"A draft's {str(place[0])[:40]!r} does not fit: {error.errors()[0]['msg']}."
-            if place
-            else "A draft is a JSON object."
-        ) from None
 
 
 def scrubbed(assignment: Assignment, draft: dict[str, Any]) -> dict[str, Any]:

@@ -1,27 +1,87 @@
 """What every kind of assignment has: its material, its images and its draft."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, NotRequired, TypeVar
 
-from flask import g, request, url_for
-from flask.typing import ResponseReturnValue
-from pydantic import Field
+from flask import Response, g, url_for
+from pydantic import Field, JsonValue
+from typing_extensions import TypedDict
 
 from app.cases import material
 from app.cases.models import Series, Status
 from app.core import db
 from app.core.access import May, View, allow
+from app.core.api import Input, Operations, from_query
 from app.core.errors import ConflictError, ForbiddenError, NotFoundError
 from app.core.installation import current
-from app.core.web import Body, api_blueprint
 from app.projects import guard
 from app.projects.models import Project
 from app.work import drafts, leases, offers
 from app.work.models import Assignment, Purpose, State
 from app.work.purposes import ROLE, VIEW
-from radquorum.errors import InputError
 
-api = api_blueprint("work", __name__)
+api = Operations("work", __name__)
+
+_Described = TypeVar("_Described")
+
+
+class Work(TypedDict):
+    """An assignment, with what a page needs to show it. It never tells the purpose."""
+
+    assignment: int
+    case: material.Material
+    ontology_version: int
+    #: Null when it asks about every leaf.
+    findings: Sequence[str] | None
+    draft: dict[str, JsonValue] | None
+
+
+class OwnWork(Work):
+    state: State
+
+
+class Lease(TypedDict):
+    state: State
+    #: Why work on it would no longer count.
+    lost: NotRequired[str]
+
+
+class SavedDraft(Lease):
+    newer: NotRequired[dict[str, JsonValue]]
+
+
+class LostWork(TypedDict):
+    assignment: int
+    case: str
+    lost: str
+
+
+class Finished(TypedDict):
+    state: State
+
+
+class _Upcoming(TypedDict, Generic[_Described]):
+    upcoming: NotRequired[_Described | None]
+
+
+class Prefetch(Input):
+    prefetch: bool = False
+    """Reserve a second assignment too, and give it as `upcoming`."""
+
+    @property
+    def number(self) -> int:
+        return 2 if self.prefetch else 1
+
+    def upcoming(
+        self, given: list[Assignment], describe: Callable[[Assignment], _Described]
+    ) -> _Upcoming[_Described]:
+        """What a `next` call adds to the first assignment that it gives."""
+        return {"upcoming": describe(given[1]) if given[1:] else None} if self.prefetch else {}
+
+
+class KnownDraft(Input):
+    unless_after: int | None = None
+    """A stored draft whose `changed_at` is above this stays, and is given back as `newer`."""
 
 
 def _admit(arguments: dict[str, Any]) -> None:
@@ -43,7 +103,7 @@ def own_assignment(max_bytes: int | None = None) -> Callable[[View], View]:
     return allow(May.WORK_ON_OWN_ASSIGNMENT, max_bytes=max_bytes, admit=_admit)
 
 
-class Submission(Body):
+class Submission(Input):
     """What every answer may say of what was on screen."""
 
     case: str | None = Field(default=None, description="The case's id. Another case's is refused.")
@@ -95,13 +155,12 @@ def shown_series(assignment: Assignment, shown_id: int) -> Series:
     raise NotFoundError("This assignment has no such series.")
 
 
-def describe(assignment: Assignment) -> dict[str, Any]:
-    """What a page needs to show an assignment. It never tells the purpose."""
+def describe(assignment: Assignment) -> Work:
     require_viewable(assignment)
-    return _describe_given(assignment)
+    return describe_given(assignment)
 
 
-def _describe_given(assignment: Assignment) -> dict[str, Any]:
+def describe_given(assignment: Assignment) -> Work:
     """`leases.hand_out` has only just found it fit."""
 
     def url_of(series_id: int) -> str:
@@ -109,7 +168,8 @@ def _describe_given(assignment: Assignment) -> dict[str, Any]:
         return url_for("work_api.images", assignment=assignment.id, series_id=shown)
 
     case = material.describe(assignment.case, VIEW[assignment.purpose], url_of)
-    for series in (each for study in (case, *case["related"]) for each in study["series"]):
+    related = (each for study in case["related"] for each in study["series"])
+    for series in (*case["series"], *related):
         series["id"] = _shown_id(assignment, series["id"])
     return {
         "assignment": assignment.id,
@@ -120,79 +180,61 @@ def _describe_given(assignment: Assignment) -> dict[str, Any]:
     }
 
 
-def how_many() -> int:
-    """Two when the caller asks for `?prefetch=true`."""
-    return 2 if request.args.get("prefetch", "").lower() in ("true", "1") else 1
+def how_many() -> int:  # UNTYPED: take `query: Prefetch` instead.
+    return from_query(Prefetch).number
 
 
-def handed_out(
-    given: list[Assignment], describe: Any = _describe_given, ahead: Any = None
-) -> ResponseReturnValue:
-    """The answer to a `next` call: the first assignment, with any second as `upcoming`.
-
-    `ahead` describes that one, where it must show less.
-    """
+def handed_out(given: list[Assignment], describe: Any) -> Any:  # UNTYPED: see `Prefetch.upcoming`.
     if not given:
         return "", 204
-    ahead = ahead or describe
-    upcoming = {"upcoming": ahead(given[1]) if given[1:] else None} if how_many() > 1 else {}
-    body: dict[str, Any] = describe(given[0]) | upcoming
-    return body
+    return describe(given[0]) | from_query(Prefetch).upcoming(given, describe)
 
 
 @api.get("/assignments/<int:assignment>")
 @own_assignment()
-def show(assignment: Assignment) -> ResponseReturnValue:
+def show(assignment: Assignment) -> OwnWork:
     """One of the caller's assignments, with its case and draft."""
-    return describe(assignment) | {"state": assignment.state}
+    return {**describe(assignment), "state": assignment.state}
 
 
-@api.get("/assignments/<int:assignment>/series/<int:series_id>")
+@api.get("/assignments/<int:assignment>/series/<int:series_id>", gives=[material.SLICES_TYPE])
 @own_assignment()
-def images(assignment: Assignment, series_id: int) -> ResponseReturnValue:
-    """The compressed slices that `?slices=3,4,2` names, joined in that order."""
+def images(assignment: Assignment, series_id: int, query: material.Slices) -> Response:
+    """A series' compressed slices, joined in the order asked."""
     require_viewable(assignment)
-    return material.slices_response(shown_series(assignment, series_id))
+    return material.slices_response(shown_series(assignment, series_id), query)
 
 
-def lease_of(assignment: Assignment) -> dict[str, Any]:
+def lease_of(assignment: Assignment) -> Lease:
     in_doubt = assignment.state == State.LAPSED or assignment.case.status != Status.READY
     lost = leases.why_lost(assignment) if in_doubt else None
-    return {"state": assignment.state} | ({"lost": lost} if lost else {})
+    return {"state": assignment.state, "lost": lost} if lost else {"state": assignment.state}
 
 
-def store_draft(assignment: Assignment) -> ResponseReturnValue:
-    try:
-        sent = request.get_json()
-    except RecursionError:
-        raise InputError("A draft holds no nested objects.") from None
-    newer = drafts.save(
-        assignment, drafts.checked(sent), request.args.get("unless_after", type=int)
-    )
-    return lease_of(assignment) | ({"newer": newer} if newer else {})
+def store_draft(assignment: Assignment, draft: drafts.Draft, known: KnownDraft) -> SavedDraft:
+    newer = drafts.save(assignment, draft.model_dump(exclude_unset=True), known.unless_after)
+    saved: SavedDraft = {**lease_of(assignment)}
+    return {**saved, "newer": newer} if newer else saved
 
 
 @api.put("/assignments/<int:assignment>/draft")
 @own_assignment(drafts.MAX_BYTES)
-def save_draft(assignment: Assignment) -> ResponseReturnValue:
-    """Store unsubmitted work, as a flat JSON object, and renew the lease.
-
-    With `?unless_after=N`, a stored draft whose `changed_at` is above N stays, and is given back.
-    """
+def save_draft(assignment: Assignment, body: drafts.Draft, query: KnownDraft) -> SavedDraft:
+    """Store unsubmitted work, as a flat JSON object, and renew the lease."""
     leases.require_unfinished(assignment)
-    return store_draft(assignment)
+    return store_draft(assignment, body, query)
 
 
 @api.get("/assignments/<int:assignment>/lease")
 @own_assignment()
-def lease(assignment: Assignment) -> ResponseReturnValue:
+def lease(assignment: Assignment) -> Lease:
     """The assignment's `state`. If work on it would no longer count, `lost` says why."""
     return lease_of(assignment)
 
 
 @api.get("/projects/<project>/my/lost-work")
 @allow(May.VIEW_PROJECT)
-def lost_work(project: Project) -> ResponseReturnValue:
+def lost_work(project: Project) -> list[LostWork]:
     """The caller's latest drafts that they cannot go on with, and why."""
     return [
         {"assignment": assignment.id, "case": assignment.case.name, "lost": reason}

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
-from typing import Any
 
 from sqlalchemy import ColumnElement, Select, select
 
@@ -129,6 +128,6 @@ def _align_project(run: jobs.Run) -> int:
 
 
 @jobs.handler(rereads.JOB)
-def _open_rereads(run: jobs.Run) -> dict[str, Any]:
+def _open_rereads(run: jobs.Run) -> rereads.RereadRecord:
     align_all(project := db.session().get_one(Project, run.project_id), run.progress)
     return rereads.as_record(rereads.find(project, run.arguments["reread"]))

@@ -1,12 +1,14 @@
 """Which case a labeller reads next, and the two calls of the reading loop."""
 
+from typing import NotRequired
+
 from flask import g
-from flask.typing import ResponseReturnValue
 from pydantic import Field
+from typing_extensions import TypedDict
 
 from app.core import db
 from app.core.access import May, allow
-from app.core.web import api_blueprint
+from app.core.api import Operations
 from app.gate import practice
 from app.projects import members
 from app.projects.models import Member, Project
@@ -19,7 +21,7 @@ from app.work import leases, offers, tasks
 from app.work import routes as work
 from app.work.models import Assignment, Kind, Task
 
-api = api_blueprint("workflow", __name__)
+api = Operations("workflow", __name__)
 
 
 class ReadBody(work.Submission):
@@ -28,6 +30,16 @@ class ReadBody(work.Submission):
     comment: Text = Field("", max_length=4000)
     active_seconds: float | None = Field(None, ge=0, le=1e6)
     share_viewed: float | None = Field(None, ge=0, le=1)
+
+
+class NextRead(work.Work):
+    upcoming: NotRequired[work.Work | None]
+
+
+class StoredRead(TypedDict):
+    revision: int
+    counted: bool
+    feedback: NotRequired[practice.Feedback]
 
 
 def _choose(member: Member) -> Task | None:
@@ -62,20 +74,22 @@ def next_for(member: Member, number: int = 1) -> list[Assignment]:
 
 @api.post("/projects/<project>/next")
 @allow(May.LABEL)
-def next_case(project: Project) -> ResponseReturnValue:
-    """The caller's open assignment, or a new one. `?prefetch=true` reserves `upcoming` too."""
-    return work.handed_out(next_for(g.member, work.how_many()))
+def next_case(project: Project, query: work.Prefetch) -> NextRead | None:
+    """The caller's open assignment, or a new one."""
+    given = next_for(g.member, query.number)
+    if not given:
+        return None
+    return {**work.describe_given(given[0]), **query.upcoming(given, work.describe_given)}
 
 
 @api.put("/assignments/<int:assignment>/read")
 @work.own_assignment()
-@api.input(ReadBody)
-def submit(assignment: Assignment, json_data: ReadBody) -> ResponseReturnValue:
+def submit(assignment: Assignment, body: ReadBody) -> StoredRead:
     """Store a read. Answers once it is durable, and is safe to repeat.
 
     `counted` is false if its place had gone. It is then kept, and is no vote.
     """
     work.require_purpose(assignment, *READING)
-    read = reads.submit(assignment, **json_data.checked(assignment))
-    reply = {"revision": read.revision, "counted": assignment.place is not None}
-    return reply | ({"feedback": feedback} if (feedback := practice.feedback(read)) else {})
+    read = reads.submit(assignment, **body.checked(assignment))
+    reply: StoredRead = {"revision": read.revision, "counted": assignment.place is not None}
+    return {**reply, "feedback": feedback} if (feedback := practice.feedback(read)) else reply

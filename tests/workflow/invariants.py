@@ -128,7 +128,7 @@ def unfinished(programme):
 def apply_remedies(programme, stuck):
     """What the page says to do, short of excluding a case."""
     urls, api = {each["url"] for each in stuck}, programme.world.api
-    for flag in programme.manage("GET", "flags"):
+    for flag in programme.manage("GET", "flags")["flags"]:
         programme.manage("PUT", f"flags/{flag['id']}", {"returned": True})
     for case in programme.manage("GET", "cases?status=held")["cases"]:
         programme.manage("PATCH", f"cases/{case['id']}", {"release": True})

@@ -360,7 +360,7 @@ class Programme:
 
     @action
     def answer_flag(self, rng):
-        if flags := self.manage("GET", "flags"):
+        if flags := self.manage("GET", "flags")["flags"]:
             self.manage("PUT", f"flags/{rng.choice(flags)['id']}", {"returned": rng.random() < 0.8})
 
     @action

@@ -180,7 +180,7 @@ def test_too_few_readers_means_no_label(world, crowd):
 
 
 def answer_flags(world, manager):
-    for flag in manager.get(f"{world.api}/flags").json:
+    for flag in manager.get(f"{world.api}/flags").json["flags"]:
         manager.put(f"{world.api}/flags/{flag['id']}", json={"returned": True})
 
 
@@ -201,7 +201,7 @@ def test_a_flag_ends_with_its_hold_and_never_lifts_a_managers_own(world, manager
     crowd[0].send(crowd[0].next(), "flag", "POST", kind="unreadable")
     manager.patch(url, json={"release": True})
     manager.patch(url, json={"hold": "Consent"})
-    assert manager.get(f"{world.api}/flags").json == []
+    assert manager.get(f"{world.api}/flags").json["flags"] == []
     manager.patch(url, json={"release": True})
     crowd[1].send(crowd[1].next(), "flag", "POST", kind="identity")
     manager.patch(url, json={"hold": "Consent"})

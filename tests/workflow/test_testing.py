@@ -68,7 +68,7 @@ def test_a_study_reader_gets_back_the_case_that_they_flagged(lab):
     flagged = lab.take(reader).json
     reader.post(f"/api/v1/assignments/{flagged['assignment']}/flag", json={"kind": "unreadable"})
     assert rate(reader, lab.take(reader).json, {}, case=flagged["case"]["id"]).status_code == 409
-    (flag,) = manager.get(f"{lab.api}/flags").json
+    (flag,) = manager.get(f"{lab.api}/flags").json["flags"]
     manager.put(f"{lab.api}/flags/{flag['id']}", json={"returned": True})
     assert flagged["case"]["id"] in [task["case"]["id"] for task in lab.rate_arm(reader)]
 

@@ -2,60 +2,136 @@
 
 from collections.abc import Callable
 from io import BytesIO
-from typing import Any, Literal
+from typing import Annotated, Literal, NotRequired
 
-from flask import g, request, send_file, url_for
-from flask.typing import ResponseReturnValue
-from pydantic import BaseModel, ConfigDict
+from flask import Response, g, request, send_file, url_for
+from pydantic import Field
 from sqlalchemy import select
+from typing_extensions import TypedDict
 
 from app.core import db
 from app.core.access import May, allow
+from app.core.api import Input, Operations
 from app.core.columns import later_table
-from app.core.web import api_blueprint
 from app.projects.models import Project
 from app.projects.ontologies import acknowledgements, drafts, versions
 from app.projects.ontologies.models import Example
 from ontology import Ontology, sources
+from ontology.changes import ChangeRecord
+from ontology.finding import FindingRecord
+from ontology.tree import TreeRecord
 from radquorum.errors import InputError
 
 UPLOAD_BYTES = sources.MOST_BYTES + (1 << 20)
 
-api = api_blueprint("ontology", __name__)
+api = Operations("ontology", __name__)
+
+_FILE_TYPES = {
+    "yaml": "application/yaml",
+    "csv": "text/csv",
+    "tsv": "text/tab-separated-values",
+    "parquet": "application/vnd.apache.parquet",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+_Number = Annotated[int, Field(ge=0, lt=10**9)]
+_EditKind = Literal["wording", "meaning"]
 
 
-class SignOff(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+class WhichVersion(Input):
+    version: _Number | None = None
+    """By default, the current one."""
 
+
+class Since(Input):
+    since: _Number | None = None
+    """By default, the version before."""
+
+
+class TreeFormat(Input):
+    format: Literal["yaml", "csv", "tsv", "xlsx", "parquet"] = "yaml"
+
+
+class VersionFile(WhichVersion, TreeFormat):
+    pass
+
+
+class FindingFields(Input):
+    """Those that are left out stay as they are. Null gives a field its default."""
+
+    id: str | None = None
+    name: str | None = None
+    parent: str | None = None
+    definition: str | None = None
+    synonyms: list[str] | None = None
+    criticality: int | None = None
+    side: bool | None = None
+    mask: bool | None = None
+    codes: list[str] | None = None
+    retired: bool | None = None
+    replaces: str | None = None
+
+
+class FindingEdit(FindingFields):
+    kind: _EditKind | None = None
+
+
+class SignOff(Input):
     signed_off_by: str
 
 
 class Publication(SignOff):
     note: str = ""
-    kinds: dict[str, Literal["wording", "meaning"]] = {}
+    kinds: dict[str, _EditKind] = Field({})
     digest: str | None = None
 
 
-class Split(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class FindingSplit(Input):
     names: list[str]
 
 
-def number_in(name: str) -> int | None:
-    """A version's number from the address, if it gives one."""
-    text = request.args.get(name)
-    if text is not None and not (text.isdecimal() and len(text) < 10):
-        raise InputError(f"`{name}` is a version's number, such as 1.")
-    return None if text is None else int(text)
+class ExampleLink(TypedDict):
+    id: int
+    url: str
+    label: str
 
 
-def examples_of(project: Project) -> dict[str, list[dict[str, Any]]]:
+class ShownFinding(FindingRecord):
+    examples: NotRequired[list[ExampleLink]]
+
+
+class ShownTree(TypedDict):
+    name: str
+    description: str
+    version: int
+    findings: list[ShownFinding]
+
+
+class VersionChanges(versions.VersionRecord):
+    changes: list[ChangeRecord]
+
+
+class KnownVersion(TypedDict):
+    version: int
+
+
+class DraftTree(TreeRecord, drafts.DraftChanges):
+    pass
+
+
+class ReplacedDraft(drafts.DraftChanges):
+    notes: list[str]
+
+
+class AddedFinding(TypedDict):
+    id: str
+
+
+def examples_of(project: Project) -> dict[str, list[ExampleLink]]:
     """Links to each finding's example cases. One that is held cannot be shown."""
     cases = later_table("cases").c
     query = select(Example).filter_by(project_id=project.id, is_removed=False).order_by(Example.id)
     query = query.where(cases.id == Example.case_id, cases.status == "ready")
-    found: dict[str, list[dict[str, Any]]] = {}
+    found: dict[str, list[ExampleLink]] = {}
     for example in db.session().scalars(query):
         listed = found.setdefault(example.finding, [])
         url = url_for("examples.show", example_id=example.id)
@@ -73,74 +149,69 @@ def uploaded(project: Project, tell: Callable[[str], object]) -> Ontology:
     return sources.parse(file.read(), file.filename, versions.tree(project), tell)
 
 
-def _download(tree: Ontology, stem: str) -> ResponseReturnValue:
-    kind = request.args.get("format", "yaml")
-    content = BytesIO(sources.to_bytes(tree, kind))
-    return send_file(content, as_attachment=True, download_name=f"{stem}.{kind}")
-
-
-def _entry() -> dict[str, Any]:
-    if not isinstance(entry := request.get_json(), dict):
-        raise InputError("Send a finding's fields as a JSON object.")
-    return entry
+def _download(tree: Ontology, stem: str, kind: str) -> Response:
+    return send_file(
+        BytesIO(sources.to_bytes(tree, kind)), _FILE_TYPES[kind], True, f"{stem}.{kind}"
+    )
 
 
 @api.get("/projects/<project>/ontology")
 @allow(May.VIEW_PROJECT)
-def ontology(project: Project) -> ResponseReturnValue:
-    """The findings of the current version, or of `?version=`."""
-    number = versions.find(project, number_in("version")).number
+def ontology(project: Project, query: WhichVersion) -> ShownTree:
+    """A version's findings."""
+    number = versions.find(project, query.version).number
     tree, examples = versions.tree(project, number), examples_of(project)
-    findings = [
-        tree[id_].to_dict() | ({"examples": examples[id_]} if id_ in examples else {})
-        for id_ in tree.descendants(None)
-    ]
-    return tree.to_dict() | {"version": number, "findings": findings}
+    findings = [ShownFinding(**tree[id_].to_dict()) for id_ in tree.descendants(None)]
+    for finding in findings:
+        if finding["id"] in examples:
+            finding["examples"] = examples[finding["id"]]
+    return ShownTree(
+        name=tree.name, description=tree.description, version=number, findings=findings
+    )
 
 
-@api.get("/projects/<project>/ontology/file")
+@api.get("/projects/<project>/ontology/file", gives=[*_FILE_TYPES.values()])
 @allow(May.VIEW_PROJECT)
-def download(project: Project) -> ResponseReturnValue:
-    """The current version or `?version=`, as `?format=` yaml, csv or xlsx."""
-    number = versions.find(project, number_in("version")).number
-    return _download(versions.tree(project, number), f"{project.name}-findings-{number}")
+def download(project: Project, query: VersionFile) -> Response:
+    """A version, as a file."""
+    number = versions.find(project, query.version).number
+    tree = versions.tree(project, number)
+    return _download(tree, f"{project.name}-findings-{number}", query.format)
 
 
 @api.get("/projects/<project>/ontology/versions")
 @allow(May.VIEW_PROJECT)
-def history(project: Project) -> ResponseReturnValue:
+def history(project: Project) -> list[versions.VersionRecord]:
     """The published versions, newest first."""
     return [versions.as_record(version) for version in versions.history(project)]
 
 
 @api.get("/projects/<project>/ontology/versions/<int:number>")
 @allow(May.VIEW_PROJECT)
-def version(project: Project, number: int) -> ResponseReturnValue:
-    """A version, with what changed since the one before, or since `?since=`."""
-    changes = [each.to_dict() for each in versions.difference(project, number, number_in("since"))]
-    return versions.as_record(versions.find(project, number)) | {"changes": changes}
+def version(project: Project, number: int, query: Since) -> VersionChanges:
+    """A version, with what changed since an earlier one."""
+    changes = [each.to_dict() for each in versions.difference(project, number, query.since)]
+    return {**versions.as_record(versions.find(project, number)), "changes": changes}
 
 
-@api.post("/projects/<project>/ontology/versions")
+@api.post("/projects/<project>/ontology/versions", status=201)
 @allow(May.MANAGE)
-@api.input(Publication)
-def publish(project: Project, json_data: Publication) -> ResponseReturnValue:
+def publish(project: Project, body: Publication) -> versions.VersionRecord:
     """Publish the draft. `kinds` says of each new definition whether its meaning is new too."""
-    return versions.as_record(drafts.publish(project, **json_data.model_dump())), 201
+    return versions.as_record(drafts.publish(project, **body.model_dump()))
 
 
 @api.post("/projects/<project>/ontology/versions/<int:number>/sign-off")
 @allow(May.MANAGE)
-@api.input(SignOff)
-def sign_off(project: Project, number: int, json_data: SignOff) -> ResponseReturnValue:
+def sign_off(project: Project, number: int, body: SignOff) -> versions.VersionRecord:
     """Record who signed off a project's first version."""
-    versions.sign_off(found := versions.find(project, number), json_data.signed_off_by)
+    versions.sign_off(found := versions.find(project, number), body.signed_off_by)
     return versions.as_record(found)
 
 
 @api.post("/projects/<project>/ontology/versions/<int:number>/acknowledgement")
 @allow(May.LABEL)
-def acknowledge(project: Project, number: int) -> ResponseReturnValue:
+def acknowledge(project: Project, number: int) -> KnownVersion:
     """Say that the caller has read what changed up to this version."""
     acknowledgements.acknowledge(g.member, number)
     return {"version": acknowledgements.known_version(g.member)}
@@ -148,64 +219,63 @@ def acknowledge(project: Project, number: int) -> ResponseReturnValue:
 
 @api.get("/projects/<project>/ontology/draft")
 @allow(May.MANAGE)
-def draft(project: Project) -> ResponseReturnValue:
+def draft(project: Project) -> DraftTree:
     """The draft's findings, and the changes that publishing it would make."""
     review = drafts.review(project)
-    return review.draft.tree.to_dict() | review.to_dict()
+    return {**review.draft.tree.to_dict(), **review.to_dict()}
 
 
-@api.get("/projects/<project>/ontology/draft/file")
+@api.get("/projects/<project>/ontology/draft/file", gives=[*_FILE_TYPES.values()])
 @allow(May.MANAGE)
-def download_draft(project: Project) -> ResponseReturnValue:
-    """The draft, as `?format=` yaml, csv or xlsx."""
-    return _download(drafts.of(project).tree, f"{project.name}-findings-draft")
+def download_draft(project: Project, query: TreeFormat) -> Response:
+    """The draft, as a file."""
+    return _download(drafts.of(project).tree, f"{project.name}-findings-draft", query.format)
 
 
 @api.put("/projects/<project>/ontology/draft")
 @allow(May.MANAGE, max_bytes=UPLOAD_BYTES)
-def replace_draft(project: Project) -> ResponseReturnValue:
+def replace_draft(project: Project) -> ReplacedDraft:
     """Replace the draft with a YAML or JSON body, or with an uploaded `file`."""
     notes: list[str] = []
     drafts.replace(project, uploaded(project, notes.append))
-    return drafts.review(project).to_dict() | {"notes": notes}
+    return {**drafts.review(project).to_dict(), "notes": notes}
 
 
 @api.delete("/projects/<project>/ontology/draft")
 @allow(May.MANAGE)
-def discard(project: Project) -> ResponseReturnValue:
+def discard(project: Project) -> None:
     """Throw away the draft's edits."""
     drafts.discard(project)
-    return "", 204
 
 
-@api.post("/projects/<project>/ontology/draft/findings")
+@api.post("/projects/<project>/ontology/draft/findings", status=201)
 @allow(May.MANAGE)
-def add(project: Project) -> ResponseReturnValue:
+def add(project: Project, body: FindingFields) -> AddedFinding:
     """Add a finding to the draft. With no `id`, it takes one from its `name`."""
-    return {"id": drafts.add(project, _entry())}, 201
+    return {"id": drafts.add(project, body.model_dump(exclude_unset=True))}
 
 
 @api.patch("/projects/<project>/ontology/draft/findings/<finding>")
 @allow(May.MANAGE)
-def update(project: Project, finding: str) -> ResponseReturnValue:
+def update(project: Project, finding: str, body: FindingEdit) -> drafts.DraftChanges:
     """Change some of a finding's fields. `kind` may say "wording" or "meaning"."""
-    entry = _entry()
-    drafts.update(project, finding, entry, entry.pop("kind", None))
+    drafts.update(
+        project, finding, body.model_dump(exclude_unset=True, exclude={"kind"}), body.kind
+    )
     return drafts.review(project).to_dict()
 
 
 @api.post("/projects/<project>/ontology/draft/findings/<finding>/split")
 @allow(May.MANAGE)
-@api.input(Split)
-def split(project: Project, finding: str, json_data: Split) -> ResponseReturnValue:
+def split(project: Project, finding: str, body: FindingSplit) -> drafts.DraftChanges:
     """Turn a leaf into a parent of the kinds that `names` gives."""
-    drafts.split(project, finding, json_data.names)
+    drafts.split(project, finding, body.names)
     return drafts.review(project).to_dict()
 
 
 @api.delete("/projects/<project>/ontology/draft/findings/<finding>")
 @allow(May.MANAGE)
-def retire(project: Project, finding: str) -> ResponseReturnValue:
+def retire(project: Project, finding: str) -> drafts.DraftChanges:
     """Retire a finding, and all below it."""
     drafts.retire(project, finding)
     return drafts.review(project).to_dict()

@@ -2,11 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
+
+from typing_extensions import TypedDict
 
 from app.core import audit, db
 from app.core.columns import now
@@ -15,7 +17,7 @@ from app.projects.models import Project
 from app.projects.ontologies import answered, versions
 from app.projects.ontologies.models import OntologyDraft, OntologyVersion
 from ontology import Ontology, editing
-from ontology.changes import Change, compare
+from ontology.changes import Change, ChangeRecord, compare
 from ontology.succession import MEANING, WORDING, Succession, keep_ids, succeed
 from radquorum.errors import InputError
 
@@ -30,6 +32,13 @@ class Draft:
             raise NotFoundError(f"No finding has the id {id_[:100]!r}.")
 
 
+class DraftChanges(TypedDict):
+    changes: list[ChangeRecord]
+    #: The findings whose new definition has yet to be called a new wording or a new meaning.
+    undecided: Sequence[str]
+    digest: str
+
+
 @dataclass(frozen=True)
 class Review:
     """What publishing would do."""
@@ -40,7 +49,7 @@ class Review:
     #: Differs whenever the outcome would, so that what is published is what was reviewed.
     digest: str
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> DraftChanges:
         return {
             "changes": [change.to_dict() for change in self.changes],
             "undecided": self.succession.undecided,
@@ -83,7 +92,7 @@ def _editing(project: Project, action: str, subject: str) -> Iterator[Draft]:
             )
         }
         row = stored(project) or OntologyDraft(project_id=project.id)
-        row.document, row.kinds = tree.to_dict(), kinds
+        row.document, row.kinds = dict(tree.to_dict()), kinds
         row.edited_by, row.edited_at = audit.actor(), now()
         session.add(row)
         audit.record(f"ontology.{action}", subject[:200], project.id)

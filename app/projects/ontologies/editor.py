@@ -100,8 +100,8 @@ def _posted() -> dict[str, Any]:
 
 def _shown(draft: drafts.Draft, finding: Finding) -> dict[str, Any]:
     values = finding.to_dict()
-    values |= {field: "; ".join(values[field]) for field in ("synonyms", "codes")}
-    return values | {"kind": draft.kinds.get(finding.id)}
+    joined = {"synonyms": "; ".join(values["synonyms"]), "codes": "; ".join(values["codes"])}
+    return {**values, **joined, "kind": draft.kinds.get(finding.id)}
 
 
 def _form(

@@ -6,13 +6,18 @@ from flask import flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from app.core.access import May, allow
+from app.core.api import from_query
 from app.core.web import back, page_blueprint
 from app.projects import guard
 from app.projects.models import Project
 from app.projects.ontologies import acknowledgements, drafts, versions
-from app.projects.ontologies.api import examples_of, number_in
+from app.projects.ontologies.api import Since, WhichVersion, examples_of
 
 pages = page_blueprint("ontology", __name__)
+
+
+class _Comparison(WhichVersion, Since):
+    pass
 
 
 def news(project: Project) -> dict[str, Any] | None:
@@ -29,7 +34,7 @@ def to_do(project: Project) -> dict[str, Any] | None:
 @pages.get("/projects/<project>/ontology")
 @allow(May.VIEW_PROJECT)
 def browse(project: Project) -> ResponseReturnValue:
-    version = versions.find(project, number_in("version"))
+    version = versions.find(project, from_query(WhichVersion).version)
     return render_template(
         "ontology/browse.html",
         version=version,
@@ -42,8 +47,9 @@ def browse(project: Project) -> ResponseReturnValue:
 @pages.get("/projects/<project>/ontology/versions")
 @allow(May.VIEW_PROJECT)
 def history(project: Project) -> ResponseReturnValue:
-    version = versions.find(project, number_in("version"))
-    since = number_in("since") or max(version.number - 1, 1)
+    query = from_query(_Comparison)
+    version = versions.find(project, query.version)
+    since = query.since or max(version.number - 1, 1)
     return render_template(
         "ontology/history.html",
         versions=versions.history(project),

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from flask import current_app, g
 from sqlalchemy import select
+from typing_extensions import TypedDict
 
 from app.core import audit, db, events
 from app.core.columns import now
@@ -56,11 +58,19 @@ def difference(project: Project, number: int, since: int | None = None) -> list[
     return compare(tree(project, since), tree(project, number))
 
 
-def as_record(version: OntologyVersion) -> dict[str, object]:
+class VersionRecord(TypedDict):
+    version: int
+    published_by: str
+    published_at: datetime
+    signed_off_by: str | None
+    note: str
+
+
+def as_record(version: OntologyVersion) -> VersionRecord:
     return {
         "version": version.number,
         "published_by": version.published_by,
-        "published_at": version.published_at.isoformat(timespec="seconds"),
+        "published_at": version.published_at,
         "signed_off_by": version.signed_off_by,
         "note": version.note,
     }

@@ -109,7 +109,7 @@ def test_flagging_the_hard_cases_gives_no_easier_attempt(school, world):
     late = labeller.client.post(f"/api/v1/assignments/{answered['assignment']}/flag", json=concern)
     assert late.status_code == 409
     assert "You flagged" in labeller.begin().json["message"]
-    [flag] = school.manager.get(f"{world.api}/flags").json
+    [flag] = school.manager.get(f"{world.api}/flags").json["flags"]
     school.manager.put(f"{world.api}/flags/{flag['id']}", json={"returned": True})
     assert labeller.sit()["cases"] == 7
 

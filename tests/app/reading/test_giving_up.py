@@ -51,7 +51,7 @@ def test_a_flag_holds_a_case_from_everyone_until_each_is_returned(world, reader,
     assert reader.get(f"{world.api}/flags").status_code == 403
     assert "Review the flags" in manager.get(world.pages).text
 
-    first, second = manager.get(f"{world.api}/flags").json
+    first, second = manager.get(f"{world.api}/flags").json["flags"]
     manager.post(f"{world.pages}/flags/{first['id']}", data={"returned": "False"})
     manager.put(f"{world.api}/flags/{second['id']}", json={"returned": True})
     assert case.status == Status.HELD
@@ -69,7 +69,7 @@ def test_a_flag_on_a_related_study_holds_that_too(world, reader, manager):
     series = given["case"]["related"][0]["series"][0]["id"]
     reader.post(f"{url}/flag", json={"kind": "identity", "series": series})
     assert (case.status, scan.status) == (Status.HELD, Status.HELD)
-    for flag in manager.get(f"{world.api}/flags").json:
+    for flag in manager.get(f"{world.api}/flags").json["flags"]:
         manager.put(f"{world.api}/flags/{flag['id']}", json={"returned": True})
     assert (case.status, scan.status) == (Status.READY, Status.RELATED)
 
