@@ -1,5 +1,8 @@
 /** Calls to the JSON API from a signed-in page. */
 
+/** `make types` generates these from the API's description. */
+export type * as Api from "../generated/api";
+
 export class ApiError extends Error {
   /** `status` is 0 when the server could not be reached, and 401 when the session has ended. */
   constructor(

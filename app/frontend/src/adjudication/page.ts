@@ -2,7 +2,7 @@
 
 import "../styles/reading.css";
 import "../styles/adjudication.css";
-import { api } from "../api";
+import { type Api, api } from "../api";
 import { fetchFindings } from "../reading/findings";
 import { demographics, showHistory } from "../reading/history";
 import { doubtLease } from "../reading/notices";
@@ -150,7 +150,7 @@ export class AdjudicationPage {
     await this.finish("Not recorded. ", async () => {
       const { decision } = this.form;
       const reply = await this.form.drafts.submit((seen) =>
-        call<{ counted: boolean }>("PUT", task.assignment, "decision", { ...decision, ...seen }),
+        call<Api.StoredOpinion>("PUT", task.assignment, "decision", { ...decision, ...seen }),
       );
       this.last = reply.counted ? task.assignment : undefined;
       this.news = reply.counted ? "" : LATE;

@@ -1,52 +1,19 @@
 /** A case to adjudicate, as the API describes it. */
 
-import type { Task } from "../reading/queue";
+import type { Api } from "../api";
+import type { WithDraft } from "../reading/queue";
 
-export type Verdict = "present" | "absent" | "indeterminate";
+export type Verdict = Api.Verdict;
 /** What an adjudicator can say of a row. */
 export type Mark = Verdict | "second-opinion";
 
-export interface Row {
-  finding: string;
-  group: "asked" | "contested" | "positive" | "decided" | "other";
-  /** One for each reader; null if they were not asked. */
-  votes: (boolean | null)[];
-  score: number | null;
-  positive: boolean;
-  decided: Verdict | null;
-}
+export type Row = Omit<Api.SheetRow, "name" | "expected_error">;
 
-export interface Opinion {
-  adjudicator: string;
-  verdicts: Record<string, Verdict>;
-  second_opinion: string[];
-  basis: string;
-  note: string;
-}
-
-export interface Draft {
+export type Draft = Required<Pick<Api.Draft, "rest" | "basis" | "note" | "seconds" | "blind">> & {
   marks: Record<string, Mark>;
-  rest: boolean;
-  basis: string;
-  note: string;
-  seconds: number;
-  /** Whether it was made before the votes were shown. */
-  blind: boolean;
-}
+};
 
-export interface Sheet extends Task<Draft> {
-  reason: "routine" | "conflict" | "second-opinion" | "not-seen" | "requested";
-  note: string;
-  in_full: boolean;
-  /** While this holds, none of the fields below is given. */
-  blind: boolean;
-  readers?: { reader: string; comment: string }[];
-  rows?: Row[];
-  opinions?: Opinion[];
-  decisions?: Omit<Opinion, "second_opinion">[];
-  own?: (Opinion & { revision: number }) | null;
-  blind_answer?: { findings: string[]; indeterminate: string[] } | null;
-}
+export type Sheet = WithDraft<Api.Sheet, Draft>;
 
 const REASONS = {
   conflict: "Two adjudicators differ. Your answer settles it.",

@@ -1,6 +1,6 @@
 /** Gathers chosen or dropped files, and sends them in batches that are retried one by one. */
 
-import { ApiError, api } from "../api";
+import { type Api, ApiError, api } from "../api";
 
 export interface Chosen {
   path: string;
@@ -78,7 +78,7 @@ export async function upload(
   table: File | undefined,
   onSent: (bytes: number) => void,
 ): Promise<string> {
-  const { id } = await post<{ id: string }>(url);
+  const { id } = await post<Api.UploadState>(url);
   if (table) {
     // First, so that a fault in the table shows before hours of images.
     const form = new FormData();
@@ -97,5 +97,5 @@ export async function upload(
     }
   };
   await Promise.all(Array.from({ length: LANES }, lane)).finally(() => waiting.splice(0));
-  return (await post<{ page: string }>(`${url}/${id}/import`)).page;
+  return (await post<Api.ImportStarted>(`${url}/${id}/import`)).page;
 }

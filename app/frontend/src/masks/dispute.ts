@@ -1,9 +1,10 @@
 /** What an adjudicator has beyond a reader: the others' outlines, and a choice among them. */
 
+import type { Api } from "../api";
 import { byId, el } from "../viewer/dom";
 import { keys } from "../viewer/keys";
 import type { Viewer } from "../viewer/viewer";
-import { clearOutlines, type Drawn, showOutlines } from "./outlines";
+import { clearOutlines, showOutlines } from "./outlines";
 import type { Target } from "./target";
 import { sameRuns } from "./voxels";
 
@@ -48,7 +49,7 @@ export class Dispute {
     return same ? { choice: "reader", reader: same.reader } : { choice: "edit" };
   }
 
-  private use(target: Target, { mask, side }: Drawn) {
+  private use(target: Target, { mask, side }: Api.DrawnAnswer | Api.DrawnOutcome) {
     if (target.busy || target.submitted) return;
     target.replace(mask);
     target.set({ side: side ?? target.fields.side, not_seen: false });

@@ -1,19 +1,14 @@
 /** Sends a draft's strokes in order, and keeps each in this browser until the server has it. */
 
-import { api } from "../api";
+import { type Api, api } from "../api";
 import { inStorage } from "../reading/drafts";
 import { doubtLease, keepMine } from "../reading/notices";
 import { passing, patience } from "../reading/trouble";
 import type { Change, Runs } from "./voxels";
 
-export type Side = "left" | "right" | "bilateral" | "midline";
+export type Side = Api.Laterality;
 
-export interface Fields {
-  side?: Side | null;
-  not_seen?: boolean;
-  comment?: string;
-  active_seconds?: number | null;
-}
+export type Fields = Api.DraftFields;
 
 const RETRY_MS = 2000;
 
@@ -22,16 +17,6 @@ interface Unsent {
   fields?: Fields;
   /** The revision of the server's draft that they were made on. */
   base?: number;
-}
-
-interface Reply {
-  revision: number;
-  lost?: string;
-  /** The server's mask, if another window has changed the draft. */
-  mask?: Runs;
-  /** What was sent would have changed that window's work, whose `fields` these are. */
-  refused?: boolean;
-  fields?: Fields | null;
 }
 
 const summary = (fields?: Fields | null) =>
@@ -107,7 +92,7 @@ export class Outbox {
       const body = { ...stroke, base: this.revision, fields };
       try {
         const url = `/api/v1/assignments/${this.assignment}/mask`;
-        const answer = await api<Reply>("PATCH", url, body, patience());
+        const answer = await api<Api.StrokeReply>("PATCH", url, body, patience());
         if (answer.lost) doubtLease(this.assignment);
         if (answer.refused) {
           await this.meet(answer);
@@ -127,7 +112,7 @@ export class Outbox {
     }
   }
 
-  private async meet({ revision, mask, fields }: Reply) {
+  private async meet({ revision, mask, fields }: Api.StrokeReply) {
     const { strokes, fields: own } = this.unsent;
     const unsent = `${strokes.length} unsaved ${strokes.length === 1 ? "stroke" : "strokes"}`;
     const theirs = [mask?.length ? "a mask" : "no mask", summary(fields)]

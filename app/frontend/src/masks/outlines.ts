@@ -1,33 +1,11 @@
 /** Every reader's mask over the images, with a legend and the figures of their agreement. */
 
+import type { Api } from "../api";
 import { el } from "../viewer/dom";
 import type { Series, Triple, Viewer } from "../viewer/viewer";
-import type { Side } from "./outbox";
-import { type Runs, Voxels } from "./voxels";
+import { Voxels } from "./voxels";
 
-export interface Drawn {
-  side: Side | null;
-  volume_ml: number | null;
-  mask: Runs;
-}
-
-export interface Results {
-  outcome:
-    | (Drawn & {
-        source: string;
-        side_score: number | null;
-        reasons: { id: string; text: string }[];
-        pairs: { readers: string[]; dice: number; surface_distance_mm: { mean: number } | null }[];
-        lone_lesions: { reader: string; volume_ml: number; voxel: Triple }[];
-      })
-    | null;
-  readers: (Drawn & {
-    reader: string;
-    not_seen: boolean;
-    comment: string;
-    sensitivity: number | null;
-  })[];
-}
+export type Results = Pick<Api.MasksOnSeries, "outcome" | "readers">;
 
 const COLOURS = ["#56b4e9", "#f0e442", "#e78ac3", "#66d9a8", "#b9a4ff", "#ffffff"];
 const DASHES = [
@@ -105,7 +83,7 @@ export function showOutlines(
   const lone = (outcome?.lone_lesions ?? [])
     .slice(0, MOST_LONE)
     .map(({ reader, volume_ml, voxel }) => {
-      const onclick = () => viewer.goTo(series.grid.toPatient(voxel));
+      const onclick = () => viewer.goTo(series.grid.toPatient(voxel as Triple));
       return el(
         "li",
         {},

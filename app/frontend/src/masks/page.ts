@@ -1,11 +1,11 @@
 /** The page on which a reader localises a case's findings, or an adjudicator settles them. */
 
-import { api } from "../api";
+import { type Api, api } from "../api";
 import { ActiveClock } from "../reading/clock";
 import { giveUp } from "../reading/giving-up";
 import { demographics, showHistory } from "../reading/history";
 import { tellUncounted } from "../reading/notices";
-import { type Task, TaskQueue } from "../reading/queue";
+import { TaskQueue } from "../reading/queue";
 import { describeTrouble, patience, statusOf } from "../reading/trouble";
 import { bindAction, complain } from "../reading/workbench";
 import "../styles/reading.css";
@@ -15,10 +15,9 @@ import { type Series, Viewer } from "../viewer/viewer";
 import { Dispute } from "./dispute";
 import { goToMask } from "./outlines";
 import { colourOf, Panel } from "./panel";
-import { Target, type TargetInfo } from "./target";
+import { Target } from "./target";
 import { type Bench, Toolbox } from "./toolbox";
 
-type Work = Omit<Task<unknown>, "targets"> & { targets: TargetInfo[] };
 const SIDE_QUERIED = 428;
 
 /** Resolves with whether the side is to stand although the mask contradicts it. */
@@ -44,7 +43,7 @@ export class MaskPage implements Bench {
   private readonly panel = new Panel((target) => this.select(target));
   private readonly toolbox = new Toolbox(this);
   private readonly dispute = "settling" in this.root.dataset ? new Dispute(this.viewer) : undefined;
-  private readonly queue = new TaskQueue<Work>({
+  private readonly queue = new TaskQueue<Api.MaskWork>({
     nextUrl: this.root.dataset.nextUrl as string,
     viewer: this.viewer,
     onTask: (work) => this.open(work),
@@ -93,7 +92,7 @@ export class MaskPage implements Bench {
   /** An adjudicator sees one finding at a time, in a colour that no reader's outline has. */
   private readonly colourOf = (number: number) => colourOf(this.dispute ? 0 : number);
 
-  private open(work: Work) {
+  private open(work: Api.MaskWork) {
     this.target = undefined;
     this.targets = work.targets.map((info) => {
       const series = this.viewer.series(info.series) as Series;
@@ -194,13 +193,13 @@ export class MaskPage implements Bench {
         ? ["settlement", { ...this.dispute.choice(target), note: comment }]
         : ["localisation", { not_seen, comment, active_seconds }];
       const body = { ...shared, ...own, draft_revision: target.outbox.revision };
-      const reply = await api<{ counted?: boolean }>(
+      const reply = await api<Api.StoredLocalisation | Api.Finished>(
         "PUT",
         `${target.url}/${path}`,
         body,
         patience(),
       );
-      if (reply.counted === false) await tellUncounted(target.info.name);
+      if ("counted" in reply && !reply.counted) await tellUncounted(target.info.name);
     } catch (error) {
       this.select(target);
       if (statusOf(error) !== SIDE_QUERIED) throw error;

@@ -1,21 +1,9 @@
 /** One finding of the case on screen: its mask, side and history of strokes. */
 
-import { ApiError, api } from "../api";
+import { type Api, ApiError, api } from "../api";
 import type { Series } from "../viewer/viewer";
 import { type Fields, Outbox } from "./outbox";
-import type { Results } from "./outlines";
 import { type Change, isEmpty, type Runs, Voxels } from "./voxels";
-
-export interface TargetInfo extends Partial<Results> {
-  assignment: number;
-  finding: string;
-  name: string;
-  definition: string;
-  needs_side: boolean;
-  needs_mask: boolean;
-  series: number;
-  draft: { revision: number; mask: Runs; fields: Fields | null };
-}
 
 /** A change, and the one that takes it back. */
 type Step = [Change, Change];
@@ -37,7 +25,7 @@ export class Target {
   private undone: Step[] = [];
 
   constructor(
-    readonly info: TargetInfo,
+    readonly info: Api.TargetWork,
     readonly series: Series,
     scope: string,
     private readonly onChange: (voxelsChanged: boolean) => void,
@@ -118,12 +106,7 @@ export class Target {
       await this.saved();
       const signal = AbortSignal.timeout(120_000);
       const url = `${this.url}/mask/${tool}`;
-      const { revision, paint, erase } = await api<Change & { revision: number }>(
-        "POST",
-        url,
-        body,
-        { signal },
-      );
+      const { revision, paint, erase } = await api<Api.MaskChange>("POST", url, body, { signal });
       const change = { paint, erase };
       this.voxels.apply(change);
       if (revision === this.outbox.revision + 1) this.outbox.revision = revision;

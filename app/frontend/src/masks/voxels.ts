@@ -1,14 +1,12 @@
 /** A mask on a series' own grid. Voxels are numbered (slice × rows + row) × columns + column. */
 
+import type { Api } from "../api";
 import type { Grid, Triple } from "../viewer/viewer";
 
 /** Lengths that take turns: voxels to skip, voxels to mark, voxels to skip, … */
 export type Runs = number[];
 
-export interface Change {
-  paint: Runs;
-  erase: Runs;
-}
+export type Change = Pick<Api.MaskChange, "paint" | "erase">;
 
 export const isEmpty = ({ paint, erase }: Change) => !paint.length && !erase.length;
 export const sameRuns = (a: Runs, b: Runs) =>

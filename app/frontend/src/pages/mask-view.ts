@@ -1,7 +1,7 @@
 /** One finding's masks over its case, for a manager or an analyst. */
 
-import { api } from "../api";
-import { goToMask, type Results, showOutlines } from "../masks/outlines";
+import { type Api, api } from "../api";
+import { goToMask, showOutlines } from "../masks/outlines";
 import { colourOf } from "../masks/panel";
 import { Voxels } from "../masks/voxels";
 import "../styles/reading.css";
@@ -13,7 +13,7 @@ const { url, caseUrl } = byId("masks").dataset;
 const viewer = new Viewer(byId("images"));
 
 Promise.all([
-  api<Results & { series: number }>("GET", `${url}`),
+  api<Api.MasksOnSeries>("GET", `${url}`),
   api<{ material: Case }>("GET", `${caseUrl}`),
 ]).then(([results, { material }]) => {
   viewer.show(material);

@@ -1,18 +1,11 @@
 /** What every page has: its styles, confirmations, and progress bars that follow their jobs. */
 
 import "../styles/site.css";
-import { ApiError, api } from "../api";
-
-interface Job {
-  state: string;
-  done: number;
-  total: number | null;
-  stage: string;
-}
+import { type Api, ApiError, api } from "../api";
 
 async function follow(element: HTMLElement, url: string) {
   try {
-    const job = await api<Job>("GET", url);
+    const job = await api<Api.JobProgress>("GET", url);
     if (job.state === "done" || job.state === "failed") return location.reload();
     const [stage, bar] = [element.querySelector("small"), element.querySelector("progress")];
     if (stage && job.stage) {

@@ -1,28 +1,15 @@
 /** The aided arm's part of the page: the model's findings, confidence and overlays. */
 
-import { api } from "../api";
-import { type Runs, Voxels } from "../masks/voxels";
+import { type Api, api } from "../api";
+import { Voxels } from "../masks/voxels";
 import type { Finding } from "../reading/findings";
 import { passing, patience } from "../reading/trouble";
 import { el, setText } from "../viewer/dom";
 import { keys } from "../viewer/keys";
 import type { Overlay, Triple, Viewer } from "../viewer/viewer";
 
-interface Call {
-  finding: string;
-  confidence: number;
-  threshold: number;
-  side: string | null;
-  has_mask: boolean;
-}
-
-export interface ModelOutput {
-  findings: Call[];
-  unscored: string[];
-}
-
 interface Shown {
-  call: Call;
+  call: Api.ModelCall;
   row: HTMLElement;
   overlay?: Overlay;
   centre?: Triple;
@@ -55,7 +42,7 @@ export class Aid {
     this.container.replaceChildren();
   }
 
-  show(assignment: number, model: ModelOutput, findings: Finding[], asked: number) {
+  show(assignment: number, model: Api.Aid, findings: Finding[], asked: number) {
     const nameOf = (id: string) => findings.find((finding) => finding.id === id)?.name ?? id;
     this.shown = model.findings.map((call) => {
       const row = el(
@@ -93,7 +80,7 @@ export class Aid {
     const url = `/api/v1/assignments/${assignment}/overlays/${shown.call.finding}`;
     const swatch = shown.row.firstElementChild as HTMLElement;
     try {
-      const mask = await api<{ series: number; runs: Runs }>("GET", url, undefined, patience());
+      const mask = await api<Api.ModelOverlay>("GET", url, undefined, patience());
       const grid = this.viewer.series(mask.series)?.grid;
       if (!grid || !this.shown.includes(shown)) return;
       const { slice, middle } = new Voxels(grid, mask.runs);

@@ -2,27 +2,24 @@
 
 import "../styles/reading.css";
 import "../styles/rating.css";
-import { api } from "../api";
+import { type Api, api } from "../api";
 import { ActiveClock } from "../reading/clock";
 import { DraftSaver } from "../reading/drafts";
 import { type Finding, fetchFindings, nameOf } from "../reading/findings";
 import { giveUp } from "../reading/giving-up";
 import { demographics, showHistory } from "../reading/history";
 import { doubtLease } from "../reading/notices";
-import { type Task, TaskQueue } from "../reading/queue";
+import { TaskQueue, type WithDraft } from "../reading/queue";
 import { describeTrouble, passing, patience, remedyFor } from "../reading/trouble";
 import { bindAction, complain } from "../reading/workbench";
 import { byId, setText } from "../viewer/dom";
 import { Viewer } from "../viewer/viewer";
-import { Aid, type ModelOutput } from "./aid";
-import { Scales, type Scores } from "./scales";
+import { Aid } from "./aid";
+import { Scales } from "./scales";
 
-interface Draft {
-  ratings?: Scores;
-  seconds?: number;
-}
+type Draft = Pick<Api.Draft, "ratings" | "seconds">;
 
-type RatingTask = Task<Draft> & { arm: string; findings: string[]; model: ModelOutput | null };
+type RatingTask = WithDraft<Api.RatingWork, Draft>;
 type Phase = "waiting" | "rating" | "empty";
 
 const HEARTBEAT_MS = 10_000;
@@ -79,7 +76,8 @@ export class RatingPage {
       if (passing(error)) setTimeout(() => this.queue.task === task && this.begin(task), 2000);
     });
     if (!findings || this.queue.task !== task) return;
-    if (task.model) this.aid.show(task.assignment, task.model, findings, task.findings.length);
+    if (task.model)
+      this.aid.show(task.assignment, task.model, findings, task.findings?.length ?? 0);
     this.resume(task, findings, task.draft);
   }
 

@@ -3,7 +3,7 @@
  * Each save names the draft that it follows, so it never overwrites work done elsewhere unasked.
  */
 
-import { ApiError, api } from "../api";
+import { type Api, ApiError, api } from "../api";
 import { doubtLease, keepMine } from "./notices";
 import { describeTrouble, passing, patience, statusOf } from "./trouble";
 
@@ -14,9 +14,7 @@ const REPLACED =
 /** These change while someone only looks. */
 const PASSING = ["changed_at", "seconds", "viewed", "blind"];
 
-type Stamped = { changed_at?: number };
-
-type Saved = { lost?: string; newer?: Stamped };
+type Stamped = Pick<Api.Draft, "changed_at">;
 
 /** What is kept in the browser while the server lacks something. */
 interface Kept {
@@ -38,7 +36,7 @@ interface Open extends Kept, DraftOptions<never> {
 
 export interface DraftOptions<T> {
   /** Tells apart installations that have used one address, such as the case's id. */
-  scope?: string | number;
+  scope?: string;
   url?: string;
   /** What a draft says, in a line, for a reader who must choose between two. */
   summary(draft: T): string;
@@ -180,7 +178,7 @@ export class DraftSaver {
         open.sent = [...new Set([...open.sent, unsent.changed_at ?? 0])];
         this.keep(open);
         const address = `${open.url}?unless_after=${open.known}`;
-        const { lost, newer } = await api<Saved>("PUT", address, unsent, patience());
+        const { lost, newer } = await api<Api.SavedDraft>("PUT", address, unsent, patience());
         if (lost) doubtLease(open.assignment);
         if (open !== this.current) continue;
         if (newer) await this.meet(open, newer);

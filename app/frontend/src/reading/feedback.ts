@@ -1,14 +1,8 @@
 /** What a practice case teaches, once its answer is in. */
 
+import type { Api } from "../api";
 import { el } from "../viewer/dom";
 import type { Finding } from "./findings";
-
-export interface Feedback {
-  hit: string[];
-  missed: string[];
-  overcalled: string[];
-  note?: string;
-}
 
 const KINDS = [
   ["missed", "✗ Missed", "bad"],
@@ -16,7 +10,7 @@ const KINDS = [
   ["hit", "✓ Hit", "good"],
 ] as const;
 
-export function showFeedback(element: HTMLElement, feedback: Feedback, findings: Finding[]) {
+export function showFeedback(element: HTMLElement, feedback: Api.Feedback, findings: Finding[]) {
   const item = (id: string, open: boolean) => {
     const { name = id, definition = "" } = findings.find((finding) => finding.id === id) ?? {};
     return el(

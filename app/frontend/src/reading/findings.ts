@@ -1,16 +1,12 @@
 /** An ontology version, as the API gives it. */
 
-import { api } from "../api";
+import { type Api, api } from "../api";
 import { el } from "../viewer/dom";
 
-export interface Finding {
-  id: string;
-  name: string;
-  parent: string | null;
-  definition: string;
-  synonyms: string[];
-  examples?: { url: string; label: string }[];
-}
+export type Finding = Pick<
+  Api.ShownFinding,
+  "id" | "name" | "parent" | "definition" | "synonyms" | "examples"
+>;
 
 const versions = new Map<string, Promise<Finding[]>>();
 
@@ -18,8 +14,7 @@ const versions = new Map<string, Promise<Finding[]>>();
 export function fetchFindings(url: string, version: number): Promise<Finding[]> {
   const address = `${url}?version=${version}`;
   const findings =
-    versions.get(address) ??
-    api<{ findings: Finding[] }>("GET", address).then((answer) => answer.findings);
+    versions.get(address) ?? api<Api.ShownTree>("GET", address).then((answer) => answer.findings);
   versions.set(address, findings);
   findings.catch(() => versions.delete(address));
   return findings;

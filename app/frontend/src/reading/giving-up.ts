@@ -9,7 +9,7 @@ import { describeTrouble, patience } from "./trouble";
 /** Opens the form. `finish` is given the call to make, and moves on to the next case. */
 export function giveUp(
   way: "skip" | "flag",
-  task: Task<unknown>,
+  task: Task,
   finish: (send: () => Promise<unknown>) => Promise<unknown>,
 ) {
   const dialog = byId<HTMLDialogElement>(`${way}-dialog`);

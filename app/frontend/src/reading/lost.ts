@@ -1,6 +1,6 @@
 /** Finding out that work is no longer its reader's, and telling them once. */
 
-import { api } from "../api";
+import { type Api, api } from "../api";
 import { inStorage } from "./drafts";
 import { tell } from "./notices";
 import { patience, statusOf } from "./trouble";
@@ -8,7 +8,7 @@ import { patience, statusOf } from "./trouble";
 const TOLD = "radquorum told of lost work";
 
 /** `lost` says why it is no longer its holder's. Empty if the server cannot be asked. */
-export async function leaseOf(assignment: number): Promise<{ state?: string; lost?: string }> {
+export async function leaseOf(assignment: number): Promise<Partial<Api.Lease>> {
   try {
     return await api("GET", `/api/v1/assignments/${assignment}/lease`, undefined, patience());
   } catch (error) {
@@ -26,8 +26,7 @@ export function isNews(assignment: number): boolean {
 
 /** Of drafts that were left half done, and whose cases have gone since. */
 export async function tellOfLostWork(url: string) {
-  type Lost = { assignment: number; case: string; lost: string };
-  const found = await api<Lost[]>("GET", url, undefined, patience()).catch(() => []);
+  const found = await api<Api.LostWork[]>("GET", url, undefined, patience()).catch(() => []);
   const news = found.filter((each) => isNews(each.assignment));
   const lines = news.map((each) => `${each.case}: ${each.lost}`);
   if (lines.length) await tell("Work that you had begun cannot be finished", ...lines);

@@ -1,11 +1,11 @@
 /** The reading page: live, practice and assessment cases, one after another. */
 
 import "../styles/reading.css";
-import { api } from "../api";
+import { type Api, api } from "../api";
 import { byId, setText } from "../viewer/dom";
 import { keys } from "../viewer/keys";
 import { Viewer } from "../viewer/viewer";
-import { type Feedback, showFeedback } from "./feedback";
+import { showFeedback } from "./feedback";
 import { type Finding, fetchFindings } from "./findings";
 import { giveUp } from "./giving-up";
 import { demographics, showHistory } from "./history";
@@ -16,7 +16,6 @@ import { describeTrouble, passing, patience, remedyFor, statusOf } from "./troub
 import { bindAction, complain } from "./workbench";
 
 type Phase = "waiting" | "reading" | "sending" | "feedback" | "empty";
-type Reply = { counted: boolean; feedback?: Feedback };
 
 // A reload during an amendment comes back to it.
 const AMENDING = "#amend";
@@ -135,7 +134,7 @@ export class ReadingPage {
       await this.finish(async () => {
         const url = `/api/v1/assignments/${task.assignment}/read`;
         const { counted, feedback } = await this.sheet.drafts.submit((seen) =>
-          api<Reply>("PUT", url, { ...answer, ...seen }, patience()),
+          api<Api.StoredRead>("PUT", url, { ...answer, ...seen }, patience()),
         );
         if (!counted) await tellUncounted(`${task.case.id}`);
         if (feedback) await this.teach(feedback);
@@ -147,7 +146,7 @@ export class ReadingPage {
     }
   }
 
-  private teach(feedback: Feedback): Promise<void> {
+  private teach(feedback: Api.Feedback): Promise<void> {
     this.sheet.close(true);
     showFeedback(byId("feedback"), feedback, this.findings);
     this.enter("feedback");

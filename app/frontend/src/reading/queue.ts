@@ -1,21 +1,16 @@
 /** The loop of every page that works through cases: take one, fetch the next behind it, finish. */
 
-import { api } from "../api";
-import type { Case, Viewer } from "../viewer/viewer";
+import { type Api, api } from "../api";
+import type { Viewer } from "../viewer/viewer";
 import { isNews, leaseOf, tellOfLostWork } from "./lost";
 import { tell } from "./notices";
 import { describeTrouble, passing, patience } from "./trouble";
 
-export interface Task<Draft = Record<string, unknown>> {
-  assignment: number;
-  case: Case;
-  ontology_version: number;
-  findings: string[] | null;
-  draft: Draft | null;
-  progress?: string;
-  /** Where a case comes with several assignments. */
-  targets?: { assignment: number }[];
-}
+/** What every queue hands out. */
+export type Task = Pick<Api.Work, "assignment" | "case"> & Partial<Pick<Api.MaskWork, "targets">>;
+
+/** The API gives back whatever draft was saved, and a page knows which fields it saves. */
+export type WithDraft<Work, Draft> = Omit<Work, "draft"> & { draft: Draft | null };
 
 export interface QueueOptions<T> {
   nextUrl: string;
@@ -33,7 +28,7 @@ const GLANCE_MS = 1000;
 const WATCH_MS = 10_000;
 const ENDED: (string | undefined)[] = ["submitted", "skipped"];
 
-export class TaskQueue<T extends Task<unknown> = Task> {
+export class TaskQueue<T extends Task> {
   /** The task on screen. */
   task?: T;
   private upcoming?: T;

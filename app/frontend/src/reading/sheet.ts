@@ -1,33 +1,21 @@
 /** One read as it is being made: its answer, its time and its draft. */
 
+import type { Api } from "../api";
 import { byId, setText } from "../viewer/dom";
 import type { Viewer } from "../viewer/viewer";
 import { ActiveClock } from "./clock";
 import { DraftSaver } from "./drafts";
 import { type Finding, nameOf } from "./findings";
-import type { Task } from "./queue";
+import type { WithDraft } from "./queue";
 import { FindingsTree } from "./tree";
 
-export interface Draft {
-  findings?: string[];
-  none?: boolean;
-  comment?: string;
-  seconds?: number;
-  viewed?: number[];
-  /** The revision that it amends. */
-  replaces?: number;
-}
-
-export interface SubmittedRead {
-  revision: number;
-  findings: string[];
-  comment: string;
-  active_seconds: number | null;
-  share_viewed: number | null;
-}
+export type Draft = Pick<
+  Api.Draft,
+  "findings" | "none" | "comment" | "seconds" | "viewed" | "replaces"
+>;
 
 /** `read` is there when it is being amended. */
-export type ReadingTask = Task<Draft> & { read?: SubmittedRead };
+export type ReadingTask = WithDraft<Api.Work, Draft> & { progress?: string; read?: Api.OwnRead };
 
 // Reading without ticking is work too: saving it records the time, and keeps the lease.
 const HEARTBEAT_MS = 10_000;

@@ -1,12 +1,12 @@
 /** Decodes the `gradient-zstd` slices of docs/formats.md. */
 
 import { decompress } from "fzstd";
-import type { SeriesIndex } from "./case";
+import type { Api } from "../api";
 
 /** Rescaled values of one slice, row by row. They are Int16 whenever that is exact. */
 export type Values = Int16Array | Float32Array;
 
-function decodePixels(bytes: Uint8Array, index: SeriesIndex) {
+function decodePixels(bytes: Uint8Array, index: Api.IndexRecord) {
   const { rows, columns } = index.geometry;
   const count = rows * columns;
   const wide = index.dtype === "float32";
@@ -26,7 +26,12 @@ function decodePixels(bytes: Uint8Array, index: SeriesIndex) {
 }
 
 /** Padding becomes `outside`, so that a reformat or a slab never blends it into tissue. */
-export function decodeSlice(bytes: Uint8Array, index: SeriesIndex, slice: number, outside: number) {
+export function decodeSlice(
+  bytes: Uint8Array,
+  index: Api.IndexRecord,
+  slice: number,
+  outside: number,
+) {
   const pixels = decodePixels(bytes, index);
   const [slope, intercept] = [index.slopes[slice], index.intercepts[slice]];
   const padding = index.padding ?? Number.NaN;

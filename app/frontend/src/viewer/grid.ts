@@ -1,6 +1,6 @@
 /** Where each voxel lies in the patient: the browser's side of app/imaging/geometry.py. */
 
-import type { GeometryInfo } from "./case";
+import type { Api } from "../api";
 
 /** A patient point (LPS, mm), a voxel (slice, row, column), or a place in a grid's frame. */
 export type Triple = [number, number, number];
@@ -41,7 +41,7 @@ export class Grid {
   private readonly duals: Triple[];
   private readonly knots: Triple[];
 
-  constructor(geometry: GeometryInfo) {
+  constructor(geometry: Api.GeometryRecord) {
     this.slices = geometry.positions.length;
     this.rows = geometry.rows;
     this.columns = geometry.columns;
