@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 
 from app.core import db
 from app.core.access import May, allow
-from app.core.api import Input, Operations
+from app.core.api import Input, Operations, Upload
 from app.core.columns import later_table
 from app.projects.models import Project
 from app.projects.ontologies import acknowledgements, drafts, versions
@@ -20,7 +20,6 @@ from ontology import Ontology, sources
 from ontology.changes import ChangeRecord
 from ontology.finding import FindingRecord
 from ontology.tree import TreeRecord
-from radquorum.errors import InputError
 
 UPLOAD_BYTES = sources.MOST_BYTES + (1 << 20)
 
@@ -53,6 +52,11 @@ class TreeFormat(Input):
 
 class VersionFile(WhichVersion, TreeFormat):
     pass
+
+
+class TreeFile(Input):
+    file: Upload
+    """YAML, JSON, CSV or Excel."""
 
 
 class FindingFields(Input):
@@ -139,14 +143,8 @@ def examples_of(project: Project) -> dict[str, list[ExampleLink]]:
     return found
 
 
-def uploaded(project: Project, tell: Callable[[str], object]) -> Ontology:
-    """The tree in the request's `file`, or else in its body as YAML or JSON."""
-    if request.mimetype != "multipart/form-data":
-        return sources.parse_yaml(request.get_data())
-    file = request.files.get("file")
-    if not (file and file.filename):
-        raise InputError("Choose a YAML, CSV or Excel file, and send it as `file`.")
-    return sources.parse(file.read(), file.filename, versions.tree(project), tell)
+def uploaded(project: Project, form: TreeFile, tell: Callable[[str], object]) -> Ontology:
+    return sources.parse(form.file.read(), str(form.file.filename), versions.tree(project), tell)
 
 
 def _download(tree: Ontology, stem: str, kind: str) -> Response:
@@ -232,12 +230,13 @@ def download_draft(project: Project, query: TreeFormat) -> Response:
     return _download(drafts.of(project).tree, f"{project.name}-findings-draft", query.format)
 
 
-@api.put("/projects/<project>/ontology/draft")
+@api.put("/projects/<project>/ontology/draft", takes=["application/yaml", "application/json"])
 @allow(May.MANAGE, max_bytes=UPLOAD_BYTES)
-def replace_draft(project: Project) -> ReplacedDraft:
+def replace_draft(project: Project, form: TreeFile | None = None) -> ReplacedDraft:
     """Replace the draft with a YAML or JSON body, or with an uploaded `file`."""
     notes: list[str] = []
-    drafts.replace(project, uploaded(project, notes.append))
+    tree = uploaded(project, form, notes.append) if form else sources.parse_yaml(request.get_data())
+    drafts.replace(project, tree)
     return {**drafts.review(project).to_dict(), "notes": notes}
 
 

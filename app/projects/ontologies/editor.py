@@ -8,11 +8,12 @@ from flask.typing import ResponseReturnValue
 
 from app.core import db
 from app.core.access import May, allow
+from app.core.api import from_form
 from app.core.errors import ConflictError
 from app.core.web import page_blueprint
 from app.projects.models import Project
 from app.projects.ontologies import drafts, versions
-from app.projects.ontologies.api import UPLOAD_BYTES, uploaded
+from app.projects.ontologies.api import UPLOAD_BYTES, TreeFile, uploaded
 from ontology import Finding, OntologyError
 from radquorum.errors import InputError
 
@@ -70,7 +71,7 @@ def draft(project: Project) -> ResponseReturnValue:
 @pages.post(f"{DRAFT}/import")
 @allow(May.MANAGE, max_bytes=UPLOAD_BYTES)
 def import_(project: Project) -> ResponseReturnValue:
-    drafts.replace(project, uploaded(project, flash))
+    drafts.replace(project, uploaded(project, from_form(TreeFile), flash))
     return _done("The file is now the draft. Nothing is published yet.", ".review")
 
 
