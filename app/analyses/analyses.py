@@ -3,53 +3,71 @@
 import io
 import secrets
 import zipfile
-from collections.abc import Mapping, Sequence
+from datetime import datetime
+from functools import cache
 from typing import Any
 
+from pydantic import Field, create_model
 from sqlalchemy import Select, select
-from werkzeug.datastructures import FileStorage
+from typing_extensions import TypedDict
 
 from app.analyses import kinds
 from app.analyses.models import Analysis
 from app.core import audit, db, jobs
+from app.core.api import Upload
 from app.core.errors import ConflictError, NotFoundError
 from app.core.installation import current
 from app.core.models import JobState
 from app.predictions import uploads
 from app.projects.models import Project
 from app.releases.models import Release
-from radquorum.errors import InputError
 
 JOB = "analysis"
 EVERYTHING = "all.zip"
 
 
-def start(
-    project: Project,
-    key: str,
-    values: Mapping[str, Any],
-    files: Mapping[str, Sequence[FileStorage]],
-) -> Analysis:
-    """An empty text among the values stands for the default."""
-    kind = kinds.find(key)
-    form = kind.parse({name: value for name, value in values.items() if value != ""})
-    if unknown := files.keys() - kind.slots.keys():
-        taken = ", ".join(kind.slots) or "none"
-        raise InputError(f"This analysis takes no file {min(unknown)[:40]!r}. It takes: {taken}.")
-    for name, slot in kind.slots.items():
-        count = len(files.get(name, ()))
-        if (slot.required and not count) or (count > 1 and not slot.many):
-            raise InputError(f"{slot.label}: choose one file (the field '{name}').")
+class AnalysisRecord(TypedDict):
+    id: int
+    kind: str
+    subject: str
+    state: JobState
+    error: str | None
+    job: int
+    started_by: str
+    started_at: datetime
+    files: list[str]
+
+
+@cache
+def with_files(kind: type[kinds.Kind]) -> type[kinds.Kind]:
+    """Its options and its files, as one multipart form."""
+    fields: dict[str, Any] = {
+        name: (
+            list[Upload] if slot.many else Upload,
+            Field(... if slot.required else None, title=slot.label, description=slot.hint),
+        )
+        for name, slot in kind.slots.items()
+    }
+    return create_model(f"{kind.__name__}Form", __base__=kind, **fields)
+
+
+def start(project: Project, form: kinds.Kind) -> Analysis:
+    """`form` is of a kind, or of that `with_files`."""
+    files = {
+        name: given if slot.many else [given]
+        for name, slot in form.slots.items()
+        if (given := getattr(form, name, None))
+    }
     names = [one.name for one in form.subjects(project)]
-    names += [str(files[name][0].filename) for name, slot in kind.slots.items() if slot.required]
-    held = uploads.hold(files)
+    names += [str(files[name][0].filename) for name, slot in form.slots.items() if slot.required]
+    held, options = uploads.hold(files), form.model_dump(exclude=set(form.slots))
     with db.writing() as session:
-        job = jobs.submit(JOB, project.id, options=form.model_dump(), files=held)
+        job = jobs.submit(JOB, project.id, options=options, files=held)
         analysis = Analysis(
-            project_id=project.id, job=job, kind=key, subject=", ".join(names)[:300]
+            project_id=project.id, job=job, kind=form.key, subject=", ".join(names)[:300]
         )
         session.add(analysis)
-        audit.record("analysis.started", key, project.id)
+        audit.record("analysis.started", form.key, project.id)
     return analysis
 
 
@@ -123,7 +141,7 @@ def of_single_cases(release: Release) -> list[Analysis]:
     ]
 
 
-def as_record(analysis: Analysis) -> dict[str, Any]:
+def as_record(analysis: Analysis) -> AnalysisRecord:
     job = analysis.job
     return {
         "id": analysis.id,
@@ -133,6 +151,6 @@ def as_record(analysis: Analysis) -> dict[str, Any]:
         "error": job.error,
         "job": job.id,
         "started_by": job.actor,
-        "started_at": job.created_at.isoformat("T", "seconds"),
+        "started_at": job.created_at,
         "files": analysis.summary["files"] if analysis.summary else [],
     }

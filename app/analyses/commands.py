@@ -1,54 +1,44 @@
 """The parts of `radquorum model …` that need a release."""
 
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from app.analyses import kinds
 from app.core.terminal import on_platform
-from app.predictions import outputs
 from app.projects import projects
-from app.releases import releases
-from radquorum.evaluation.commands import lesion_options, model_options, reported
+from radquorum.evaluation.analyses import Progress
+from radquorum.evaluation.commands import reported, takes
 
 if TYPE_CHECKING:
     from radquorum.evaluation.output import Output
 
 from app.predictions.commands import model
-from app.reader_studies.commands import release_option
 
-_project, _name = click.argument("project"), click.argument("name")
-
-
-def _pair(project: str, name: str, release: str) -> tuple[Any, Any]:
-    found = projects.find(project)
-    return outputs.find(found, name), releases.find(found, release)
+_project, _model = click.argument("project"), click.argument("model", metavar="NAME")
 
 
 @model.command()
 @_project
-@_name
-@release_option
-@model_options
+@_model
+@takes(kinds.ReleaseScores, without=["model"])
 @on_platform
 @reported
-def evaluate(project: str, name: str, release: str, **options: Any) -> "Output":
+def evaluate(
+    project: str, options: kinds.ReleaseScores, findings: Path | None, progress: Progress
+) -> "Output":
     """Judge a model's scores on a release's test set."""
-    from app.analyses.judging import judge_scores
-
-    return judge_scores(*_pair(project, name, release), **options)
+    files = {"findings": [findings]} if findings else {}
+    return options.run(projects.find(project), files, progress)
 
 
 @model.command()
 @_project
-@_name
-@release_option
-@click.option("--finding", required=True)
-@click.option("--no-mask-is-empty", is_flag=True, help="A scored case with no mask has no lesion.")
-@lesion_options
+@_model
+@takes(kinds.ReleaseLesions, without=["model"])
 @on_platform
 @reported
-def lesions(project: str, name: str, release: str, **options: Any) -> "Output":
+def lesions(project: str, options: kinds.ReleaseLesions, progress: Progress) -> "Output":
     """Match a model's masks of one finding to a release's."""
-    from app.analyses.judging import judge_masks
-
-    return judge_masks(*_pair(project, name, release), **options)
+    return options.run(projects.find(project), {}, progress)

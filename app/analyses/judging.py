@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from sqlalchemy import select
 
@@ -19,6 +19,7 @@ from radquorum.errors import InputError
 from radquorum.evaluation import analyses
 from radquorum.evaluation.analyses import Progress
 from radquorum.evaluation.lesions.matching import Scan
+from radquorum.evaluation.options import Judging, Lesions
 
 if TYPE_CHECKING:
     from radquorum.evaluation.output import Output
@@ -27,24 +28,22 @@ if TYPE_CHECKING:
 def judge_scores(
     model: Model,
     release: Release,
-    *,
-    findings: Path | None = None,
-    validation_fold: str | None = None,
-    progress: Progress = analyses.quiet,
+    options: Judging,
+    findings: Path | None,
+    progress: Progress,
 ) -> "Output":
     progress(0, None, "Loading the scores")
     inputs = truth.model_inputs(model, release, truth.truth_of(release), findings)
-    return truth.headed(analyses.of_model(inputs, validation_fold, progress), model.name, release)
+    return truth.headed(analyses.of_model(inputs, options, progress), model.name, release)
 
 
 def judge_masks(
     model: Model,
     release: Release,
-    *,
     finding: str,
-    no_mask_is_empty: bool = False,
-    progress: Progress = analyses.quiet,
-    **rule: Any,
+    rule: Lesions,
+    no_mask_is_empty: bool,
+    progress: Progress,
 ) -> "Output":
     """On the test and external cases. A positive case with no finished mask is left out."""
     finding = versions.tree(model.project, release.ontology_version).resolve(finding)
@@ -64,7 +63,7 @@ def judge_masks(
             scans.append(partial(_scan, name, series_id, true_key, key))
         else:
             unmatched.append(name)
-    output = analyses.of_scans(scans, unmatched, progress, **rule)
+    output = analyses.of_scans(scans, unmatched, rule, progress)
     return truth.headed(output, f"{model.name}'s masks of {finding}", release)
 
 

@@ -1,10 +1,10 @@
-"""The analyses that a page or the API can start: each one's options, its files and its work."""
+"""The analyses that a page or the API can start: each one's name and its work."""
 
 import shutil
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field
 
@@ -17,7 +17,7 @@ from app.projects.models import Project
 from app.reader_studies import studies
 from app.releases import releases
 from radquorum.errors import InputError
-from radquorum.evaluation import analyses
+from radquorum.evaluation import analyses, options
 from radquorum.evaluation.analyses import Progress
 
 if TYPE_CHECKING:
@@ -26,31 +26,17 @@ if TYPE_CHECKING:
 Files = Mapping[str, list[Path]]
 
 
-class Slot(NamedTuple):
-    """A file field of a form."""
-
-    label: str
-    hint: str
-    required: bool = False
-    many: bool = False
-
-
-class Kind(Form):
+class Kind(Form, options.Options):
     """`names` are the fields that choose a model, release or study, which a page offers itself."""
 
-    slots: ClassVar[dict[str, Slot]] = {}
     names: ClassVar[tuple[str, ...]] = ()
 
     def subjects(self, project: Project) -> list[Any]:
         finders = {"model": outputs.find, "release": releases.find, "study": studies.find}
         return [finders[name](project, getattr(self, name)) for name in self.names]  # type: ignore[operator]
 
-    def options(self, files: Files) -> dict[str, Any]:
-        given = {name: paths[0] for name, paths in files.items()}
-        return self.model_dump(exclude=set(self.names)) | given
-
     def run(self, project: Project, files: Files, progress: Progress) -> "Output":
-        output: Output = getattr(analyses, self.key)(**self.options(files), progress=progress)
+        output: Output = getattr(analyses, self.key)(self, **_single(files), progress=progress)
         return output
 
     def controls(self) -> list[dict[str, Any]]:
@@ -58,83 +44,33 @@ class Kind(Form):
         return [control for control in super().controls() if control["name"] not in offered]
 
 
-def _share(default: float, title: str) -> Any:
-    return Field(default, gt=0, lt=1, title=title)
+def _single(files: Files) -> dict[str, Path]:
+    return {name: paths[0] for name, paths in files.items()}
 
 
-_FINDINGS = Slot(
-    "Findings", "finding, with published_auc, criticality, training_cases or threshold"
-)
-_RATINGS = "reader, case, arm, score, truth, and perhaps finding, patient and seconds; or .imrmc"
-_ARMS = Field(None, title="Arms", description="A,B for A minus B. Default: alphabetical.")
-_FOLD = Field(None, title="Validation fold", description="The fold that the model held out.")
+class Readers(options.Readers, Kind):
+    """Compare the arms of a reader study."""
 
-
-class _ReaderOptions(Kind):
-    method: Literal["ustat", "orh", "mle"] = Field(
-        "ustat", title="Method", description="The FDA's U-statistic, or Obuchowski–Rockette–Hillis."
-    )
-    covariance: Literal["jackknife", "delong", "unbiased"] = Field(
-        "jackknife", title="Covariance", description="For orh."
-    )
-    bootstrap: int = Field(1000, ge=0, le=10_000, title="Bootstrap samples")
-    seed: int = Field(0, ge=0, title="Seed")
-    positive_from: float | None = Field(
-        None, title="Lowest positive score", description="Default: 4, for ratings from 1 to 7."
-    )
-    auc_margin: float = _share(0.05, "Margin for AUC")
-    mcc_margin: float = _share(0.1, "Margin for MCC")
-
-
-class _LesionOptions(Kind):
-    match: Literal["overlap", "iou"] = Field(
-        "overlap", title="Matching", description="Any shared voxel, or one to one by IoU."
-    )
-    iou: float = Field(0.1, gt=0, le=1, title="Least intersection over union")
-
-
-class Readers(_ReaderOptions):
     key = "readers"
     heading = "Reader study"
-    slots: ClassVar = {
-        "ratings": Slot("Ratings", _RATINGS, True),
-        "model": Slot("A model's scores", "To compare with the second arm"),
-        "thresholds": Slot("The model's thresholds", "finding, threshold"),
-    }
-
-    arms: str | None = _ARMS
 
 
-class Scores(Kind):
+class Scores(options.Scores, Kind):
+    """Judge a model's scores against the truth."""
+
     key = "model"
     heading = "Model"
-    slots: ClassVar = {
-        "scores": Slot(
-            "Scores", "case, finding, score; or case and a column for each finding", True
-        ),
-        "truth": Slot("Truth", "In the same shape, unless the scores have a truth column"),
-        "cases": Slot("Cases", "case, with split, fold, patient, site, scanner, age or sex"),
-        "validation": Slot("Validation scores", "Unless a split marks them"),
-        "findings": _FINDINGS,
-        "rival": Slot("Another model's scores", "For DeLong's paired test"),
-    }
-
-    validation_fold: str | None = _FOLD
 
 
-class Lesions(_LesionOptions):
+class Lesions(options.Lesions, Kind):
+    """Match predicted lesions to true ones."""
+
     key = "lesions"
     heading = "Lesions"
-    slots: ClassVar = {
-        "truth": Slot("True masks", "Mask files named for their cases, or a zip", True, True),
-        "predicted": Slot("Predictions", "Masks or probability maps, named alike", True, True),
-    }
-
-    threshold: float = Field(0.5, ge=0, lt=1, title="Threshold for probability maps")
 
     def run(self, project: Project, files: Files, progress: Progress) -> "Output":
         sides = {side: _unpacked(paths) for side, paths in files.items()}
-        return analyses.lesions(**self.options({}), **sides, progress=progress)
+        return analyses.lesions(self, **sides, progress=progress)
 
 
 def _unpacked(paths: list[Path]) -> Path:
@@ -161,67 +97,54 @@ def _unpacked(paths: list[Path]) -> Path:
     return folder
 
 
-class Pool(Kind):
+class Pool(options.Pool, Kind):
+    """Pool the 2×2 tables of sites or studies."""
+
     key = "pool"
     heading = "Pooling"
-    slots: ClassVar = {"studies": Slot("2×2 tables", "study, tp, fp, fn, tn; at least four", True)}
-
-    by: str | None = Field(None, title="Column of subgroups")
 
 
-class Size(Kind):
+class Size(options.Size, Kind):
+    """Size a reader study from a pilot's ratings."""
+
     key = "size"
     heading = "Study size"
-    slots: ClassVar = {"pilot": Slot("A pilot's ratings", _RATINGS, True)}
-
-    effect: float = _share(0.05, "Difference in AUC to find")
-    power: float = _share(0.8, "Power")
-    alpha: float = _share(0.05, "Significance level")
-    readers: int | None = Field(
-        None, ge=2, le=1000, title="Readers", description="Default: several numbers."
-    )
-    cases: int | None = Field(None, ge=4, le=10**6, title="Cases", description="Gives their power.")
-    arms: str | None = _ARMS
-
-    def options(self, files: Files) -> dict[str, Any]:
-        return super().options(files) | {"readers": [self.readers] if self.readers else []}
 
 
-class Coverage(Kind):
+class Coverage(options.Coverage, Kind):
+    """Check the 95% intervals' coverage by simulation."""
+
     key = "coverage"
     heading = "Coverage by simulation"
 
-    readers: int = Field(10, ge=2, le=100, title="Readers")
-    negatives: int = Field(50, ge=2, le=5000, title="Negative cases")
-    positives: int = Field(50, ge=2, le=5000, title="Positive cases")
-    trials: int = Field(500, ge=10, le=2000, title="Simulated studies")
-    seed: int = Field(0, ge=0, title="Seed")
 
-
-class ReleaseScores(Kind):
-    key = "release-model"
-    heading = "Model against a release"
-    slots: ClassVar = {"findings": _FINDINGS}
+class _OnRelease(Kind):
     names = ("model", "release")
 
-    model: str = Field("", title="Model")
-    release: str = Field("", title="Release")
-    validation_fold: str | None = _FOLD
+    model: str
+    release: str = Field(description="Its labels are the truth.")
+
+
+class ReleaseScores(options.Judging, _OnRelease):
+    """Judge an imported model's scores on a release's test set."""
+
+    key = "release-model"
+    heading = "Model against a release"
 
     def run(self, project: Project, files: Files, progress: Progress) -> "Output":
         from app.analyses.judging import judge_scores
 
-        return judge_scores(*self.subjects(project), **self.options(files), progress=progress)
+        model, release = self.subjects(project)
+        return judge_scores(model, release, self, _single(files).get("findings"), progress)
 
 
-class ReleaseLesions(_LesionOptions):
+class ReleaseLesions(options.Matching, _OnRelease):
+    """Match an imported model's masks of one finding to a release's."""
+
     key = "release-lesions"
     heading = "Masks against a release"
-    names = ("model", "release")
 
-    model: str = Field("", title="Model")
-    release: str = Field("", title="Release")
-    finding: str = Field("", title="Finding")
+    finding: str
     no_mask_is_empty: bool = Field(
         False,
         title="A scored case with no mask has no lesion",
@@ -231,20 +154,24 @@ class ReleaseLesions(_LesionOptions):
     def run(self, project: Project, files: Files, progress: Progress) -> "Output":
         from app.analyses.judging import judge_masks
 
-        return judge_masks(*self.subjects(project), **self.options(files), progress=progress)
+        model, release = self.subjects(project)
+        rule = options.Lesions(match=self.match, iou=self.iou)
+        return judge_masks(model, release, self.finding, rule, self.no_mask_is_empty, progress)
 
 
-class StudyRatings(_ReaderOptions):
+class StudyRatings(options.Comparison, Kind):
+    """Compare the arms of a study that was read here."""
+
     key = "study"
     heading = "Reader study"
     names = ("study",)
 
-    study: str = Field("", title="Study")
+    study: str
 
     def run(self, project: Project, files: Files, progress: Progress) -> "Output":
         from app.reader_studies.results import analyse
 
-        return analyse(*self.subjects(project), **self.options(files), progress=progress)
+        return analyse(studies.find(project, self.study), self, progress)
 
 
 ON_FILES = (Readers, Scores, Lesions, Pool, Size, Coverage)

@@ -1,50 +1,69 @@
 """Models and analyses, as pages and in the JSON API."""
 
-import mimetypes
-from typing import Any
-
-from flask import Response, redirect, render_template, request, url_for
+from flask import Response, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
-from werkzeug.datastructures import FileStorage
+from pydantic import Field, JsonValue
+from typing_extensions import TypedDict
 
 from app.analyses import analyses, kinds
-from app.analyses.models import Analysis
+from app.analyses.analyses import AnalysisRecord
 from app.core import jobs
 from app.core.access import May, allow
-from app.core.api import Started, started
+from app.core.api import Input, Operations, Started, Upload, from_form, started
 from app.core.models import Job, JobState
-from app.core.paging import paginate
-from app.core.web import api_blueprint, back, page_blueprint
+from app.core.paging import Listed, Paged, paginate
+from app.core.web import back, page_blueprint
 from app.predictions import importing, outputs, uploads
+from app.predictions.matcher import Receipt
 from app.projects.models import Project
 from app.releases import releases
-from radquorum.errors import InputError
 
 pages = page_blueprint("evaluation", __name__)
-api = api_blueprint("evaluation", __name__)
+api = Operations("evaluation", __name__)
 _PAGES = "/projects/<project>/evaluation"
 # A report carries its own styles and pictures, and may do nothing else.
 _REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; sandbox"
+_MEDIA_TYPES = {
+    "json": "application/json",
+    "html": "text/html",
+    "csv": "text/csv",
+    "zip": "application/zip",
+}
 
 
-def _files() -> dict[str, list[FileStorage]]:
-    chosen = {name: [f for f in files if f.filename] for name, files in request.files.lists()}
-    return {name: files for name, files in chosen.items() if files}
+class ModelOutput(Input):
+    name: str
+    files: list[Upload] = Field(description="Tables of scores, mask files, or zips of those.")
 
 
-def _start_analysis(project: Project, kind: str) -> Analysis:
-    # A checkbox follows a hidden field of its name, so the last value holds.
-    values = {name: all_[-1] for name, all_ in request.form.lists() if name != "csrf_token"}
-    if request.is_json and not isinstance(values := request.get_json(), dict):
-        raise InputError("Send the options as a JSON object.")
-    return analyses.start(project, kind, values, _files())
+class ModelDetail(outputs.ModelRecord):
+    last_import: Receipt | None
 
 
-def _start_import(project: Project) -> Job:
-    name = importing.check_target(project, request.form.get("name", ""))
-    if not (files := [file for files in _files().values() for file in files]):
-        raise InputError("Choose the model's scores or masks, and send them as 'files'.")
-    return jobs.submit(importing.JOB, project.id, name=name, files=uploads.hold({"files": files}))
+class Analyses(Listed):
+    analyses: list[AnalysisRecord]
+
+
+class AnalysisStarted(AnalysisRecord):
+    url: str
+
+
+class SlotRecord(TypedDict):
+    label: str
+    hint: str
+    required: bool
+    many: bool
+
+
+class KindRecord(TypedDict):
+    files: dict[str, SlotRecord]
+    options: dict[str, JsonValue]
+
+
+def _start_import(project: Project, form: ModelOutput) -> Job:
+    name = importing.check_target(project, form.name)
+    held = uploads.hold({"files": form.files})
+    return jobs.submit(importing.JOB, project.id, name=name, files=held)
 
 
 @pages.get(_PAGES)
@@ -64,7 +83,7 @@ def index(project: Project) -> str:
 @pages.post(f"{_PAGES}/models")
 @allow(May.EVALUATE_MODELS, max_bytes=uploads.MAX_BYTES)
 def upload(project: Project) -> ResponseReturnValue:
-    _start_import(project)
+    _start_import(project, from_form(ModelOutput))
     return back()
 
 
@@ -78,7 +97,7 @@ def model_page(project: Project, name: str) -> str:
         receipt=model.receipt or {},
         releases=releases.everything(project),
         masked=outputs.masked_findings(model),
-        forms=[kinds.ReleaseScores.parse({}), kinds.ReleaseLesions.parse({})],
+        forms=[kinds.ReleaseScores.model_construct(), kinds.ReleaseLesions.model_construct()],
     )
 
 
@@ -92,7 +111,7 @@ def remove_model_form(project: Project, name: str) -> ResponseReturnValue:
 @pages.get(f"{_PAGES}/new/<kind>")
 @allow(May.EVALUATE_MODELS)
 def new(project: Project, kind: str) -> ResponseReturnValue:
-    form = kinds.find(kind)()
+    form = kinds.find(kind).model_construct()
     return (
         redirect(url_for(".index"))
         if form.names
@@ -103,7 +122,8 @@ def new(project: Project, kind: str) -> ResponseReturnValue:
 @pages.post(f"{_PAGES}/new/<kind>")
 @allow(May.EVALUATE_MODELS, max_bytes=uploads.MAX_BYTES)
 def start_form(project: Project, kind: str) -> ResponseReturnValue:
-    return redirect(url_for(".analysis_page", number=_start_analysis(project, kind).id), 303)
+    analysis = analyses.start(project, from_form(analyses.with_files(kinds.find(kind))))
+    return redirect(url_for(".analysis_page", number=analysis.id), 303)
 
 
 @pages.get(f"{_PAGES}/<int:number>")
@@ -124,81 +144,94 @@ def remove_form(project: Project, number: int) -> ResponseReturnValue:
 
 @api.get("/projects/<project>/models")
 @allow(May.EVALUATE_MODELS)
-def models(project: Project) -> ResponseReturnValue:
+def models(project: Project) -> list[outputs.ModelRecord]:
     """The models whose output has been imported."""
     return [outputs.as_record(model) for model in outputs.everything(project)]
 
 
 @api.post("/projects/<project>/models", status=202)
 @allow(May.EVALUATE_MODELS, max_bytes=uploads.MAX_BYTES)
-def import_model(project: Project) -> Started:
-    """Import scores, sides and masks: a multipart form of `name` and `files`. Gives a `job`."""
-    return started(_start_import(project))
+def import_model(project: Project, form: ModelOutput) -> Started:
+    """Import a model's scores, sides and masks."""
+    return started(_start_import(project, form))
 
 
 @api.get("/projects/<project>/models/<name>")
 @allow(May.EVALUATE_MODELS)
-def model(project: Project, name: str) -> ResponseReturnValue:
+def model(project: Project, name: str) -> ModelDetail:
     """A model, with what its last import stored and could not match."""
     found = outputs.find(project, name, complete=False)
-    return outputs.as_record(found) | {"last_import": found.receipt}
+    receipt = Receipt(**found.receipt) if found.receipt else None
+    return {**outputs.as_record(found), "last_import": receipt}
 
 
 @api.delete("/projects/<project>/models/<name>")
 @allow(May.EVALUATE_MODELS)
-def remove_model(project: Project, name: str) -> ResponseReturnValue:
+def remove_model(project: Project, name: str) -> None:
     """Remove a model that no study shows."""
     outputs.remove(outputs.find(project, name, complete=False))
-    return "", 204
 
 
 @api.get("/projects/<project>/analyses")
 @allow(May.EVALUATE_MODELS)
-def analysis_list(project: Project) -> ResponseReturnValue:
-    """The project's analyses, newest first, 200 a `?page=`."""
-    return [analyses.as_record(one) for one in paginate(analyses.listed(project), 200).rows]
+def analysis_list(project: Project, query: Paged) -> Analyses:
+    """The project's analyses, newest first."""
+    page = query.of(analyses.listed(project))
+    return {"analyses": [analyses.as_record(one) for one in page.rows], "has_next": page.has_next}
 
 
 @api.get("/projects/<project>/analysis-kinds")
 @allow(May.EVALUATE_MODELS)
-def kind_list(project: Project) -> ResponseReturnValue:
+def kind_list(project: Project) -> dict[str, KindRecord]:
     """Each kind of analysis, with its file fields and the JSON schema of its options."""
-    described: dict[str, Any] = {
+    return {
         key: {
-            "files": {name: slot._asdict() for name, slot in kind.slots.items()},
+            "files": {
+                name: {"label": label, "hint": hint, "required": required, "many": many}
+                for name, (label, hint, required, many) in kind.slots.items()
+            },
             "options": kind.model_json_schema()["properties"],
         }
         for key, kind in kinds.KINDS.items()
     }
-    return described
 
 
-@api.post("/projects/<project>/analyses/<kind>")
-@allow(May.EVALUATE_MODELS, max_bytes=uploads.MAX_BYTES)
-def start(project: Project, kind: str) -> ResponseReturnValue:
-    """Start an analysis, with a multipart form of its files and options, or options as JSON."""
-    begun = _start_analysis(project, kind)
-    return analyses.as_record(begun) | started(begun.job), 202
+def _offer(kind: type[kinds.Kind]) -> None:
+    """The operation that starts it. One that needs no file takes JSON as well as a form."""
+
+    def start(project: Project, **sent: kinds.Kind) -> AnalysisStarted:
+        begun = analyses.start(project, *sent.values())
+        return {**analyses.as_record(begun), "url": started(begun.job)["url"]}
+
+    start.__name__, start.__doc__ = f"start_{kind.key.replace('-', '_')}", kind.__doc__
+    start.__annotations__["form"] = analyses.with_files(kind)
+    if not any(slot.required for slot in kind.slots.values()):
+        start.__annotations__["body"] = kind
+    guarded = allow(May.EVALUATE_MODELS, max_bytes=uploads.MAX_BYTES)(start)
+    api.post(f"/projects/<project>/analyses/{kind.key}", status=202)(guarded)
+
+
+for _kind in kinds.KINDS.values():
+    _offer(_kind)
 
 
 @api.get("/projects/<project>/analyses/<int:number>")
 @allow(May.EVALUATE_MODELS)
-def analysis(project: Project, number: int) -> ResponseReturnValue:
+def analysis(project: Project, number: int) -> AnalysisRecord:
     """An analysis's state, and once it is done, the names of its files."""
     return analyses.as_record(analyses.find(project, number))
 
 
 @api.delete("/projects/<project>/analyses/<int:number>")
 @allow(May.EVALUATE_MODELS)
-def remove(project: Project, number: int) -> ResponseReturnValue:
+def remove(project: Project, number: int) -> None:
     """Remove an analysis and its files."""
     analyses.remove(analyses.find(project, number))
-    return "", 204
 
 
-@api.get("/projects/<project>/analyses/<int:number>/<name>")
+@api.get("/projects/<project>/analyses/<int:number>/<name>", gives=list(_MEDIA_TYPES.values()))
 @allow(May.EVALUATE_MODELS)
-def file(project: Project, number: int, name: str) -> ResponseReturnValue:
+def file(project: Project, number: int, name: str) -> Response:
     """`result.json`, `report.html`, one of the CSV tables, or `all.zip`."""
     content = analyses.content(analyses.find(project, number), name)
     shown = "inline" if name == "report.html" else "attachment"
@@ -206,4 +239,4 @@ def file(project: Project, number: int, name: str) -> ResponseReturnValue:
         "Content-Disposition": f"{shown}; filename=analysis-{number}-{name}",
         "Content-Security-Policy": _REPORT_POLICY,
     }
-    return Response(content, mimetype=mimetypes.guess_type(name)[0], headers=headers)
+    return Response(content, mimetype=_MEDIA_TYPES[name.rpartition(".")[2]], headers=headers)

@@ -39,7 +39,7 @@ class Form(BaseModel):
         for name, schema in self.model_json_schema()["properties"].items():
             kinds = schema.get("anyOf", [schema])
             optional = {"type": "null"} in kinds
-            value = self.model_dump(mode="json")[name]
+            value = self.model_dump(mode="json").get(name)
             controls.append(
                 kinds[0] | schema | {"name": name, "value": value, "optional": optional}
             )

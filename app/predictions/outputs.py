@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, select
+from typing_extensions import TypedDict
 
 from app.cases.models import Case
 from app.core import audit, db
@@ -17,6 +17,15 @@ from radquorum.errors import InputError
 
 SCORE = np.dtype("<f8")
 _NAME = re.compile(r"[^\W_](?:[\w. -]{0,62}\w)?")
+
+
+class ModelRecord(TypedDict):
+    name: str
+    cases: int
+    findings: int
+    masks: int
+    complete: bool
+    left_out: int
 
 
 def checked_name(name: str, kind: str) -> str:
@@ -85,9 +94,9 @@ def scores_of(model: Model) -> tuple[list[str], np.ndarray]:
     return [row.name for row in rows], scores
 
 
-def as_record(model: Model) -> dict[str, Any]:
-    def count(table: type[ModelCase | ModelMask]) -> int | None:
-        return db.session().scalar(select(func.count()).where(table.model_id == model.id))
+def as_record(model: Model) -> ModelRecord:
+    def count(table: type[ModelCase | ModelMask]) -> int:
+        return db.count(select(table).where(table.model_id == model.id))
 
     return {
         "name": model.name,

@@ -1,7 +1,7 @@
 """`radquorum study …`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -10,14 +10,16 @@ from app.projects import members, projects
 from app.reader_studies import studies
 from app.reader_studies.models import Study
 from radquorum.errors import InputError
-from radquorum.evaluation.commands import reader_options, reported
+from radquorum.evaluation.analyses import Progress
+from radquorum.evaluation.commands import reported, takes
+from radquorum.evaluation.options import Comparison
+from radquorum.options import options_of
 from radquorum.tables.atomic import replacing
 
 if TYPE_CHECKING:
     from radquorum.evaluation.output import Output
 
 _project, _name = click.argument("project"), click.argument("name")
-release_option = click.option("--release", required=True, help="Its labels are the truth.")
 
 
 def _study(project: str, name: str) -> Study:
@@ -32,26 +34,17 @@ def study() -> None:
 @study.command()
 @_project
 @_name
-@release_option
-@click.option("--model", required=True, help="The model that the aided arm shows.")
-@click.option("--reader", "readers", multiple=True, help="A study reader. May be repeated.")
-@click.option(
-    "--washout-days",
-    type=click.FloatRange(0, 3650),
-    default=studies.WASHOUT_DAYS,
-    show_default=True,
+@options_of(
+    studies.Design,
+    "design",
+    without=["name"],
+    flags={"readers": "--reader", "findings": "--finding"},
 )
-@click.option("--finding", "findings", multiple=True, help="May be repeated. Default: every leaf.")
-@click.option("--crossover", is_flag=True, help="Every second reader starts with the aided arm.")
-@click.option("--external", is_flag=True, help="Take in the release's external cases too.")
-@click.option("--validation-fold", metavar="N", help="The fold that the model held out.")
 @json_option
 @on_platform
-def create(project: str, as_json: bool, **design: Any) -> None:
-    """Set up a study on a release's test set."""
-    record = studies.as_record(
-        studies.create(projects.find(project), studies.Design.model_construct(**design))
-    )
+def create(project: str, design: studies.Design, as_json: bool) -> None:
+    """Set up a study on a release's test set. --reader and --finding may be repeated."""
+    record = studies.as_record(studies.create(projects.find(project), design))
     if as_json:
         print_json(record)
     else:
@@ -124,11 +117,11 @@ def ratings(project: str, name: str, out: Path, finding: str | None) -> None:
 @study.command()
 @_project
 @_name
-@reader_options
+@takes(Comparison)
 @on_platform
 @reported
-def analyse(project: str, name: str, **settings: Any) -> "Output":
+def analyse(project: str, name: str, options: Comparison, progress: Progress) -> "Output":
     """Compare the arms, and the model with the unaided readers."""
     from app.reader_studies import results
 
-    return results.analyse(_study(project, name), **settings)
+    return results.analyse(_study(project, name), options, progress)

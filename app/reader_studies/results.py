@@ -1,7 +1,7 @@
 """A study's ratings beside the release's truth: as a table, for iMRMC, and analysed."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -17,6 +17,7 @@ from app.releases import truth
 from radquorum.errors import InputError
 from radquorum.evaluation import analyses
 from radquorum.evaluation.analyses import Progress
+from radquorum.evaluation.options import Comparison
 from radquorum.evaluation.readers.ratings import Ratings
 from radquorum.evaluation.scores import positions
 from radquorum.tables.writer import table_bytes
@@ -59,14 +60,14 @@ def _gather(study: Study) -> tuple[Ratings, list[str]]:
     ), people
 
 
-def analyse(study: Study, *, progress: Progress = analyses.quiet, **settings: Any) -> "Output":
+def analyse(study: Study, options: Comparison, progress: Progress) -> "Output":
     progress(0, None, "Loading the ratings")
     ratings, _ = _gather(study)
     record = studies.as_record(study)
     if record["ratings"] < (wanted := 2 * record["readers"] * record["cases"]):
         ratings.notes.append(f"{record['ratings']:,} of the study's {wanted:,} ratings are in.")
     model = truth.scores_of(study.model) if Arm.UNAIDED in ratings.arms else None
-    output = analyses.of_ratings(ratings, model, study.thresholds, progress=progress, **settings)
+    output = analyses.of_ratings(ratings, model, study.thresholds, options, progress)
     return truth.headed(output, f"{study.name}, aided by {study.model.name}", study.release)
 
 

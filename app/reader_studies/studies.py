@@ -2,14 +2,15 @@
 
 import secrets
 from collections.abc import Sequence
-from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 from sqlalchemy import func, insert, select
+from typing_extensions import TypedDict
 
 from app.cases import cases
 from app.core import access, audit, db
 from app.core.access import May, Role
+from app.core.api import Input
 from app.core.errors import ConflictError, ForbiddenError, NotFoundError
 from app.predictions import outputs
 from app.predictions.models import ModelCase
@@ -22,21 +23,38 @@ from app.releases import releases, truth
 from ontology import Ontology
 from radquorum.errors import InputError
 
-WASHOUT_DAYS = 124
 
-
-class Design(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
+class Design(Input):
     name: str
     release: str = Field(description="Its test cases are the study's.")
     model: str = Field(description="The model that the aided arm shows.")
     readers: list[str] = Field([], max_length=1000, description="Members who are study readers.")
-    washout_days: float = WASHOUT_DAYS
+    washout_days: float = Field(124, ge=0, le=3650)
     findings: list[str] = Field([], max_length=5000, description="Default: every leaf.")
     crossover: bool = Field(False, description="Every second reader starts with the aided arm.")
     external: bool = Field(False, description="Take in the release's external cases too.")
     validation_fold: str | None = Field(None, description="The fold that the model held out.")
+
+
+class StudyRecord(TypedDict):
+    name: str
+    release: str
+    model: str
+    cases: int
+    findings: int
+    readers: int
+    ratings: int
+    washout_days: float
+    closed: bool
+
+
+class ReaderProgress(TypedDict):
+    reader: str
+    pseudonym: str
+    first_arm: Arm
+    unaided: int
+    aided: int
+    state: str
 
 
 def everything(project: Project) -> Sequence[Study]:
@@ -61,8 +79,6 @@ def tree_of(study: Study) -> Ontology:
 
 def create(project: Project, design: Design) -> Study:
     name = outputs.checked_name(design.name, "study")
-    if not 0 <= design.washout_days <= 3650:
-        raise InputError(f"A wash-out is from 0 to 3,650 days, not {design.washout_days:g}.")
     release, model = releases.find(project, design.release), outputs.find(project, design.model)
     tree = versions.tree(project, release.ontology_version)
     chosen = {tree.resolve(text) for text in design.findings}
@@ -146,23 +162,21 @@ def set_closed(study: Study, closed: bool) -> None:
         cases.note_changes(study.project_id, db.session().scalars(theirs))
 
 
-def as_record(study: Study) -> dict[str, Any]:
-    session = db.session()
-    ratings = select(func.count()).select_from(Rating).join(Enrolment).filter_by(study_id=study.id)
+def as_record(study: Study) -> StudyRecord:
     return {
         "name": study.name,
         "release": study.release.name,
         "model": study.model.name,
-        "cases": session.scalar(select(func.count()).where(StudyCase.study_id == study.id)),
+        "cases": db.count(select(StudyCase).filter_by(study_id=study.id)),
         "findings": len(study.findings),
         "readers": len(enrolments(study)),
-        "ratings": session.scalar(ratings),
+        "ratings": db.count(select(Rating).join(Enrolment).filter_by(study_id=study.id)),
         "washout_days": study.washout_days,
         "closed": study.is_closed,
     }
 
 
-def progress(study: Study) -> list[dict[str, Any]]:
+def progress(study: Study) -> list[ReaderProgress]:
     counts = select(Rating.enrolment_id, Rating.arm, func.count()).join(Enrolment)
     counts = counts.filter_by(study_id=study.id).group_by(Rating.enrolment_id, Rating.arm)
     rated = {(enrolment, arm): count for enrolment, arm, count in db.session().execute(counts)}
@@ -171,7 +185,7 @@ def progress(study: Study) -> list[dict[str, Any]]:
         {
             "reader": one.member.name,
             "pseudonym": one.member.pseudonym,
-            "first_arm": str(one.first_arm),
+            "first_arm": one.first_arm,
             "unaided": rated.get((one.id, Arm.UNAIDED), 0),
             "aided": rated.get((one.id, Arm.AIDED), 0),
             "state": str(schedule.position(one, pool)),

@@ -2,34 +2,44 @@
 
 from flask import Response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from pydantic import BaseModel, ConfigDict, ValidationError
+from typing_extensions import TypedDict
 
 from app.core.access import May, Role, allow
-from app.core.web import api_blueprint, back, page_blueprint
+from app.core.api import Input, Operations, from_form
+from app.core.web import back, page_blueprint
 from app.predictions import outputs
 from app.projects import members
 from app.projects.models import Member, Project
 from app.projects.ontologies import versions
 from app.reader_studies import studies
-from app.reader_studies.studies import Design
+from app.reader_studies.models import Arm
+from app.reader_studies.studies import Design, StudyRecord
 from app.releases import releases
-from radquorum.errors import InputError
 
 pages = page_blueprint("studies", __name__)
-api = api_blueprint("studies", __name__)
+api = Operations("studies", __name__)
 _STUDIES = "/projects/<project>/studies"
 
 
-class Reader(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class NewReader(Input):
     name: str
 
 
-class Change(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class StudyChange(Input):
     closed: bool
+
+
+class OneFinding(Input):
+    finding: str
+
+
+class StudyDetail(StudyRecord):
+    progress: list[studies.ReaderProgress]
+
+
+class Enrolled(TypedDict):
+    reader: str
+    first_arm: Arm
 
 
 def _study_readers(project: Project) -> list[Member]:
@@ -46,20 +56,14 @@ def index(project: Project) -> str:
         models=[model.name for model in outputs.everything(project)],
         readers=_study_readers(project),
         tree=versions.tree(project),
-        washout_days=studies.WASHOUT_DAYS,
+        washout_days=Design.model_fields["washout_days"].default,
     )
 
 
 @pages.post(_STUDIES)
 @allow(May.MANAGE)
 def create_form(project: Project) -> ResponseReturnValue:
-    values = {name: value for name, value in request.form.items() if value and name != "csrf_token"}
-    lists = {name: request.form.getlist(name) for name in ("readers", "findings")}
-    try:
-        design = Design.model_validate(values | lists)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise InputError(f"{fault['loc'][0]}: {fault['msg']}.") from error
+    design = from_form(Design)
     return redirect(url_for(".study_page", name=studies.create(project, design).name), 303)
 
 
@@ -95,48 +99,45 @@ def close_form(project: Project, name: str) -> ResponseReturnValue:
 
 @api.get(_STUDIES)
 @allow(May.VIEW_CASES)
-def study_list(project: Project) -> ResponseReturnValue:
+def study_list(project: Project) -> list[StudyRecord]:
     """The project's reader studies."""
     return [studies.as_record(study) for study in studies.everything(project)]
 
 
-@api.post(_STUDIES)
+@api.post(_STUDIES, status=201)
 @allow(May.MANAGE)
-@api.input(Design)
-def create(project: Project, json_data: Design) -> ResponseReturnValue:
+def create(project: Project, body: Design) -> StudyRecord:
     """Set up a reader study on a release's test set."""
-    return studies.as_record(studies.create(project, json_data)), 201
+    return studies.as_record(studies.create(project, body))
 
 
 @api.get(f"{_STUDIES}/<name>")
 @allow(May.VIEW_CASES)
-def show(project: Project, name: str) -> ResponseReturnValue:
+def show(project: Project, name: str) -> StudyDetail:
     """A study, with each reader's progress."""
     study = studies.find(project, name)
-    return studies.as_record(study) | {"progress": studies.progress(study)}
+    return {**studies.as_record(study), "progress": studies.progress(study)}
 
 
 @api.patch(f"{_STUDIES}/<name>")
 @allow(May.MANAGE)
-@api.input(Change)
-def change(project: Project, name: str, json_data: Change) -> ResponseReturnValue:
+def change(project: Project, name: str, body: StudyChange) -> StudyRecord:
     """Close a study, or open it again."""
-    studies.set_closed(study := studies.find(project, name), json_data.closed)
+    studies.set_closed(study := studies.find(project, name), body.closed)
     return studies.as_record(study)
 
 
-@api.post(f"{_STUDIES}/<name>/readers")
+@api.post(f"{_STUDIES}/<name>/readers", status=201)
 @allow(May.MANAGE)
-@api.input(Reader)
-def enrol(project: Project, name: str, json_data: Reader) -> ResponseReturnValue:
+def enrol(project: Project, name: str, body: NewReader) -> Enrolled:
     """Add a member who has the role of study reader."""
-    enrolment = studies.enrol(studies.find(project, name), members.find(project, json_data.name))
-    return {"reader": enrolment.member.name, "first_arm": enrolment.first_arm}, 201
+    enrolment = studies.enrol(studies.find(project, name), members.find(project, body.name))
+    return {"reader": enrolment.member.name, "first_arm": enrolment.first_arm}
 
 
-@api.get(f"{_STUDIES}/<name>/ratings.csv")
+@api.get(f"{_STUDIES}/<name>/ratings.csv", gives=["text/csv"])
 @allow(May.EVALUATE_MODELS)
-def ratings(project: Project, name: str) -> ResponseReturnValue:
+def ratings(project: Project, name: str) -> Response:
     """Every rating with its truth, as `radquorum evaluate readers` takes them."""
     from app.reader_studies import results
 
@@ -144,11 +145,11 @@ def ratings(project: Project, name: str) -> ResponseReturnValue:
     return Response(chunks, mimetype="text/csv", headers={"Content-Disposition": "attachment"})
 
 
-@api.get(f"{_STUDIES}/<name>/ratings.imrmc")
+@api.get(f"{_STUDIES}/<name>/ratings.imrmc", gives=["text/plain"])
 @allow(May.EVALUATE_MODELS)
-def imrmc(project: Project, name: str) -> ResponseReturnValue:
-    """The ratings of the `?finding=`, for the FDA's iMRMC."""
+def imrmc(project: Project, name: str, query: OneFinding) -> Response:
+    """The ratings of one finding, for the FDA's iMRMC."""
     from app.reader_studies import results
 
-    content = results.imrmc(studies.find(project, name), request.args.get("finding", ""))
+    content = results.imrmc(studies.find(project, name), query.finding)
     return Response(content, mimetype="text/plain", headers={"Content-Disposition": "attachment"})

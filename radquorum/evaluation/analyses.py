@@ -6,9 +6,19 @@ The imports are inside the functions, since each analysis loads slow libraries o
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from radquorum.errors import InputError
+from radquorum.evaluation.options import (
+    Comparison,
+    Coverage,
+    Judging,
+    Lesions,
+    Pool,
+    Readers,
+    Scores,
+    Size,
+)
 from radquorum.tables.atomic import replacing
 
 if TYPE_CHECKING:
@@ -31,14 +41,13 @@ def _stage(progress: Progress, stage: str) -> Callable[[int, int], None]:
 
 
 def readers(
-    ratings: Path,
+    options: Readers,
     *,
-    arms: str | None = None,
+    ratings: Path,
     model: Path | None = None,
     thresholds: Path | None = None,
     imrmc: Path | None = None,
     progress: Progress = quiet,
-    **settings: Any,
 ) -> "Output":
     from radquorum.evaluation.model.inputs import read_standards
     from radquorum.evaluation.scores import read_scores
@@ -46,29 +55,25 @@ def readers(
     scores = read_scores(model) if model else None
     cuts = {k: v.threshold for k, v in read_standards(thresholds).items()} if thresholds else {}
     progress(0, None, "Reading the ratings")
-    given = _ratings(ratings, arms)
+    given = _ratings(ratings, options.arms)
     if imrmc:
         _write_imrmc(given, imrmc, ratings)
-    return of_ratings(given, scores, cuts, progress=progress, **settings)
+    return of_ratings(given, scores, cuts, options, progress)
 
 
 def of_ratings(
     ratings: "Ratings",
     model: "ScoreTable | None",
     thresholds: Mapping[str, float | None],
-    *,
-    bootstrap: int | None = None,
-    progress: Progress = quiet,
-    **settings: Any,
+    options: Comparison,
+    progress: Progress,
 ) -> "Output":
     from radquorum.evaluation.readers.analysis import analyse_readers
     from radquorum.evaluation.readers.report import readers_output
-    from radquorum.evaluation.readers.results import Settings
 
-    samples = bootstrap if bootstrap is not None else 1000 if model else 0
     analysis = analyse_readers(
         ratings,
-        Settings(bootstrap=samples, **settings),
+        options,
         model=model,
         model_thresholds=thresholds,
         progress=_stage(progress, "Analysing findings"),
@@ -77,10 +82,10 @@ def of_ratings(
 
 
 def model(
-    scores: Path,
+    options: Scores,
     *,
+    scores: Path,
     ontology: Path | None = None,
-    validation_fold: str | None = None,
     progress: Progress = quiet,
     **files: Path | None,
 ) -> "Output":
@@ -89,30 +94,35 @@ def model(
 
     progress(0, None, "Reading the scores")
     inputs = read_inputs(scores, ontology=load(ontology) if ontology else None, **files)
-    return of_model(inputs, validation_fold, progress)
+    return of_model(inputs, options, progress)
 
 
-def of_model(inputs: "ModelInputs", validation_fold: str | None, progress: Progress) -> "Output":
+def of_model(inputs: "ModelInputs", options: Judging, progress: Progress) -> "Output":
     from radquorum.evaluation.model.analysis import analyse_model
     from radquorum.evaluation.model.report import model_output
 
     watch = _stage(progress, "Analysing findings")
-    return model_output(analyse_model(inputs, validation_fold=validation_fold, progress=watch))
+    analysis = analyse_model(inputs, validation_fold=options.validation_fold, progress=watch)
+    return model_output(analysis)
 
 
-def lesions(truth: Path, predicted: Path, *, progress: Progress = quiet, **rule: Any) -> "Output":
+def lesions(
+    options: Lesions, *, truth: Path, predicted: Path, progress: Progress = quiet
+) -> "Output":
     from radquorum.evaluation.lesions.files import pair_files, read_scan
 
     pairs = pair_files(truth, predicted)
     scans = [partial(read_scan, case, *paths) for case, paths in pairs.files.items()]
-    return of_scans(scans, pairs.unmatched, progress, **rule)
+    return of_scans(scans, pairs.unmatched, options, progress)
 
 
 def of_scans(
-    scans: Sequence[Callable[[], "Scan"]], unmatched: list[str], progress: Progress, **rule: Any
+    scans: Sequence[Callable[[], "Scan"]],
+    unmatched: list[str],
+    options: Lesions,
+    progress: Progress,
 ) -> "Output":
     from radquorum.evaluation.lesions.analysis import analyse_lesions
-    from radquorum.evaluation.lesions.matching import Rule
     from radquorum.evaluation.lesions.report import lesions_output
 
     def loaded() -> Iterator["Scan"]:
@@ -120,32 +130,30 @@ def of_scans(
             progress(done, len(scans), "Matching lesions")
             yield load()
 
-    return lesions_output(analyse_lesions(loaded(), Rule(**rule), unmatched))
+    return lesions_output(analyse_lesions(loaded(), options, unmatched))
 
 
-def pool(studies: Path, *, by: str | None = None, progress: Progress = quiet) -> "Output":
+def pool(options: Pool, *, studies: Path, progress: Progress = quiet) -> "Output":
     from radquorum.evaluation.pooling.analysis import pool_studies
     from radquorum.evaluation.pooling.report import pooled_output
     from radquorum.evaluation.pooling.studies import read_studies
 
-    tables = read_studies(studies, by)
+    tables = read_studies(studies, options.by)
     progress(0, None, "Fitting the model")
     return pooled_output(pool_studies(tables))
 
 
-def size(
-    pilot: Path, *, arms: str | None = None, progress: Progress = quiet, **design: Any
-) -> "Output":
+def size(options: Size, *, pilot: Path, progress: Progress = quiet) -> "Output":
     from radquorum.evaluation.readers.sizing import size_study, sizing_output
 
     progress(0, None, "Reading the ratings")
-    return sizing_output(size_study(_ratings(pilot, arms), **design))
+    return sizing_output(size_study(_ratings(pilot, options.arms), options))
 
 
-def coverage(*, progress: Progress = quiet, **design: Any) -> "Output":
+def coverage(options: Coverage, *, progress: Progress = quiet) -> "Output":
     from radquorum.evaluation.readers.simulation import check_coverage, coverage_output
 
-    return coverage_output(check_coverage(progress=_stage(progress, "Simulating"), **design))
+    return coverage_output(check_coverage(options, progress=_stage(progress, "Simulating")))
 
 
 def _ratings(path: Path, arms: str | None) -> "Ratings":

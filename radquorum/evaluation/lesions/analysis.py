@@ -10,11 +10,12 @@ from radquorum.evaluation.intervals import proportion
 from radquorum.evaluation.lesions.matching import (
     Lesion,
     Prediction,
-    Rule,
     Scan,
     ScanResult,
+    in_words,
     match_scan,
 )
+from radquorum.evaluation.options import Lesions
 from radquorum.evaluation.scores import few
 
 SIZES: dict[str, Callable[[float], bool]] = {
@@ -62,10 +63,10 @@ class LesionAnalysis:
 
 
 def analyse_lesions(
-    scans: Iterable[Scan], rule: Rule | None = None, unmatched: Sequence[str] = ()
+    scans: Iterable[Scan], rule: Lesions | None = None, unmatched: Sequence[str] = ()
 ) -> LesionAnalysis:
     """Only one scan is held at a time. `unmatched` cases lack a true or a predicted mask."""
-    rule = rule or Rule()
+    rule = rule or Lesions()
     results = [match_scan(scan, rule) for scan in scans]
     if not results:
         raise InputError("No case has both a true and a predicted mask. Add some that do.")
@@ -84,7 +85,7 @@ def analyse_lesions(
         )
     groups = {"all": results, "with_lesions": ill, "without_lesions": clear}
     return LesionAnalysis(
-        str(rule),
+        in_words(rule),
         _sensitivity(ill, lambda diameter: True),
         {name: _sensitivity(ill, within) for name, within in SIZES.items()},
         _share(sum(all(lesion.found_by for lesion in one.lesions) for one in ill), len(ill)),

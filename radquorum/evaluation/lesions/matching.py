@@ -4,43 +4,31 @@ A lesion is a 3D component: voxels that touch, even at a corner.
 """
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from consensus.masks import Grid, label_lesions
 from consensus.masks.grid import bounding_box
 from radquorum.errors import InputError
+from radquorum.evaluation.options import Lesions
 
 MOST_LESIONS = 20_000
 
 
-@dataclass(frozen=True)
-class Rule:
-    """A voxel is predicted above `threshold`."""
-
-    match: Literal["overlap", "iou"] = "overlap"
-    iou: float = 0.1
-    threshold: float = 0.5
-
-    def __post_init__(self) -> None:
-        if not (0 < self.iou <= 1 and 0 <= self.threshold < 1):
-            raise InputError("Give an IoU above 0 and up to 1, and a threshold from 0 to under 1.")
-
-    def __str__(self) -> str:
-        lesion = (
-            f"A lesion is a set of voxels that touch, even at a corner; a predicted voxel has a "
-            f"value above {self.threshold:g}. "
-        )
-        if self.match == "overlap":
-            return lesion + (
-                "A true lesion is found if a predicted one shares a voxel with it. A predicted "
-                "lesion that shares none with any is a false positive."
-            )
+def in_words(rule: Lesions) -> str:
+    lesion = (
+        f"A lesion is a set of voxels that touch, even at a corner; a predicted voxel has a "
+        f"value above {rule.threshold:g}. "
+    )
+    if rule.match == "overlap":
         return lesion + (
-            f"Lesions pair off one to one, the most confident prediction first, if their "
-            f"intersection over union is at least {self.iou:g}. Any other prediction is false."
+            "A true lesion is found if a predicted one shares a voxel with it. A predicted "
+            "lesion that shares none with any is a false positive."
         )
+    return lesion + (
+        f"Lesions pair off one to one, the most confident prediction first, if their "
+        f"intersection over union is at least {rule.iou:g}. Any other prediction is false."
+    )
 
 
 @dataclass(frozen=True)
@@ -79,7 +67,7 @@ class ScanResult:
     dice: float | None
 
 
-def match_scan(scan: Scan, rule: Rule) -> ScanResult:
+def match_scan(scan: Scan, rule: Lesions) -> ScanResult:
     predicted = scan.predicted if scan.predicted.dtype == bool else scan.predicted > rule.threshold
     if (box := bounding_box([scan.truth, predicted])) is None:
         return ScanResult(scan.name, [], [], None)

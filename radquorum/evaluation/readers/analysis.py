@@ -1,13 +1,14 @@
 """The analysis of a reader study, a finding at a time."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import numpy as np
 
 from radquorum.errors import InputError
 from radquorum.evaluation import roc
 from radquorum.evaluation.intervals import Estimate, Inference, benjamini_hochberg, verdicts
+from radquorum.evaluation.options import Comparison
 from radquorum.evaluation.readers import bootstrap
 from radquorum.evaluation.readers.bootstrap import Samples, percentile_inference
 from radquorum.evaluation.readers.moments import Panel, moments
@@ -21,7 +22,6 @@ from radquorum.evaluation.readers.results import (
     ReaderAnalysis,
     ReaderAuc,
     ReadingTime,
-    Settings,
 )
 from radquorum.evaluation.readers.ustat import ustat
 from radquorum.evaluation.scores import ScoreTable, few
@@ -33,18 +33,20 @@ ROC_GRID = np.linspace(0, 1, 51) ** 2
 
 def analyse_readers(
     ratings: Ratings,
-    settings: Settings | None = None,
+    settings: Comparison | None = None,
     *,
     model: ScoreTable | None = None,
     model_thresholds: Mapping[str, float | None] | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> ReaderAnalysis:
-    settings = settings or Settings()
+    asked = settings or Comparison()
+    count = asked.bootstrap if asked.bootstrap is not None else 1000 if model else 0
+    cut = usual_cut(ratings.scores) if asked.positive_from is None else asked.positive_from
+    own = {name: getattr(asked, name) for name in Comparison.model_fields}
+    settings = Comparison(**own | {"bootstrap": count, "positive_from": cut})
     if len(ratings.arms) > 2:
         raise InputError(f"The arms are {few(ratings.arms)}. Choose the two to compare.")
     notes = [*ratings.notes, *_unequal_loads(ratings)]
-    if settings.positive_from is None:
-        settings = replace(settings, positive_from=usual_cut(ratings.scores))
     if settings.positive_from is None:
         notes.append(
             "There is no MCC, precision or recall: the scores are not ratings from 1 to 7, so "
@@ -54,9 +56,7 @@ def analyse_readers(
         notes.append(
             "Only AUC has intervals. Ask for bootstrap samples, such as 1,000, for the others."
         )
-    samples = bootstrap.draw_samples(
-        len(ratings.readers), ratings.patients, settings.bootstrap, settings.seed
-    )
+    samples = bootstrap.draw_samples(len(ratings.readers), ratings.patients, count, settings.seed)
     model_scores = None if model is None else model.aligned(ratings.cases, ratings.findings)
     thresholds = {fold(name): value for name, value in (model_thresholds or {}).items()}
     findings = []
@@ -109,7 +109,7 @@ def usual_cut(scores: np.ndarray) -> float | None:
 
 
 def _analyse_finding(
-    name: str, panel: Panel, ratings: Ratings, settings: Settings, samples: Samples
+    name: str, panel: Panel, ratings: Ratings, settings: Comparison, samples: Samples
 ) -> Finding:
     readers, positives = int(panel.rated.any((0, 2)).sum()), int(panel.truth.sum())
     arms = [Arm(arm) for arm in ratings.arms]
@@ -148,7 +148,7 @@ def _analyse_finding(
     return finding
 
 
-def _infer_auc(finding: Finding, panel: Panel, settings: Settings) -> list[Inference]:
+def _infer_auc(finding: Finding, panel: Panel, settings: Comparison) -> list[Inference]:
     """Each arm's result. Sets the finding's difference, and its reason where a figure is lost."""
     usable = usable_readers(panel)
     if finding.reason is None and (panel.pairs > 0).sum(1).min() < 2:
@@ -187,7 +187,7 @@ def _infer_auc(finding: Finding, panel: Panel, settings: Settings) -> list[Infer
     return results
 
 
-def _orh_obstacle(panel: Panel, usable: np.ndarray, settings: Settings) -> str | None:
+def _orh_obstacle(panel: Panel, usable: np.ndarray, settings: Comparison) -> str | None:
     if usable.sum() < 2:
         return (
             "Obuchowski–Rockette needs two readers with two cases of each class in every arm. "
@@ -199,7 +199,11 @@ def _orh_obstacle(panel: Panel, usable: np.ndarray, settings: Settings) -> str |
 
 
 def _compare_model(
-    panel: Panel, scores: np.ndarray, threshold: float | None, settings: Settings, samples: Samples
+    panel: Panel,
+    scores: np.ndarray,
+    threshold: float | None,
+    settings: Comparison,
+    samples: Samples,
 ) -> ModelComparison | None:
     both = panel.rated[-1] & ~np.isnan(scores)
     truth = panel.truth

@@ -6,15 +6,13 @@ at least two cases of each class in every arm.
 
 import math
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from radquorum.evaluation.intervals import Inference, infer
+from radquorum.evaluation.options import Covariance
 from radquorum.evaluation.readers.moments import Panel, moments
 from radquorum.evaluation.readers.ustat import contrasts
-
-Covariance = Literal["jackknife", "delong", "unbiased"]
 
 
 @dataclass(frozen=True)

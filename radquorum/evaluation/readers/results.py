@@ -1,34 +1,9 @@
-"""What a reader study's analysis is asked, and what it answers."""
+"""What a reader study's analysis answers."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
-from radquorum.errors import InputError
 from radquorum.evaluation.intervals import Bounds, Estimate, Inference
-from radquorum.evaluation.readers.orh import Covariance
-
-Method = Literal["ustat", "mle", "orh"]
-MOST_SAMPLES = 10_000
-
-
-@dataclass(frozen=True)
-class Settings:
-    """`positive_from` is the lowest score that counts as a call; see `analysis.usual_cut`."""
-
-    method: Method = "ustat"
-    covariance: Covariance = "jackknife"
-    bootstrap: int = 0
-    seed: int = 0
-    positive_from: float | None = None
-    auc_margin: float = 0.05
-    mcc_margin: float = 0.1
-
-    def __post_init__(self) -> None:
-        if self.bootstrap and not 100 <= self.bootstrap <= MOST_SAMPLES:
-            raise InputError(
-                f"{self.bootstrap:,} bootstrap samples were asked for. "
-                f"Ask for 100 to {MOST_SAMPLES:,}, or 0 for none."
-            )
+from radquorum.evaluation.options import Comparison
 
 
 @dataclass
@@ -119,7 +94,7 @@ class ReadingTime:
 
 @dataclass(frozen=True)
 class ReaderAnalysis:
-    settings: Settings
+    settings: Comparison
     arms: list[str]
     readers: int
     cases: int

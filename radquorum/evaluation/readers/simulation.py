@@ -11,11 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from radquorum.evaluation import options
 from radquorum.evaluation.intervals import Estimate, proportion
 from radquorum.evaluation.output import Output, Row, spread
 from radquorum.evaluation.readers.analysis import analyse_readers
 from radquorum.evaluation.readers.ratings import Ratings
-from radquorum.evaluation.readers.results import Settings
 from radquorum.evaluation.roc import mcc
 from radquorum.reporting import plots
 from radquorum.reporting.document import Section, Table
@@ -97,17 +97,14 @@ def true_mcc_difference(variances: Variances, prevalence: float) -> float:
 
 
 def check_coverage(
+    design: options.Coverage,
     *,
-    readers: int = 10,
-    negatives: int = 50,
-    positives: int = 50,
-    trials: int = 500,
-    seed: int = 0,
     structures: tuple[str, ...] = tuple(STRUCTURES),
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> CoverageCheck:
     """How often each interval of a difference, as `analyse_readers` gives it, holds the truth."""
-    generator = np.random.default_rng(seed)
+    readers, negatives, positives = design.readers, design.negatives, design.positives
+    generator, trials = np.random.default_rng(design.seed), design.trials
     truth = np.arange(negatives + positives) >= negatives
     results = []
     for done, name in enumerate(structures):
@@ -116,9 +113,9 @@ def check_coverage(
         covered: dict[str, int] = {}
         for trial in range(trials):
             ratings = Ratings.of_arrays(simulate(generator, variances, readers, truth), truth)
-            settings = Settings(bootstrap=400, seed=trial, positive_from=CUT)
+            settings = options.Comparison(bootstrap=400, seed=trial, positive_from=CUT)
             (usual,) = analyse_readers(ratings, settings).findings
-            (other,) = analyse_readers(ratings, Settings(method="orh")).findings
+            (other,) = analyse_readers(ratings, options.Comparison(method="orh")).findings
             intervals = {
                 "AUC, U-statistic": (usual.difference.tested.ci, auc),
                 "AUC, Obuchowski–Rockette–Hillis": (other.difference.ci, auc),

@@ -4,13 +4,13 @@ Readers and cases are random, and the pilot's prevalence carries over.
 """
 
 import bisect
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from scipy import special
 
 from radquorum.errors import InputError
 from radquorum.evaluation import roc
+from radquorum.evaluation.options import Size
 from radquorum.evaluation.output import Output, Row
 from radquorum.evaluation.readers.moments import Panel
 from radquorum.evaluation.readers.orh import Components, components, usable_readers
@@ -65,20 +65,13 @@ def power_of(
     return Design(readers, cases, 1 - float(missed) if missed >= 0 else 1.0, ncp, df)
 
 
-def size_study(
-    pilot: Ratings,
-    *,
-    effect: float = 0.05,
-    alpha: float = 0.05,
-    power: float = 0.8,
-    readers: Sequence[int] = (),
-    cases: int | None = None,
-) -> Sizing:
+def size_study(pilot: Ratings, wanted: Size) -> Sizing:
     """For each number of readers, the fewest cases that reach `power`, or the power of `cases`."""
     if len(pilot.arms) != 2:
         raise InputError(f"Sizing needs two arms, and the pilot's are: {few(pilot.arms)}.")
 
-    readers = readers or USUAL_READERS
+    effect, alpha, power, cases = wanted.effect, wanted.alpha, wanted.power, wanted.cases
+    readers = wanted.readers or USUAL_READERS
 
     def design(parts: Components, pilot_cases: int, count: int) -> Design:
         def at(size: int) -> Design:

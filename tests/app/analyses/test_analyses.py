@@ -63,10 +63,10 @@ def test_a_model_s_files_and_zipped_masks_are_taken_through_the_api(lab, analyse
 def test_bad_options_are_refused_at_once(world):
     client = world.client(world.member("analyst"))
     for kind, fields, words in (
-        ("pool", {}, "choose one file"),
-        ("coverage", {"readers": "1"}, "Readers"),
+        ("pool", {}, "studies: Field required"),
+        ("coverage", {"readers": "1"}, "readers: Input should be greater"),
         ("release-model", {"model": "net", "release": "r1"}, "no model"),
-        ("nothing", {}, "There are: readers"),
+        ("nothing", {}, "no operation POST"),
     ):
         response = client.post(f"{world.api}/analyses/{kind}", data=fields)
         assert (response.status_code // 100, words in response.text) == (4, True), response.text

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 
 from consensus.masks import Grid
-from radquorum.evaluation.lesions.matching import Rule, Scan, match_scan
+from radquorum.evaluation.lesions.matching import Scan, match_scan
+from radquorum.evaluation.options import Lesions
 
 SHAPE = (48, 40, 30)
 
@@ -78,9 +79,9 @@ def test_one_prediction_over_two_lesions_depends_on_the_rule():
         result = match_scan(scan, rule)
         return [bool(one.found_by) for one in result.lesions], len(result.false_positives)
 
-    assert found(Rule()) == ([True, True], 0)
-    assert found(Rule("iou")) == ([True, False], 0)
-    assert found(Rule("iou", iou=0.5)) == ([False, False], 1)
+    assert found(Lesions()) == ([True, True], 0)
+    assert found(Lesions(match="iou")) == ([True, False], 0)
+    assert found(Lesions(match="iou", iou=0.5)) == ([False, False], 1)
 
 
 @given(st.integers(0, 10**6), st.sampled_from([(1, 150, 3), (12, 12, 4)]))
@@ -88,7 +89,7 @@ def test_a_diameter_is_the_longest_distance(seed, shape):
     mask = np.random.default_rng(seed).random(shape) < 0.7
     mask[..., 1] = True
     spacing = (2.0, 0.5, 0.7)
-    result = match_scan(Scan("a", mask, mask, Grid.regular(shape, spacing)), Rule())
+    result = match_scan(Scan("a", mask, mask, Grid.regular(shape, spacing)), Lesions())
     longest = pdist(np.argwhere(mask) * spacing).max() + 0.5
     assert max(one.diameter_mm for one in result.lesions) == pytest.approx(longest, abs=1e-3)
     assert result.dice == pytest.approx(1)

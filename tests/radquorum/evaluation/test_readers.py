@@ -9,10 +9,10 @@ from sklearn.metrics import matthews_corrcoef, roc_auc_score
 
 from radquorum.errors import InputError
 from radquorum.evaluation.intervals import benjamini_hochberg, verdicts
+from radquorum.evaluation.options import Comparison, Coverage
 from radquorum.evaluation.readers import bootstrap, moments
 from radquorum.evaluation.readers.analysis import analyse_readers
 from radquorum.evaluation.readers.ratings import Ratings, gather
-from radquorum.evaluation.readers.results import Settings
 from radquorum.evaluation.readers.simulation import check_coverage
 from radquorum.tables.reader import read_table
 
@@ -170,12 +170,12 @@ def test_the_mean_roc_curve_has_the_mean_auc():
 
     truth = np.arange(300) < 100
     scores = np.random.default_rng(0).normal(truth * 1.2, 1, (1, 3, 300)).round()
-    (arm,) = analyse_readers(Ratings.of_arrays(scores, truth), Settings()).findings[0].arms
+    (arm,) = analyse_readers(Ratings.of_arrays(scores, truth), Comparison()).findings[0].arms
     assert np.trapezoid(arm.roc, ROC_GRID) == pytest.approx(arm.auc, abs=2e-3)
 
 
 def test_intervals_cover_the_truth_in_roe_metz_studies():
-    for result in check_coverage(trials=200, structures=("HH",)).results:
+    for result in check_coverage(Coverage(trials=200), structures=("HH",)).results:
         assert 0.9 <= result.coverage.estimate < 1, result
 
 
