@@ -36,7 +36,7 @@ def duplicates_(
     brief = [
         {
             f"{which} {column}": text
-            for which, side in record.items()
+            for which, side in (("one", record["one"]), ("other", record["other"]))
             for column, text in (
                 ("patient", side["patient"]),
                 ("site", "(erased)" if side["erased"] else side["site"]),

@@ -3,22 +3,29 @@
 from collections import Counter
 from typing import Any
 
-from flask import render_template, request
+from flask import render_template
 from flask.typing import ResponseReturnValue
 from pydantic import Field
+from typing_extensions import TypedDict
 
 from app.cases import duplicates
 from app.core.access import May, allow
-from app.core.web import Body, api_blueprint, back, page_blueprint
+from app.core.api import (
+    Input,
+    Operations,
+    from_form,
+)
+from app.core.paging import Listed, Paged
+from app.core.web import back, page_blueprint
 from app.projects.models import Project
 
 pages = page_blueprint("duplicates", __name__)
-api = api_blueprint("duplicates", __name__)
+api = Operations("duplicates", __name__)
 
 _SHOWN = 100
 
 
-class DuplicateAnswer(Body):
+class DuplicateAnswer(Input):
     one: str
     other: str
     same: bool
@@ -26,11 +33,20 @@ class DuplicateAnswer(Body):
     sites: bool = Field(False, description="`one` and `other` are sites: answer for all between.")
 
 
+class Pairs(Listed):
+    pairs: list[duplicates.PairRecord]
+
+
+class PairsAnswered(TypedDict):
+    answered: int
+    warning: str | None
+
+
 def card(project: Project) -> dict[str, Any] | None:
     return {"pairs": number} if (number := len(duplicates.open_pairs(project.id))) else None
 
 
-def _record(project: Project, given: DuplicateAnswer) -> dict[str, Any]:
+def _record(project: Project, given: DuplicateAnswer) -> PairsAnswered:
     if given.sites:
         number = duplicates.answer_for_sites(project, (given.one, given.other), same=given.same)
         return {"answered": number, "warning": None}
@@ -45,9 +61,9 @@ def _record(project: Project, given: DuplicateAnswer) -> dict[str, Any]:
 def index(project: Project) -> ResponseReturnValue:
     pairs = duplicates.records(project)
     sites = Counter(
-        tuple(sorted(side["site"] for side in pair.values()))
+        tuple(sorted((pair["one"]["site"], pair["other"]["site"])))
         for pair in pairs
-        if not any(side["erased"] for side in pair.values())
+        if not (pair["one"]["erased"] or pair["other"]["erased"])
     )
     return render_template(
         "cases/duplicates.html",
@@ -60,14 +76,7 @@ def index(project: Project) -> ResponseReturnValue:
 @pages.post("/projects/<project>/duplicates")
 @allow(May.MANAGE)
 def answer(project: Project) -> ResponseReturnValue:
-    form = request.form
-    given = DuplicateAnswer(
-        one=form["one"],
-        other=form["other"],
-        same=form["same"] == "yes",
-        sites="sites" in form,
-        erase=form.get("erase") == "True",
-    )
+    given = from_form(DuplicateAnswer)
     if warning := _record(project, given)["warning"]:
         return back(warning, "warn")
     return back("Joined." if given.same else "They count as different people.")
@@ -75,14 +84,14 @@ def answer(project: Project) -> ResponseReturnValue:
 
 @api.get("/projects/<project>/duplicates")
 @allow(May.MANAGE)
-def listing(project: Project) -> ResponseReturnValue:
+def listing(project: Project, query: Paged) -> Pairs:
     """The pairs of patients who have one hospital id, and may be one person."""
-    return duplicates.records(project)
+    page = query.among(duplicates.records(project))
+    return {"pairs": list(page.rows), "has_next": page.has_next}
 
 
 @api.post("/projects/<project>/duplicates")
 @allow(May.MANAGE)
-@api.input(DuplicateAnswer)
-def record(project: Project, json_data: DuplicateAnswer) -> ResponseReturnValue:
+def record(project: Project, body: DuplicateAnswer) -> PairsAnswered:
     """Say whether two patients are one. Joining a patient to an erased one erases them too."""
-    return _record(project, json_data)
+    return _record(project, body)

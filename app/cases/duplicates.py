@@ -9,6 +9,7 @@ from itertools import combinations, product
 from typing import Any, NamedTuple
 
 from sqlalchemy import func, select, union_all
+from typing_extensions import TypedDict
 
 from app.cases import patients
 from app.cases.models import Case, DifferentPatients, Origin, Patient, Status
@@ -71,18 +72,29 @@ def open_pairs(project_id: int) -> list[Pair]:
     return sorted(pair for pair in pairs if not erased.issuperset(pair))
 
 
-def records(project: Project) -> list[dict[str, Any]]:
+class Suspect(TypedDict):
+    patient: str
+    site: str
+    cases: list[str]
+    erased: bool
+
+
+class PairRecord(TypedDict):
+    one: Suspect
+    other: Suspect
+
+
+def records(project: Project) -> list[PairRecord]:
     """Each open pair, with what a manager needs to look the two up."""
     pairs = open_pairs(project.id)
-    described: dict[int, dict[str, Any]] = {}
+    described: dict[int, Suspect] = {}
     for some in in_chunks({id_ for pair in pairs for id_ in pair}, 5000):
         query = select(Patient.id, Patient.name, Case.name, Case.site, Case.status).join(Case)
         for id_, name, case, site, status in db.session().execute(
             query.where(Patient.id.in_(some)).order_by(Case.id)
         ):
-            first = {"patient": name, "site": site or "", "cases": []}
-            described.setdefault(id_, first | {"erased": status == Status.ERASED})
-            described[id_]["cases"].append(case)
+            first = Suspect(patient=name, site=site or "", cases=[], erased=status == Status.ERASED)
+            described.setdefault(id_, first)["cases"].append(case)
     return [{"one": described[one], "other": described[other]} for one, other in pairs]
 
 

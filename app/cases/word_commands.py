@@ -4,29 +4,23 @@ from app.cases import rescrubbing, words
 from app.core import db, jobs
 from app.core.terminal import json_option, on_platform, print_json, print_records, progress_bar
 from app.projects import projects
+from radquorum.options import options_of
 
 
 @click.command("words")
 @click.argument("name", metavar="PROJECT")
-@click.option("--strike", multiple=True, metavar="WORDS", help="Take these out of every text.")
-@click.option("--keep", multiple=True, metavar="WORDS", help="Do not take these for names.")
-@click.option("--unkeep", multiple=True, metavar="WORDS", help="Take these off the kept list.")
-@click.option(
-    "--clear-script",
-    "clear_scripts",
-    multiple=True,
-    metavar="SCRIPT",
-    help="Show its withheld texts, which you know to hold no names.",
-)
+@options_of(words.WordsChange, "changes", flags={"clear_scripts": "--clear-script"})
 @click.option("--limit", type=click.IntRange(0), default=100, help="How many rare words to list.")
 @click.option("--withheld", is_flag=True, help="List the cases whose texts are withheld instead.")
 @json_option
 @on_platform
-def words_(name: str, limit: int, withheld: bool, as_json: bool, **changes: tuple[str]) -> None:
+def words_(
+    name: str, changes: words.WordsChange, limit: int, withheld: bool, as_json: bool
+) -> None:
     """List the rare words that remain in reports, after striking or keeping any."""
     project = projects.find(name)
-    if any(changes.values()):
-        words.change(project, **changes)
+    if changes.model_fields_set:
+        words.change(project, **dict(changes))
     if words.state(project)["scrubbing"]:
         with progress_bar() as watcher:
             jobs.run(jobs.submit_once(rescrubbing.JOB, project.id).id, watcher)
@@ -37,9 +31,9 @@ def words_(name: str, limit: int, withheld: bool, as_json: bool, **changes: tupl
     state = words.state(project)
     rare = words.with_excerpts(db.session().execute(words.rare(project).limit(limit)).all())
     if as_json:
-        print_json(state | {"rare": rare})
+        print_json({**state, "rare": rare})
         return
-    listed = [record | {"excerpt": "".join(record["excerpt"])} for record in rare]
+    listed = [{**record, "excerpt": "".join(record["excerpt"])} for record in rare]
     print_records(listed, False, "No rare words remain.")
     if state["kept"]:
         click.echo(f"Kept: {', '.join(state['kept'])}")

@@ -5,17 +5,22 @@ from typing import Any
 
 from flask import Flask, render_template, request
 from flask.typing import ResponseReturnValue
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+from typing_extensions import TypedDict
 
 from app.cases import cases, rescrubbing, review, words
 from app.core import db, jobs, navigation
 from app.core.access import May, allow
+from app.core.api import (
+    Input,
+    Operations,
+)
 from app.core.navigation import Card, Tab
-from app.core.paging import paginate
-from app.core.web import api_blueprint, back, page_blueprint
+from app.core.paging import Listed, Paged, paginate
+from app.core.web import back, page_blueprint
 from app.projects.models import Project
 
-pages, api = page_blueprint("words", __name__), api_blueprint("words", __name__)
+pages, api = page_blueprint("words", __name__), Operations("words", __name__)
 
 _DONE = {
     "strike": "Struck. Nobody is shown these words again.",
@@ -26,19 +31,30 @@ _DONE = {
 _SHOWN_CASES = 10
 
 
-class WordsChange(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    strike: list[str] = Field([], description="Words to take out of every text, now and later.")
-    keep: list[str] = Field([], description="Words that are no names.")
-    unkeep: list[str] = Field([], description="Words to take off the kept list.")
-    clear_scripts: list[str] = Field([], description="Scripts whose texts hold no names.")
-
-
-class PatientName(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class PatientName(Input):
     name: str = Field(description="As the withheld text spells it.")
+
+
+class Words(words.WordsState, Listed):
+    rare: list[words.RareWordRecord]
+
+
+class WordsChanged(words.WordCounts):
+    state: words.WordsState
+
+
+class WithheldCase(TypedDict):
+    case: str
+    script: str
+    texts: int
+
+
+class WithheldTexts(Listed):
+    withheld: list[WithheldCase]
+
+
+class NameStruck(TypedDict):
+    still_needed_in: list[str]
 
 
 @pages.get("/projects/<project>/words")
@@ -77,37 +93,34 @@ def name_patient(project: Project, case: str) -> ResponseReturnValue:
 
 @api.get("/projects/<project>/words")
 @allow(May.MANAGE)
-def show(project: Project) -> ResponseReturnValue:
-    """The kept words, and the rare words that remain in texts, 1,000 a `?page=`."""
-    page = paginate(words.rare(project), 1000)
-    return words.state(project) | {
-        "rare": words.with_excerpts(page.rows),
-        "has_next": page.has_next,
-    }
+def show(project: Project, query: Paged) -> Words:
+    """The kept words, and the rare words that remain in texts."""
+    page = query.of(words.rare(project))
+    rare = words.with_excerpts(page.rows)
+    return {"rare": rare, "has_next": page.has_next, **words.state(project)}
 
 
 @api.patch("/projects/<project>/words")
 @allow(May.MANAGE)
-@api.input(WordsChange)
-def patch(project: Project, json_data: WordsChange) -> ResponseReturnValue:
+def patch(project: Project, body: words.WordsChange) -> WordsChanged:
     """Strike or keep words in all of the project's texts, or show the texts of a script."""
-    return words.change(project, **json_data.model_dump()) | {"state": words.state(project)}
+    return {**words.change(project, **dict(body)), "state": words.state(project)}
 
 
 @api.get("/projects/<project>/withheld-texts")
 @allow(May.MANAGE)
-def withheld(project: Project) -> ResponseReturnValue:
-    """The cases that wait for their patient's name in a script, 1,000 a `?page=`."""
-    page = paginate(words.withheld(project), 1000)
-    return {"withheld": [row._asdict() for row in page.rows], "has_next": page.has_next}
+def withheld(project: Project, query: Paged) -> WithheldTexts:
+    """The cases that wait for their patient's name in a script."""
+    page = query.of(words.withheld(project))
+    listed = [WithheldCase(case=row.case, script=row.script, texts=row.texts) for row in page.rows]
+    return {"withheld": listed, "has_next": page.has_next}
 
 
 @api.post("/projects/<project>/cases/<case>/patient-name")
 @allow(May.MANAGE)
-@api.input(PatientName)
-def put_name(project: Project, case: str, json_data: PatientName) -> ResponseReturnValue:
+def put_name(project: Project, case: str, body: PatientName) -> NameStruck:
     """Strike the patient's name, and show the texts that waited for it. The name is not stored."""
-    return {"still_needed_in": review.name_patient(cases.find(project, case), json_data.name)}
+    return {"still_needed_in": review.name_patient(cases.find(project, case), body.name)}
 
 
 def _card(project: Project) -> dict[str, Any] | None:

@@ -4,12 +4,17 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from pydantic import Field
 from sqlalchemy import Integer, Select, cast, delete, func, select
+from typing_extensions import TypedDict
 
 from app.cases import identity, rescrubbing, texts
 from app.cases.models import Case
 from app.cases.text_models import RareWord, WithheldText
 from app.core import audit, db, jobs
+from app.core.api import (
+    Input,
+)
 from app.core.chunks import in_chunks
 from app.projects.models import Project
 from radquorum.errors import InputError
@@ -17,6 +22,35 @@ from radquorum.errors import InputError
 MAX_WORDS, MAX_LETTERS = 1000, 60
 #: Characters on each side of a word in its excerpt.
 EXCERPT = 45
+
+
+class WordsChange(Input):
+    strike: list[str] = Field([], description="Words to take out of every text, now and later.")
+    keep: list[str] = Field([], description="Words that are no names.")
+    unkeep: list[str] = Field([], description="Words to take off the kept list.")
+    clear_scripts: list[str] = Field(
+        [], description="Scripts whose withheld texts you know to hold no names."
+    )
+
+
+class RareWordRecord(TypedDict):
+    word: str
+    cases: int
+    case: str
+    excerpt: tuple[str, str, str]
+
+
+class WordCounts(TypedDict):
+    struck: int
+    kept: int
+    unkept: int
+    cleared: int
+
+
+class WordsState(TypedDict):
+    kept: list[str]
+    withheld_by_script: dict[str, int]
+    scrubbing: bool
 
 
 def rare(project: Project) -> Select[*tuple[Any, ...]]:
@@ -30,9 +64,9 @@ def rare(project: Project) -> Select[*tuple[Any, ...]]:
     )
 
 
-def with_excerpts(rows: Sequence[Any]) -> list[dict[str, Any]]:
+def with_excerpts(rows: Sequence[Any]) -> list[RareWordRecord]:
     """Each of `rare`'s rows, with the word as one case has it, between what is around it."""
-    records = []
+    records: list[RareWordRecord] = []
     for chunk in in_chunks(rows, 500):
         query = select(Case).where(Case.id.in_([row.case_id for row in chunk]))
         cases = {case.id: case for case in db.session().scalars(query)}
@@ -87,7 +121,7 @@ def change(
     keep: Iterable[str] = (),
     unkeep: Iterable[str] = (),
     clear_scripts: Iterable[str] = (),
-) -> dict[str, int]:
+) -> WordCounts:
     """All or none. Only a struck word's keyed hash is stored. Texts obey at once as they are
     shown, and a job then brings the stored ones into line."""
     scrubber = identity.scrubber()
@@ -97,8 +131,7 @@ def change(
         raise InputError("A word cannot be both struck and kept. Choose one for each.")
     if not all(scrubber.marks(names=[word]) for word in struck):
         raise InputError("A word to strike needs two characters or more, and cannot be a title.")
-    counts = {"struck": struck, "kept": kept, "unkept": unkept, "cleared": cleared}
-    if not any(counts.values()):
+    if not (struck or kept or unkept or cleared):
         raise InputError("Choose or type some words first.")
     with db.writing() as session:
         words = identity.words_of(project.id)
@@ -115,12 +148,14 @@ def change(
         words.kept = tuple(sorted(kept.union(words.kept) - struck - unkept))
         settled = delete(RareWord).filter_by(project_id=project.id)
         session.execute(settled.where(RareWord.word.in_(struck | kept)))
-        sizes = {name: len(each) for name, each in counts.items()}
+        sizes = WordCounts(
+            struck=len(struck), kept=len(kept), unkept=len(unkept), cleared=len(cleared)
+        )
         audit.record("words.changed", project.name, project.id, **sizes, scripts=sorted(cleared))
     return sizes
 
 
-def state(project: Project) -> dict[str, Any]:
+def state(project: Project) -> WordsState:
     words = identity.words_of(project.id)
     return {
         "kept": list(words.kept),

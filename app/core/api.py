@@ -12,7 +12,7 @@ Those of a body that the view reads itself go in `takes`; its `form` is then onl
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import wraps
+from functools import partialmethod, wraps
 from typing import Annotated, Any, TypeVar, get_origin, get_type_hints
 
 from flask import Blueprint, Response, request, url_for
@@ -150,6 +150,13 @@ class Operations(Blueprint):
             return view
 
         return declare
+
+    # Flask's own are typed for views that return a response.
+    get = partialmethod(route, methods=["GET"])  # type: ignore[assignment]
+    post = partialmethod(route, methods=["POST"])  # type: ignore[assignment]
+    put = partialmethod(route, methods=["PUT"])  # type: ignore[assignment]
+    patch = partialmethod(route, methods=["PATCH"])  # type: ignore[assignment]
+    delete = partialmethod(route, methods=["DELETE"])  # type: ignore[assignment]
 
     # UNTYPED: goes with the last view that returns ResponseReturnValue.
     def input(self, model: Any, **old: str) -> Callable[[View], View]:

@@ -41,7 +41,7 @@ class Paged(Input):
 
 
 class Listed(TypedDict):
-    """One page. Its rows are in its only list."""
+    """One page. Its rows are in its first list."""
 
     has_next: bool
 

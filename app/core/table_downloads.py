@@ -1,20 +1,24 @@
 """Records as a table, for a download, a file or the terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import click
 from flask import Response, g, request
-from flask.typing import ResponseReturnValue
+from pydantic import BeforeValidator
 
+from app.core.api import Input
 from app.core.terminal import print_json, print_records
 from app.core.web import attachment
 
 if TYPE_CHECKING:
     import polars as pl
 
-Records = Sequence[dict[str, Any]]
+Records = Sequence[Mapping[str, Any]]
+_Record = TypeVar("_Record", bound=Mapping[str, Any])
+
+CSV = ["text/csv"]
 
 out_option = click.option(
     "--out", type=click.Path(dir_okay=False, path_type=Path), help="Write a CSV or Excel file."
@@ -34,16 +38,30 @@ def _frame(records: Records, columns: Sequence[str]) -> "pl.DataFrame":
     return frame.with_columns(pl.col(pl.Float64).round(5))
 
 
-def answer(name: str, records: Records, columns: Sequence[str]) -> ResponseReturnValue:
-    """As JSON, or with `?format=csv` as a file. `columns` head a table that has no rows."""
-    if request.args.get("format", "").lower() != "csv":
-        return public(records)
+def as_csv(name: str, records: Records, columns: Sequence[str]) -> Response:
+    """`columns` head a table that has no rows."""
     from radquorum.tables.writer import MEDIA_TYPES, table_bytes
 
     body = table_bytes(_frame(records, columns))
     return attachment(
         Response(body, content_type=MEDIA_TYPES["csv"]), f"{g.project.name}-{name}.csv"
     )
+
+
+class Tabular(Input):
+    """A whole table, as JSON or as a file."""
+
+    format: Annotated[Literal["json", "csv"], BeforeValidator(str.lower)] = "json"
+
+    def answer(
+        self, name: str, records: list[_Record], columns: Sequence[str]
+    ) -> list[_Record] | Response:
+        return as_csv(name, records, columns) if self.format == "csv" else records
+
+
+def answer(name: str, records: Records, columns: Sequence[str]) -> Any:  # UNTYPED
+    is_csv = request.args.get("format", "").lower() == "csv"
+    return as_csv(name, records, columns) if is_csv else public(records)
 
 
 def write(path: Path, records: Records, columns: Sequence[str]) -> None:

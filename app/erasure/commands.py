@@ -37,7 +37,7 @@ def erase(name: str, given: str, everywhere: bool, yes: bool, as_json: bool) -> 
     erasure = db.session().get_one(Erasure, finding.find(project, patient.name).id)
     record = outcomes.as_record(erasure, named=True)
     if as_json:
-        print_json(record | {"also_erased": reached})
+        print_json({**record, "also_erased": reached})
     else:
         also = [f"Erased {other} too." for other in others]
         click.echo("\n".join([outcomes.describe(record), *also, *outcomes.cautions(record)]))

@@ -1,16 +1,50 @@
 """What an erasure would do or has done, for pages, the API and the command."""
 
 from collections.abc import Collection, Iterable
-from typing import Any
+from typing import Any, NotRequired
 
 from sqlalchemy import select
+from typing_extensions import TypedDict
 
 from app.cases import duplicates, patients
 from app.cases.models import Case, Origin, Patient
 from app.core import db
+from app.core.api import Moment
 from app.erasure import copies, finding
 from app.erasure.models import Erasure
 from app.projects.models import Project
+
+
+class Elsewhere(TypedDict):
+    """Only an administrator is told the project and the patient."""
+
+    same_pixels: bool
+    project: NotRequired[str]
+    patient: NotRequired[str]
+
+
+class Remaining(TypedDict):
+    same_pixels_elsewhere: list[str]
+    possible_duplicates: list[str]
+    other_projects: list[Elsewhere]
+
+
+class Preview(Remaining):
+    patient: str
+    cases: list[str]
+    is_erased: bool
+    copies: list[str]
+
+
+class ErasureRecord(Remaining):
+    patient: str
+    cases: list[str]
+    erased_at: Moment
+    erased_by: str
+    finished: bool
+    releases: list[str]
+    analyses: int
+    copies: list[str]
 
 
 def _case_names(patient: Patient) -> list[str]:
@@ -24,14 +58,18 @@ def _others(
     pairs: Iterable[duplicates.Pair] | None,
     *,
     named: bool,
-) -> dict[str, Any]:
+) -> Remaining:
     """Only an administrator may learn which other projects there are, so only if `named`."""
     session, left = db.session(), finding.remaining(matches)
     here = [other for other in left if other.project_id == patient.project_id]
     elsewhere = [
-        {"same_pixels": same_pixels}
-        | ({"project": session.get_one(Project, other.project_id).name} if named else {})
-        | ({"patient": other.name} if named else {})
+        Elsewhere(
+            same_pixels=same_pixels,
+            project=session.get_one(Project, other.project_id).name,
+            patient=other.name,
+        )
+        if named
+        else Elsewhere(same_pixels=same_pixels)
         for other, same_pixels in left.items()
         if other not in here
     ]
@@ -46,7 +84,7 @@ def _others(
     }
 
 
-def preview(patient: Patient, given: str, *, named: bool) -> dict[str, Any]:
+def preview(patient: Patient, given: str, *, named: bool) -> Preview:
     session, names = db.session(), _case_names(patient)
     project = session.get_one(Project, patient.project_id)
     matches: list[Any] = finding.matches(patient, finding.with_id_elsewhere(project, given))
@@ -65,7 +103,7 @@ def preview(patient: Patient, given: str, *, named: bool) -> dict[str, Any]:
 
 def as_record(
     erasure: Erasure, pairs: Iterable[duplicates.Pair] | None = None, *, named: bool = False
-) -> dict[str, Any]:
+) -> ErasureRecord:
     """`pairs` are the project's possible duplicates, where the caller has them."""
     return {
         "patient": erasure.patient.name,
@@ -80,13 +118,13 @@ def as_record(
     }
 
 
-def _places(others: list[dict[str, Any]]) -> str:
+def _places(others: list[Elsewhere]) -> str:
     if "project" in others[0]:
         return ", ".join(f"{each['project']} (as {each['patient']})" for each in others)
     return "another project" if len(others) == 1 else "other projects"
 
 
-def cautions(record: dict[str, Any]) -> list[str]:
+def cautions(record: Remaining) -> list[str]:
     """Where the same person is, or may be, that this erasure does not reach."""
     said = []
     if names := ", ".join(record["possible_duplicates"]):
@@ -108,7 +146,7 @@ def cautions(record: dict[str, Any]) -> list[str]:
     return said
 
 
-def describe(record: dict[str, Any]) -> str:
+def describe(record: ErasureRecord) -> str:
     text = f"Erased {record['patient']}: {', '.join(record['cases'])}."
     if record["releases"]:
         text += f" Marked the releases {', '.join(record['releases'])}; replace exported copies."

@@ -1,6 +1,6 @@
 """Erasure, as a page and in the JSON API."""
 
-from typing import Any
+from collections.abc import Iterable
 
 from flask import g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -8,32 +8,37 @@ from pydantic import Field
 from sqlalchemy import Select, select
 
 from app.cases import duplicates
-from app.core import db, jobs
+from app.core import jobs
 from app.core.access import May, allow
+from app.core.api import Input, Operations, Started, started
 from app.core.models import Job, JobState
-from app.core.paging import paginate
-from app.core.web import Body, api_blueprint, page_blueprint
+from app.core.paging import Listed, Paged, paginate
+from app.core.web import page_blueprint
 from app.erasure import erasing, finding, outcomes
 from app.erasure.models import Erasure
 from app.projects import guard
 from app.projects.models import Project
 
 pages = page_blueprint("erasure", __name__)
-api = api_blueprint("erasure", __name__)
+api = Operations("erasure", __name__)
 
 
-class Withdrawal(Body):
+class Withdrawal(Input):
     patient: str
     everywhere: bool = Field(
         False, description="In every project that has the same images. For an administrator."
     )
 
 
+class Erasures(Listed):
+    erasures: list[outcomes.ErasureRecord]
+
+
 def _listed(project: Project) -> Select[Erasure]:
     return select(Erasure).filter_by(project_id=project.id).order_by(Erasure.created_at.desc())
 
 
-def _records(project: Project, erasures: Any) -> list[dict[str, Any]]:
+def _records(project: Project, erasures: Iterable[Erasure]) -> list[outcomes.ErasureRecord]:
     pairs = duplicates.open_pairs(project.id)
     return [outcomes.as_record(each, pairs, named=g.user.is_admin) for each in erasures]
 
@@ -71,16 +76,14 @@ def index(project: Project) -> ResponseReturnValue:
 
 @api.get("/projects/<project>/erasures")
 @allow(May.MANAGE)
-def listing(project: Project) -> ResponseReturnValue:
+def listing(project: Project, query: Paged) -> Erasures:
     """What each erasure did, and where the same person may remain."""
-    return _records(project, db.session().scalars(_listed(project)).all())
+    page = query.of(_listed(project))
+    return {"erasures": _records(project, page.rows), "has_next": page.has_next}
 
 
-@api.post("/projects/<project>/erasures")
+@api.post("/projects/<project>/erasures", status=202)
 @allow(May.MANAGE)
-@api.input(Withdrawal)
-def erase(project: Project, json_data: Withdrawal) -> ResponseReturnValue:
+def erase(project: Project, body: Withdrawal) -> Started:
     """Erase a withdrawn patient's images and labels, from releases too. It cannot be undone."""
-    job = _start(project, json_data.patient, json_data.patient, everywhere=json_data.everywhere)
-    url = url_for("projects_api.job", job_id=job.id)
-    return {"job": job.id, "url": url}, 202, {"Location": url}
+    return started(_start(project, body.patient, body.patient, everywhere=body.everywhere))

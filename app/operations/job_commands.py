@@ -25,9 +25,8 @@ def list_(project: str, state: str | None, limit: int, as_json: bool) -> None:
     """List the newest jobs."""
     found = db.session().scalars(job_list.query(projects.find(project), state).limit(limit))
     records = [job_list.as_record(job) for job in found]
-    if not as_json:
-        records = [{name: record[name] for name in _SHOWN} for record in records]
-    print_records(records, as_json, "There is no such job.")
+    brief = [{name: record.get(name) for name in _SHOWN} for record in records]
+    print_records(records if as_json else brief, as_json, "There is no such job.")
     for lane in health.unserved():
         click.echo(f"No worker takes {lane} jobs. Run `radquorum worker`.", err=True)
 

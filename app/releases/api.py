@@ -1,48 +1,49 @@
-"""Releases and the test set in the JSON API. Long work answers 202 with its job."""
+"""Releases and the test set in the JSON API."""
 
-import mimetypes
-
-from flask import Response, request, url_for
-from flask.typing import ResponseReturnValue
-from pydantic import BaseModel, ConfigDict, Field
+from flask import Response, request
+from typing_extensions import TypedDict
 from werkzeug.datastructures import ContentRange
 
 from app.core import audit, db, jobs
 from app.core.access import May, allow
+from app.core.api import (
+    Input,
+    Operations,
+    Started,
+    started,
+)
 from app.core.errors import ConflictError, NotFoundError
 from app.core.frames import frame
 from app.core.installation import current
 from app.core.models import Job
-from app.core.web import api_blueprint, attachment
+from app.core.web import attachment
 from app.projects import guard
 from app.projects.models import Project
 from app.releases import compare, downloads, files, releases, testset
 from app.releases.models import Download
+from app.releases.releases import ReleaseRecord
 from app.releases.withheld import Copy, withheld_from
 from radquorum.tables.writer import table_bytes
 
-api = api_blueprint("releases", __name__)
+api = Operations("releases", __name__)
 
 _SHEET_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
+_ANY_FILE = "application/octet-stream"
+_MEDIA_TYPES = {"csv": "text/csv", "html": "text/html", "json": "application/json"}
 
 
-class NewRelease(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class NewRelease(Input):
     name: str | None = None
 
 
-class NewDownload(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    formats: list[str] = []
-    source_uids: bool = False
-    keep_faces: str | None = Field(None, description="A manager's reason not to mask faces.")
+class Checksum(TypedDict):
+    sha256: str
+    bytes: int
 
 
-def _accepted(job: Job) -> ResponseReturnValue:
-    url = url_for("projects_api.job", job_id=job.id)
-    return {"job": job.id, "url": url}, 202, {"Location": url}
+class ReleaseDetail(ReleaseRecord):
+    files: dict[str, Checksum]
+    withheld: list[str]
 
 
 def start_freeze(project: Project, name: str | None) -> Job:
@@ -50,46 +51,49 @@ def start_freeze(project: Project, name: str | None) -> Job:
     return jobs.submit("freeze", project.id, name=name)
 
 
-def start_download(
-    project: Project, name: str, formats: list[str], source_uids: bool, keep_faces: str | None
-) -> Job:
-    if source_uids or keep_faces is not None:
+def start_download(project: Project, name: str, contents: downloads.Contents) -> Job:
+    if contents.source_uids or contents.keep_faces is not None:
         guard.require(May.MANAGE_ANSWERS)
-    return downloads.request(releases.find(project, name), formats, source_uids, keep_faces)
+    return downloads.request(releases.find(project, name), contents)
 
 
 @api.get("/projects/<project>/releases")
 @allow(May.EXPORT)
-def index(project: Project) -> ResponseReturnValue:
+def index(project: Project) -> list[ReleaseRecord]:
     """The project's releases, newest first."""
     return [releases.as_record(release) for release in releases.everything(project)]
 
 
-@api.post("/projects/<project>/releases")
+@api.post("/projects/<project>/releases", status=202)
 @allow(May.EXPORT)
-@api.input(NewRelease)
-def freeze(project: Project, json_data: NewRelease) -> ResponseReturnValue:
+def freeze(project: Project, body: NewRelease) -> Started:
     """Freeze a release."""
-    return _accepted(start_freeze(project, json_data.name))
+    return started(start_freeze(project, body.name))
 
 
 @api.get("/projects/<project>/releases/<name>")
 @allow(May.EXPORT)
-def show(project: Project, name: str) -> ResponseReturnValue:
+def show(project: Project, name: str) -> ReleaseDetail:
     """A release, with each file's size and SHA-256, and the cases that the files now lack."""
     copy = Copy(releases.find(project, name))
-    return releases.as_record(copy.release) | {"files": copy.checksums(), "withheld": copy.withheld}
+    sums = {
+        file: Checksum(sha256=entry["sha256"], bytes=entry["bytes"])
+        for file, entry in copy.checksums().items()
+    }
+    return {**releases.as_record(copy.release), "files": sums, "withheld": copy.withheld}
 
 
-@api.get("/projects/<project>/releases/<name>/files/<file>")
+@api.get(
+    "/projects/<project>/releases/<name>/files/<file>", gives=[*_MEDIA_TYPES.values(), _ANY_FILE]
+)
 @allow(May.EXPORT)
-def file(project: Project, name: str, file: str) -> ResponseReturnValue:
+def file(project: Project, name: str, file: str) -> Response:
     """One of a release's files, such as `labels.parquet`."""
     release = releases.find(project, name)
     if file not in files.exported(release):
         raise NotFoundError(f"The release {release.name} has no file {file[:100]!r}.")
     audit.record("release.exported", release.name, project.id, file=file)
-    kind = mimetypes.guess_type(file)[0] or "application/octet-stream"
+    kind = _MEDIA_TYPES.get(file.rpartition(".")[2], _ANY_FILE)
     copy = Copy(release)
     response = Response(copy.chunks(file), mimetype=kind)
     response.content_length = copy.checksum(file)["bytes"]
@@ -99,12 +103,11 @@ def file(project: Project, name: str, file: str) -> ResponseReturnValue:
     return attachment(response, file)
 
 
-@api.post("/projects/<project>/releases/<name>/downloads")
+@api.post("/projects/<project>/releases/<name>/downloads", status=202)
 @allow(May.EXPORT)
-@api.input(NewDownload)
-def pack(project: Project, name: str, json_data: NewDownload) -> ResponseReturnValue:
-    """Pack a release as a zip, with images in any of `nifti`, `nnunet`, `monai` and `dicom-seg`."""
-    return _accepted(start_download(project, name, **dict(json_data)))
+def pack(project: Project, name: str, body: downloads.Contents) -> Started:
+    """Pack a release as a zip."""
+    return started(start_download(project, name, body))
 
 
 def _from_range(zip_: Download) -> Response:
@@ -139,14 +142,14 @@ def download(project: Project, name: str, download_id: int) -> Response:
 
 @api.get("/projects/<project>/releases/<name>/changes/<old>")
 @allow(May.EXPORT)
-def changes(project: Project, name: str, old: str) -> ResponseReturnValue:
+def changes(project: Project, name: str, old: str) -> compare.ReleaseChanges:
     """What changed in this release since an older one."""
     return compare.summary(releases.find(project, old), releases.find(project, name))
 
 
-@api.get("/projects/<project>/releases/<name>/changes/<old>/labels.csv")
+@api.get("/projects/<project>/releases/<name>/changes/<old>/labels.csv", gives=["text/csv"])
 @allow(May.EXPORT)
-def changed_labels(project: Project, name: str, old: str) -> ResponseReturnValue:
+def changed_labels(project: Project, name: str, old: str) -> Response:
     """Each hard label that changed in this release since an older one."""
     table = compare.changed_labels(releases.find(project, old), releases.find(project, name))
     audit.record("release.exported", name, project.id, file="changed labels")
@@ -155,23 +158,22 @@ def changed_labels(project: Project, name: str, old: str) -> ResponseReturnValue
 
 @api.get("/projects/<project>/test-set")
 @allow(May.EXPORT)
-def test_set(project: Project) -> ResponseReturnValue:
+def test_set(project: Project) -> testset.TestSetStatus:
     """The test set's size, how much is adjudicated, and the findings that are too rare."""
     return testset.status(project)
 
 
-@api.get("/projects/<project>/test-set/cases.csv")
+@api.get("/projects/<project>/test-set/cases.csv", gives=["text/csv"])
 @allow(May.EXPORT)
-def test_cases(project: Project) -> ResponseReturnValue:
+def test_cases(project: Project) -> Response:
     """The test cases, and why each was chosen."""
     audit.record("test-set.exported", "cases", project.id)
     table = table_bytes(frame(testset.chosen_cases(project)))
     return attachment(Response(table, mimetype="text/csv"), "test-cases.csv")
 
 
-@api.post("/projects/<project>/test-set")
+@api.post("/projects/<project>/test-set", status=202)
 @allow(May.MANAGE_ANSWERS)
-@api.input(testset.Wanted)
-def choose(project: Project, json_data: testset.Wanted) -> ResponseReturnValue:
+def choose(project: Project, body: testset.Wanted) -> Started:
     """Choose the test set, or top it up, and queue it for adjudication."""
-    return _accepted(jobs.submit("choose-test-set", project.id, **dict(json_data)))
+    return started(jobs.submit("choose-test-set", project.id, **dict(body)))

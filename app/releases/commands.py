@@ -15,13 +15,11 @@ from app.projects.models import Project
 from app.releases import cohort, compare, downloads, releases, testset
 from app.releases import export as exporting
 from app.releases.models import Release
+from radquorum.options import options_of
 from radquorum.tables.writer import format_of, write_table
 
 _project = click.argument("name", metavar="PROJECT")
 _table_out = click.Path(dir_okay=False, path_type=Path)
-_keep_faces = click.option(
-    "--keep-faces", metavar="REASON", help="Do not mask faces. The audit trail keeps the reason."
-)
 
 
 def _run(kind: str, project: Project, **arguments: Any) -> Any:
@@ -35,7 +33,7 @@ def _freeze(project: Project, name: str | None) -> Release:
 
 def _describe(release: Release, as_json: bool, headline: str, **more: Any) -> None:
     if as_json:
-        print_json(releases.as_record(release) | more)
+        print_json({**releases.as_record(release), **more})
         return
     summary = release.summary
     click.echo(headline)
@@ -63,35 +61,18 @@ def _describe(release: Release, as_json: bool, headline: str, **more: Any) -> No
 @_project
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 @click.option("--release", "release_name", metavar="NAME", help="Default: freeze a new one.")
-@click.option(
-    "--format",
-    "formats",
-    multiple=True,
-    type=click.Choice(list(downloads.FORMATS), case_sensitive=False),
-    help="Images and masks too, in this format. May be repeated.",
-)
-@click.option("--source-uids", is_flag=True, help="DICOM SEG refers to the hospital's own series.")
-@_keep_faces
+@options_of(downloads.Contents, "contents", flags={"formats": "--format"})
 @json_option
 @on_platform
 def export(
-    name: str,
-    folder: Path,
-    release_name: str | None,
-    formats: tuple[str, ...],
-    source_uids: bool,
-    keep_faces: str | None,
-    as_json: bool,
+    name: str, folder: Path, release_name: str | None, contents: downloads.Contents, as_json: bool
 ) -> None:
-    """Write a release's labels to a new or empty folder."""
+    """Write a release's labels to a new or empty folder. --format may be repeated."""
     project = projects.find(name)
-    downloads.check_options(formats, source_uids, keep_faces)
     exporting.replaceable(folder)
     chosen = releases.find(project, release_name) if release_name else _freeze(project, None)
     with progress_bar() as watch:
-        done = exporting.write(
-            chosen, folder, formats, source_uids=source_uids, keep_faces=keep_faces, progress=watch
-        )
+        done = exporting.write(chosen, folder, **dict(contents), progress=watch)
     _describe(chosen, as_json, f"Wrote the release {chosen.name} to {folder}.", **done._asdict())
 
 
@@ -106,7 +87,9 @@ def export(
     default=["ready"],
     help="Which cases. Default: ready ones.",
 )
-@_keep_faces
+@click.option(
+    "--keep-faces", metavar="REASON", help="Do not mask faces. The audit trail keeps the reason."
+)
 @json_option
 @on_platform
 def images(
@@ -189,11 +172,14 @@ def compare_(name: str, old: str, new: str, out: Path | None, as_json: bool) -> 
     if as_json:
         print_json(changes)
         return
-    findings = changes.pop("findings")
     for what, value in changes.items():
+        if what == "findings":
+            continue
         shown = ", ".join(map(str, value)) or "none" if isinstance(value, list) else value
         click.echo(f"{what.replace('_', ' ').capitalize()}: {shown}")
-    print_records(findings, False, "No label or score differs on the cases that both have.")
+    print_records(
+        changes["findings"], False, "No label or score differs on the cases that both have."
+    )
 
 
 @click.group("test-set")
@@ -201,12 +187,12 @@ def test_set() -> None:
     """Choose a project's test cases, and follow their adjudication."""
 
 
-def _describe_test_set(status: dict[str, Any], as_json: bool) -> None:
+def _describe_test_set(status: testset.TestSetStatus, as_json: bool) -> None:
     if as_json:
         print_json(status)
         return
     click.echo(f"Test cases: {status['cases']:,}. Adjudicated in full: {status['adjudicated']:,}.")
-    if status["too_rare"]:
+    if status["too_rare"] and status["wanted"]:
         click.echo(f"Too rare for {status['wanted']['positives']} positives:")
         rows = [{"finding": id_, "positives": have} for id_, have in status["too_rare"].items()]
         print_records(rows, False, "")
@@ -214,14 +200,12 @@ def _describe_test_set(status: dict[str, Any], as_json: bool) -> None:
 
 @test_set.command()
 @_project
-@click.option("--minimum-size", type=click.IntRange(0, 10**6), default=0)
-@click.option("--random", "random_cases", type=click.IntRange(0, 10**6), default=0, help="Cases.")
-@click.option("--positives", type=click.IntRange(0, 10**6), default=0, help="For each finding.")
+@options_of(testset.Wanted, "wanted", flags={"random_cases": "--random"})
 @json_option
 @on_platform
-def choose(name: str, as_json: bool, **wanted: int) -> None:
+def choose(name: str, wanted: testset.Wanted, as_json: bool) -> None:
     """Choose the smallest test set that has these, or top it up, and queue it for adjudication."""
-    _describe_test_set(_run("choose-test-set", projects.find(name), **wanted), as_json)
+    _describe_test_set(_run("choose-test-set", projects.find(name), **dict(wanted)), as_json)
 
 
 @test_set.command()

@@ -1,18 +1,37 @@
 """What changed from one release to another."""
 
-from typing import Any
-
 import polars as pl
+from typing_extensions import TypedDict
 
 from app.releases import files
 from app.releases.models import Release
 
-_CHANGES = {
-    "turned_positive": lambda old, new: (old == 0) & (new == 1),
-    "turned_negative": lambda old, new: (old == 1) & (new == 0),
-    "filled": lambda old, new: old.is_null() & new.is_not_null(),
-    "emptied": lambda old, new: old.is_not_null() & new.is_null(),
-}
+
+class FindingChanges(TypedDict):
+    finding: str
+    turned_positive: int
+    turned_negative: int
+    filled: int
+    emptied: int
+    largest_score_shift: float | None
+
+
+_Pair = TypedDict("_Pair", {"from": str, "to": str})
+
+
+class ReleaseChanges(_Pair):
+    ontology_versions: list[int]
+    cases_in_both: int
+    cases_added: int
+    cases_removed: int
+    cases_in_another_split: int
+    labels_changed: int
+    masks_added: int
+    masks_removed: int
+    masks_changed: int
+    findings_added: list[str]
+    findings_removed: list[str]
+    findings: list[FindingChanges]
 
 
 def _aligned(old: Release, new: Release, name: str) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -29,18 +48,31 @@ def _shared_findings(before: pl.DataFrame, after: pl.DataFrame) -> list[str]:
     return [finding for finding in after.columns[1:] if finding in before.columns]
 
 
-def summary(old: Release, new: Release) -> dict[str, Any]:
+def _changes(finding: str, old: pl.Series, new: pl.Series, shifts: pl.Series) -> FindingChanges:
+    shift = shifts.abs().max()
+    return {
+        "finding": finding,
+        "turned_positive": int(((old == 0) & (new == 1)).sum()),
+        "turned_negative": int(((old == 1) & (new == 0)).sum()),
+        "filled": int((old.is_null() & new.is_not_null()).sum()),
+        "emptied": int((old.is_not_null() & new.is_null()).sum()),
+        "largest_score_shift": shift if isinstance(shift, float) else None,
+    }
+
+
+def _changed(each: FindingChanges) -> int:
+    return each["turned_positive"] + each["turned_negative"] + each["filled"] + each["emptied"]
+
+
+def summary(old: Release, new: Release) -> ReleaseChanges:
     before, after = _aligned(old, new, "hard_labels")
     cases_before, cases_after = _aligned(old, new, "cases")
     scores_before, scores_after = _aligned(old, new, "labels")
-    findings = []
-    for finding in _shared_findings(before, after):
-        counts = {
-            kind: is_(before[finding], after[finding]).sum() for kind, is_ in _CHANGES.items()
-        }
-        shift = (scores_after[finding] - scores_before[finding]).abs().max()
-        if any(counts.values()) or shift:
-            findings.append({"finding": finding, **counts, "largest_score_shift": shift})
+    compared = (
+        _changes(id_, before[id_], after[id_], scores_after[id_] - scores_before[id_])
+        for id_ in _shared_findings(before, after)
+    )
+    findings = [each for each in compared if _changed(each) or each["largest_score_shift"]]
     masks_before, masks_after = (files.table(each, "private_mask_index") for each in (old, new))
     masks = masks_before.join(masks_after, ["case", "finding"])
     return {
@@ -51,7 +83,7 @@ def summary(old: Release, new: Release) -> dict[str, Any]:
         "cases_added": sum(new.summary["splits"].values()) - len(before),
         "cases_removed": sum(old.summary["splits"].values()) - len(before),
         "cases_in_another_split": int((cases_before["split"] != cases_after["split"]).sum()),
-        "labels_changed": sum(each[kind] for each in findings for kind in _CHANGES),
+        "labels_changed": sum(map(_changed, findings)),
         "masks_added": len(masks_after) - len(masks),
         "masks_removed": len(masks_before) - len(masks),
         "masks_changed": int((masks["mask_key"] != masks["mask_key_right"]).sum()),

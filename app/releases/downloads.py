@@ -5,12 +5,14 @@ from collections.abc import Collection
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, Self
 
+from pydantic import Field, model_validator
 from sqlalchemy import ColumnElement, select
 
 from app.cases.review import MAX_REASON
 from app.core import db, jobs
+from app.core.api import Input
 from app.core.columns import now
 from app.core.installation import current
 from app.core.models import Job
@@ -28,14 +30,25 @@ FORMATS = {
 KEPT = timedelta(days=7)
 
 
-def check_options(formats: Collection[str], source_uids: bool, keep_faces: str | None) -> None:
-    if unknown := sorted(set(formats).difference(FORMATS)):
-        raise InputError(f"{unknown[0][:40]!r} is no format. Choose from {', '.join(FORMATS)}.")
-    if source_uids and "dicom-seg" not in formats:
-        raise InputError("Source UIDs apply only to DICOM SEG. Ask for that format too.")
-    if keep_faces is not None and not formats:
-        raise InputError("Faces are only in images. Ask for a format too.")
-    check_reason(keep_faces)
+class Contents(Input):
+    """What an export or a zip holds, besides the labels."""
+
+    formats: list[Literal["nifti", "nnunet", "monai", "dicom-seg"]] = Field(
+        [], description="Images and masks too, in each of these formats."
+    )
+    source_uids: bool = Field(False, description="DICOM SEG refers to the hospital's own series.")
+    keep_faces: str | None = Field(
+        None, description="A manager's reason not to mask faces. The audit trail keeps it."
+    )
+
+    @model_validator(mode="after")
+    def _apply(self) -> Self:
+        if self.source_uids and "dicom-seg" not in self.formats:
+            raise ValueError("Source UIDs apply only to DICOM SEG. Ask for that format too.")
+        if self.keep_faces is not None and not self.formats:
+            raise ValueError("Faces are only in images. Ask for a format too.")
+        check_reason(self.keep_faces)
+        return self
 
 
 def check_reason(keep_faces: str | None) -> None:
@@ -43,14 +56,9 @@ def check_reason(keep_faces: str | None) -> None:
         raise InputError(f"To keep faces, give a reason of up to {MAX_REASON} characters.")
 
 
-def request(
-    release: Release, formats: Collection[str], source_uids: bool, keep_faces: str | None
-) -> Job:
-    check_options(formats, source_uids, keep_faces)
-    options = {"formats": sorted(set(formats)), "source_uids": source_uids}
-    return jobs.submit(
-        "pack-release", release.project_id, release=release.id, keep_faces=keep_faces, **options
-    )
+def request(release: Release, contents: Contents) -> Job:
+    options = dict(contents) | {"formats": sorted(set(contents.formats))}
+    return jobs.submit("pack-release", release.project_id, release=release.id, **options)
 
 
 def is_current(download: Download, withheld: Collection[str]) -> bool:

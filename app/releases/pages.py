@@ -8,6 +8,7 @@ from sqlalchemy import select
 
 from app.core import db, jobs, table_downloads
 from app.core.access import May, allow
+from app.core.api import checked, from_form
 from app.core.paging import paginate
 from app.core.web import back, page_blueprint
 from app.projects.models import Project
@@ -26,7 +27,6 @@ from app.releases import (
 from app.releases.models import Download
 from app.releases.settings import SplitSettings
 from app.releases.withheld import withheld_from
-from radquorum.errors import InputError
 
 pages = page_blueprint("releases", __name__)
 
@@ -87,7 +87,8 @@ def pack(project: Project, name: str) -> ResponseReturnValue:
     formats, source_uids = request.form.getlist("format"), "source_uids" in request.form
     keep_faces = request.form.get("reason", "") if "keep_faces" in request.form else None
     formats += ["dicom-seg"] * source_uids
-    api.start_download(project, name, formats, source_uids, keep_faces)
+    sent = {"formats": formats, "source_uids": source_uids, "keep_faces": keep_faces}
+    api.start_download(project, name, checked(downloads.Contents, sent, "form"))
     return redirect(url_for(".show", name=name), 303)
 
 
@@ -118,18 +119,12 @@ def reserve(project: Project) -> ResponseReturnValue:
     """With `?format=csv`, all of it as a file."""
     if "format" in request.args:
         rows = [row._asdict() for row in db.session().execute(splits.reserved(project))]
-        return table_downloads.answer("reserve", rows, ["case", "patient", "site"])
+        return table_downloads.as_csv("reserve", rows, ["case", "patient", "site"])
     return render_template("releases/reserve.html", page=paginate(splits.reserved(project)))
 
 
 @pages.post("/projects/<project>/releases/test-set")
 @allow(May.MANAGE_ANSWERS)
 def choose(project: Project) -> ResponseReturnValue:
-    try:
-        wanted = testset.Wanted.model_validate(
-            {name: request.form[name] for name in testset.Wanted.model_fields}
-        )
-    except ValueError as error:
-        raise InputError("Give whole numbers from 0 to 1,000,000.") from error
-    jobs.submit("choose-test-set", project.id, **dict(wanted))
+    jobs.submit("choose-test-set", project.id, **dict(from_form(testset.Wanted)))
     return back()

@@ -7,8 +7,12 @@ from itertools import count
 from typing import Any
 
 from sqlalchemy import select
+from typing_extensions import TypedDict
 
 from app.core import db, jobs
+from app.core.api import (
+    Moment,
+)
 from app.core.errors import ConflictError, NotFoundError
 from app.projects.models import Project
 from app.releases import files
@@ -19,6 +23,27 @@ from radquorum.errors import InputError
 FORMAT_VERSION = 1
 
 _NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9._ -]{0,62}[A-Za-z0-9])?")
+
+
+class ErasureMark(TypedDict):
+    at: Moment
+    cases: list[str]
+
+
+class ReleaseRecord(TypedDict):
+    name: str
+    frozen_at: Moment
+    frozen_by: str
+    ontology_version: int
+    splits: dict[str, int]
+    left_out: dict[str, int]
+    patients: int
+    cases_with_no_known_patient: int
+    cases_with_another_s_pixels: int
+    labels: int
+    labels_decided: int
+    labels_contested: int
+    erasures: list[ErasureMark]
 
 
 def everything(project: Project) -> Sequence[Release]:
@@ -77,12 +102,20 @@ def seal(
     return sealed | {files.CHECKSUMS: files.store_text(run, "".join(sums))}
 
 
-def as_record(release: Release) -> dict[str, Any]:
+def as_record(release: Release) -> ReleaseRecord:
+    summary = release.summary
     return {
         "name": release.name,
         "frozen_at": release.created_at.isoformat("T", "seconds"),
         "frozen_by": release.created_by,
         "ontology_version": release.ontology_version,
-        **release.summary,
+        "splits": summary["splits"],
+        "left_out": summary["left_out"],
+        "patients": summary["patients"],
+        "cases_with_no_known_patient": summary["cases_with_no_known_patient"],
+        "cases_with_another_s_pixels": summary["cases_with_another_s_pixels"],
+        "labels": summary["labels"],
+        "labels_decided": summary["labels_decided"],
+        "labels_contested": summary["labels_contested"],
         "erasures": release.erasures,
     }

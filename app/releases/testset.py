@@ -6,12 +6,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 from sqlalchemy import Select, func, insert, select
+from typing_extensions import TypedDict
 
 from app.adjudication import testing
 from app.cases.models import Case, Patient, Split
 from app.core import audit, db, jobs
+from app.core.api import (
+    Input,
+)
 from app.core.columns import now
 from app.core.errors import ConflictError
 from app.localisation import targets
@@ -26,12 +30,22 @@ from app.releases.settings import SplitSettings
 _IS_TRAINED_ON = Patient.split.is_not_distinct_from(Split.TRAINING)
 
 
-class Wanted(BaseModel):
-    model_config = ConfigDict(extra="forbid", from_attributes=True)
+class Wanted(Input):
+    model_config = ConfigDict(from_attributes=True)
 
     minimum_size: int = Field(0, ge=0, le=1_000_000)
     random_cases: int = Field(0, ge=0, le=1_000_000, description="The random stratum's size.")
     positives: int = Field(0, ge=0, le=1_000_000, description="For each finding.")
+
+
+class TestSetStatus(TypedDict):
+    cases: int
+    adjudicated: int
+    wanted: dict[str, int] | None
+    too_rare: dict[str, int]
+    spoilt: list[str]
+    held_out_too_late: int
+    reserved: int
 
 
 def _pick(
@@ -116,7 +130,7 @@ def choose(project: Project, wanted: Wanted) -> dict[str, Any]:
         audit.record("test-set.chosen", f"{len(rows)} cases", project.id, **dict(wanted))
     targets.follow_splits(project)
     testing.queue_in_full(project, [*chosen["case_id"], *added["case_id"]])
-    return {"added": len(rows)} | status(project)
+    return {"added": len(rows), **status(project)}
 
 
 def _chosen_count(project: Project) -> int:
@@ -133,7 +147,7 @@ def _chosen_ids(project: Project) -> list[int]:
     return list(db.session().scalars(_chosen(project, Case.id).where(~_IS_TRAINED_ON)))
 
 
-def status(project: Project) -> dict[str, Any]:
+def status(project: Project) -> TestSetStatus:
     test_set, chosen = db.session().get(TestSet, project.id), _chosen_ids(project)
     return {
         "cases": len(chosen),

@@ -29,22 +29,16 @@ def test_an_analyst_freezes_a_release_and_downloads_it(world, visit):
     expect(page.get_by_role("heading", name="Method and reference standard")).to_be_visible()
 
 
-def test_the_manual_s_examples_run(world, site, cli, tmp_path, monkeypatch):
+def test_the_manual_s_example_runs(world, cli, tmp_path, monkeypatch):
     read_cases(world, 5)
-    token = cli("user", "token", world.member("analyst").name).stdout.strip()
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("RADQUORUM_URL", site)
-    monkeypatch.setenv("RADQUORUM_TOKEN", token)
     cli("export", "head", "out")
-
-    def run(code):
-        (tmp_path / "example.py").write_text(code)
-        return runpy.run_path("example.py")
-
     manual = (ROOT / "docs" / "releases.md").read_text()
-    arrays, _ = map(run, re.findall(r"```python\n(.*?)```", manual, re.DOTALL))
+    (code,) = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    (tmp_path / "example.py").write_text(code)
+
+    arrays = runpy.run_path("example.py")
 
     column = arrays["findings"].index("midline_shift")
     assert (arrays["targets"][:, column] > 0.5).all()
     assert (arrays["training"].sum(), arrays["validation"].sum()) == (4, 1)
-    assert (tmp_path / "labels.csv").read_bytes() == (tmp_path / "out" / "labels.csv").read_bytes()

@@ -115,7 +115,7 @@ def test_a_running_freeze_and_zip_finish_without_the_patient(app, team, monkeypa
 
     before_first(monkeypatch, export, "_copy_files", partial(erase_aside, app, second))
     release = releases.find(team.project, "r1")
-    downloads.request(release, [], False, None)
+    downloads.request(release, downloads.Contents())
     team.run_jobs()
 
     (key,) = stored("downloads")
@@ -263,7 +263,7 @@ def test_other_projects_are_reported_and_an_administrator_erases_everywhere(app,
     manager.post(url, json={"patient": "MRN1001", "everywhere": True})
     team.run_jobs()
     assert [case.status for case in (twin, sibling, namesake)] == ["erased", "erased", "ready"]
-    (left,) = manager.get(url).json[0]["other_projects"]
+    (left,) = manager.get(url).json["erasures"][0]["other_projects"]
     assert left == {"same_pixels": False, "project": "spine", "patient": namesake.patient.name}
 
 
