@@ -89,7 +89,7 @@ def _decisions_to_half(
             each: Verdict.PRESENT if each in truth[case_id] else Verdict.ABSENT
             for each in reviews.asked(reviews.of(assignment), versions.tree(project), {})
         }
-        opinions.submit(assignment, opinions.Answer(verdicts=verdicts))
+        opinions.submit(assignment, opinions.Verdicts(verdicts=verdicts))
         left -= sum(errors.get((case_id, each), 0) for each in verdicts)
         decided += verdicts
     return decided
