@@ -7,7 +7,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import ColumnElement, delete, func, select
 from typing_extensions import TypedDict
@@ -129,22 +129,25 @@ def counts(field: CaseField) -> dict[str, int]:
     return dict(found.most_common(_LISTED))
 
 
+def _first_number(field: CaseField, order: ColumnElement[Any]) -> float | None:
+    query = select(FieldValue.number).filter_by(field_id=field.id).distinct().order_by(order)
+    first = db.session().scalars(query.where(FieldValue.number.is_not(None)).limit(_LISTED)).all()
+    shown = _guard(field.project_id)
+    return next((each for each in first if each is not None and shown(each) is not None), None)
+
+
 def records(project: Project) -> list[FieldRecord]:
-    found: list[FieldRecord] = []
-    for field in of(project):
-        query = select(func.count(), func.min(FieldValue.number), func.max(FieldValue.number))
-        cases, lowest, highest = db.session().execute(query.filter_by(field_id=field.id)).one()
-        found.append(
-            FieldRecord(
-                name=field.name,
-                kind=field.kind,
-                cases=cases,
-                values=counts(field),
-                lowest=lowest,
-                highest=highest,
-            )
-        )
-    return found
+    return [
+        {
+            "name": field.name,
+            "kind": field.kind,
+            "cases": db.count(select(FieldValue.case_id).filter_by(field_id=field.id)),
+            "values": counts(field),
+            "lowest": _first_number(field, FieldValue.number.asc()),
+            "highest": _first_number(field, FieldValue.number.desc()),
+        }
+        for field in of(project)
+    ]
 
 
 def _number(field: CaseField, value: str) -> float:

@@ -1,6 +1,6 @@
 """A release's data sheet: who is in it, who labelled it, how, and how well."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -10,6 +10,7 @@ from app.projects.models import Project
 from app.releases import cohort, method
 from app.scoring import runs
 from app.scoring.models import ConsensusRun
+from radquorum.evaluation.model.cohort import banded
 from radquorum.reporting import plots
 from radquorum.reporting.document import Block, Facts, Report, Section, Table, format_interval
 
@@ -17,7 +18,7 @@ Tables = Mapping[str, pl.DataFrame]
 
 _AGES = [18, 40, 60, 80]
 _AGE_BANDS = ["0–17", "18–39", "40–59", "60–79", "80 and over"]
-_PLOTTED = 25
+_PLOTTED, _LISTED = 25, 200
 
 
 def _table(frame: pl.DataFrame, caption: str = "") -> Table:
@@ -27,11 +28,16 @@ def _table(frame: pl.DataFrame, caption: str = "") -> Table:
 
 def _by_split(cases: pl.DataFrame, name: str, value: pl.Expr) -> Table:
     counts = ((pl.col("split") == split).sum().alias(split) for split in cohort.SPLITS)
-    group = value.cast(pl.String).fill_null("not recorded").alias(name)
-    return _table(cases.group_by(group).agg(*counts, all=pl.len()).sort(name), f"Cases by {name}")
+    groups = cases.group_by(value.alias(name)).agg(*counts, all=pl.len())
+    caption = f"Cases by {name.replace('_', ' ')}"
+    if len(groups) > _LISTED:
+        groups = groups.sort("all", name, descending=[True, False]).head(_LISTED)
+        caption += f": the {_LISTED} commonest"
+    group = pl.col(name).cast(pl.String).fill_null("not recorded")
+    return _table(groups.sort(name, nulls_last=True).with_columns(group), caption)
 
 
-def _cohort(cases: pl.DataFrame, summary: Mapping[str, Any]) -> Section:
+def _cohort(cases: pl.DataFrame, summary: Mapping[str, Any], fields: Sequence[str]) -> Section:
     splits = cases.group_by("split").agg(
         cases=pl.len(),
         patients=pl.col("patient").n_unique(),
@@ -58,6 +64,7 @@ def _cohort(cases: pl.DataFrame, summary: Mapping[str, Any]) -> Section:
         "age": band,
         "sex": pl.col("sex"),
         "scanner": pl.col("scanner"),
+        **{name: pl.lit(banded(cases[name])) for name in fields},
     }
     return Section("Cohort", [*blocks, *(_by_split(cases, *each) for each in groups.items())])
 
@@ -154,7 +161,7 @@ def build(project: Project, run: ConsensusRun, facts: Mapping[str, Any], tables:
     if project.synthetic:
         subtitle += " Synthetic data: generated phantoms and simulated readers."
     sections = [
-        _cohort(cases, summary),
+        _cohort(cases, summary, facts.get("fields", ())),
         _exclusions(tables["left_out"]),
         *_findings(tables["findings"], run),
         _readers(tables["readers"], cases, int(tables["findings"]["is_leaf"].sum())),

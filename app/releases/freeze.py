@@ -13,6 +13,7 @@ from flask import current_app
 from sqlalchemy import select
 
 from app.adjudication import testing
+from app.cases import fields
 from app.cases.models import Case, Split, Status
 from app.core import audit, db, jobs
 from app.core.columns import now
@@ -140,6 +141,8 @@ def _freeze(project: Project, name: str, job: jobs.Run) -> Release:
         ]
         released = _with_folds(project, released, found)
         small = _tables(project, cases, released, found)
+        own = fields.columns(project, released["case_id"])
+        small["cases"] = small["cases"].hstack(own)
         summary = totals.summary(small)
         small["reader_rates"] = tables.reader_rates(project, runs.figures(run))
         storing += [_store_soon(pool, job, table, frame.clone) for table, frame in small.items()]
@@ -153,6 +156,7 @@ def _freeze(project: Project, name: str, job: jobs.Run) -> Release:
             "ontology_version": project.ontology_version,
             "consensus": runs.as_record(run) | {"threshold": labels.THRESHOLD},
             "settings": settings.everything(project),
+            "fields": [column.name for column in own],
             "summary": summary,
         }
         texts = {

@@ -1,5 +1,6 @@
 """A release's labels as the truth that a model or a reader study is judged against."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -77,11 +78,13 @@ def test_cases(release: Release, *, external: bool) -> list[int]:
 def model_inputs(
     model: Model, release: Release, truth: ScoreTable, findings: Path | None = None
 ) -> ModelInputs:
-    cases = files.table(release, "cases", ["case", *CASE_FACTS])
+    own = json.loads(files.content(release, files.MANIFEST)).get("fields", [])
+    cases = files.table(release, "cases", ["case", *CASE_FACTS, *own])
     facts = Table(release.name, cases.cast(pl.String), pl.int_range(len(cases), eager=True))
+    known = merge_facts([case_facts(facts)]).join(cases.select("case", *own), "case")
     tree = versions.tree(model.project, release.ontology_version)
     standards = standards_for(truth.findings, tree, read_standards(findings) if findings else {})
-    return ModelInputs(scores_of(model), truth, merge_facts([case_facts(facts)]), standards)
+    return ModelInputs(scores_of(model), truth, known, standards)
 
 
 def thresholds(

@@ -176,13 +176,14 @@ def _groups(
 ) -> dict[tuple[str, str], np.ndarray]:
     rows = np.union1d(test, external)
     groups: dict[tuple[str, str], np.ndarray] = {}
-    for by in cohort.GROUPINGS:
+    for by in cohort.groupings(cases):
         names = cohort.group_names(cases, by).gather(rows)
         if names.n_unique() > MOST_GROUPS:
             notes.append(f"There is no split by {by}, which has over {MOST_GROUPS} values.")
         elif names.is_not_null().any():
-            known = names.fill_null("unknown").to_numpy()
-            groups |= {(by, name): rows[known == name] for name in sorted(set(known))}
+            known = names.cast(pl.String).fill_null("unknown").to_numpy()
+            order = names.unique().sort(nulls_last=True).cast(pl.String).fill_null("unknown")
+            groups |= {(by, name): rows[known == name] for name in order}
     return groups
 
 

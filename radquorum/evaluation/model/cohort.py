@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from radquorum.errors import InputError
@@ -17,6 +18,7 @@ _SPLITS = {
     "external": ["external test"],
     "reserved": [],
 }
+_FEW_VALUES = 7
 _SEXES = {"f": "female", "m": "male", "o": "other"}
 
 
@@ -46,6 +48,11 @@ def merge_facts(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     return rows.group_by("case", maintain_order=True).agg(pl.all().drop_nulls().first())
 
 
+def groupings(cases: pl.DataFrame) -> list[str]:
+    """Any column that `merge_facts` does not give is a team's own field."""
+    return [*GROUPINGS, *(name for name in cases.columns if name not in ("case", *CASE_FACTS))]
+
+
 def refuse_shared_patients(cases: pl.DataFrame) -> None:
     tested = pl.col("split").is_in(["test", "external"])
     sides = cases.filter(pl.col("split").is_in(["train", "validation"]) | tested)
@@ -57,9 +64,29 @@ def refuse_shared_patients(cases: pl.DataFrame) -> None:
         )
 
 
+def banded(values: pl.Series) -> pl.Series:
+    """Text stays as it is. Numbers become groups in their order: each value if there are few, and
+    otherwise quarters, named by the values that they hold."""
+    if not values.dtype.is_numeric():
+        return values
+    distinct = values.drop_nulls().unique().sort().to_numpy()
+    if len(distinct) > _FEW_VALUES:
+        quartiles = np.quantile(values.drop_nulls(), [0.25, 0.5, 0.75], method="inverted_cdf")
+        bands = np.split(distinct, np.searchsorted(distinct, quartiles, side="right"))
+    else:
+        bands = list(distinct[:, None])
+    names = {}
+    for band in filter(len, bands):
+        name = " to ".join(dict.fromkeys(f"{end:.15g}" for end in (band[0], band[-1])))
+        names |= dict.fromkeys(band.tolist(), name)
+    return values.replace_strict(
+        names, default=None, return_dtype=pl.Enum(list(dict.fromkeys(names.values())))
+    )
+
+
 def group_names(cases: pl.DataFrame, grouping: str) -> pl.Series:
     if grouping != "age":
-        return cases[grouping]
+        return banded(cases[grouping])
     band: pl.Expr = pl.when(pl.col("age").is_not_null()).then(pl.lit("0 to 17"))
     for name, lowest in _AGE_BANDS.items():
         band = pl.when(pl.col("age") >= lowest).then(pl.lit(name)).otherwise(band)

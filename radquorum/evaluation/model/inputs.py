@@ -13,6 +13,7 @@ from ontology.finding import DEFAULT_CRITICALITY
 from radquorum.errors import InputError
 from radquorum.evaluation.model.cohort import case_facts, merge_facts
 from radquorum.evaluation.scores import ScoreTable, few, open_scores, positions, scores_of, truth_of
+from radquorum.tables.errors import TableError
 from radquorum.tables.reader import read_table
 from radquorum.tables.spelling import fold
 
@@ -34,7 +35,8 @@ class Standard:
 
 @dataclass(frozen=True)
 class ModelInputs:
-    """`cases` has a row for each case, as `cohort.merge_facts` gives it."""
+    """`cases` has a row for each case, as `cohort.merge_facts` gives it. Each further column, of
+    text or numbers, gives subgroups."""
 
     scores: ScoreTable
     truth: ScoreTable
@@ -52,6 +54,7 @@ def read_inputs(
     findings: Path | None = None,
     ontology: Ontology | None = None,
     rival: Path | None = None,
+    by: Sequence[str] = (),
 ) -> ModelInputs:
     tables = [open_scores(path) for path in (scores, validation) if path]
     facts = [case_facts(table) for table in tables]
@@ -76,10 +79,26 @@ def read_inputs(
     known, labels = merge_facts(facts), _joined(truths)
     if not known["split"].is_in(["test", "external"]).any():
         known = known.with_columns(pl.col("split").fill_null("test"))
+    if own := [name for name in dict.fromkeys(by) if name not in known.columns]:
+        known = known.join(_read_fields(cases, own), "case", "left", maintain_order="left")
     given = read_standards(findings) if findings else {}
     standards = standards_for(labels.findings, ontology or head_ct(), given)
     other = scores_of(open_scores(rival)) if rival else None
     return ModelInputs(_joined(scored), labels, known, standards, other)
+
+
+def _read_fields(cases: Path | None, names: Sequence[str]) -> pl.DataFrame:
+    if cases is None:
+        raise InputError(f"Subgroups by {names[0]} need a table of cases that has that column.")
+    table = read_table(cases, required=["case", *names])
+    table.unique("case")
+    columns = [table.text("case")]
+    for name in names:
+        try:
+            columns.append(table.numbers(name, required=False))
+        except TableError:
+            columns.append(table.text(name, required=False))
+    return pl.DataFrame(columns)
 
 
 def read_standards(path: Path, name: str | None = None) -> dict[str, Standard]:
