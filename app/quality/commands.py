@@ -7,11 +7,11 @@ import click
 from app.core import jobs, table_downloads
 from app.core.terminal import json_option, on_platform, progress_bar
 from app.gate import results, status
-from app.gate.commands import project_argument, report_supply, table_file, training
+from app.gate.commands import project_argument, report_supply, training
 from app.projects import members, projects
 from app.quality import exclusion, gold, statements
 from app.quality.dashboard import store
-from app.scheduling import batches
+from app.scheduling import batch_commands
 
 
 @training.command()
@@ -103,21 +103,5 @@ def reinstate(name: str, reader: str) -> None:
     click.echo(f"Reads that count again: {_set_excluded(name, reader, None):,}.")
 
 
-@quality.command()
-@project_argument
-@click.argument("batch")
-@click.argument("named", nargs=-1, metavar="[CASE]...")
-@click.option("--cases", "table", type=table_file, help="A table with a column `case`.")
-@click.option("--site", help="All of this site's cases.")
-@click.option("--undo", is_flag=True, help="Return the batch's cases to their places.")
-@on_platform
-def prioritise(
-    name: str, batch: str, named: tuple[str, ...], table: Path | None, site: str | None, undo: bool
-) -> None:
-    """Send a batch of cases to the front of the queue."""
-    if undo:
-        batches.dissolve(projects.find(name), batch)
-        return
-    names = [*named, *(batches.cases_in_table(table) if table else ())]
-    made = batches.prioritise(projects.find(name), batch, names, site)
-    click.echo(f"Cases now first in the queue: {made.cases:,}.")
+quality.add_command(batch_commands.prioritise)
+quality.add_command(batch_commands.batches_)

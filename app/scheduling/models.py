@@ -47,7 +47,10 @@ class Batch(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"))
     name: Mapped[str]
-    cases: Mapped[int]
+    #: No case of it has a higher priority, and a later batch's are all higher.
+    top_priority: Mapped[int]
+    #: A day, as 2027-02-01.
+    due: Mapped[str | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
 
 
@@ -56,3 +59,14 @@ class BatchCase(Base):
 
     case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"), primary_key=True)
     batch_id: Mapped[int] = mapped_column(ForeignKey("priority_batches.id"), index=True)
+    #: Its panel's.
+    priority: Mapped[int]
+
+
+class BatchReader(Base):
+    """If a batch names any readers, `offers` gives its cases to them alone."""
+
+    __tablename__ = "batch_readers"
+
+    batch_id: Mapped[int] = mapped_column(ForeignKey("priority_batches.id"), primary_key=True)
+    member_id: Mapped[int] = mapped_column(ForeignKey("members.id"), primary_key=True)

@@ -97,6 +97,8 @@ class Task(Base):
     done: Mapped[int] = mapped_column(default=0)
     #: Higher goes first, among tasks of one queue.
     priority: Mapped[int] = mapped_column(default=0)
+    #: For a read: its case's batch, which may name its readers. A closed task may outlive it.
+    batch_id: Mapped[int | None]
     #: Whether anyone can work on it now. Closing it ends its leases.
     is_open: Mapped[bool]
 
@@ -117,6 +119,7 @@ Index(
     Task.kind,
     Task.priority.desc(),
     Task.id,
+    Task.batch_id,  # A labeller may have to pass over a large batch that is for others.
     sqlite_where=HAS_ROOM,
     postgresql_where=HAS_ROOM,
 )

@@ -10,6 +10,7 @@ from sqlalchemy import (
     Text,
     bindparam,
     exists,
+    func,
     or_,
     select,
     true,
@@ -21,7 +22,7 @@ from app.accounts.models import User
 from app.cases import splits
 from app.cases.models import Case, Patient
 from app.core import db
-from app.core.columns import now
+from app.core.columns import later_table, now
 from app.core.errors import ForbiddenError
 from app.projects.models import Gate, Member
 from app.work import disclosures
@@ -114,17 +115,34 @@ def _stays_fit(person: Person, kind: Kind, case_id: Any) -> Condition:
     return fit
 
 
+def names_readers(batch_id: Any, member_id: Any = None) -> Condition:
+    """There is a batch, and it names any readers, or this one."""
+    named = later_table("batch_readers").alias()
+    batches = select(named.c.batch_id).correlate_except(named)
+    if member_id is not None:
+        batches = batches.where(named.c.member_id == member_id)
+    found: Condition = batch_id.is_not(None) & batch_id.in_(batches)
+    return found
+
+
+def _is_for(person: Person, task: Any) -> Condition:
+    """It is asked only of the first offer: to take back live cases would give away the gold."""
+    return ~names_readers(task.batch_id) | names_readers(task.batch_id, person.member_id)
+
+
 def _may_begin(person: Person, kind: Kind, task: Any) -> Condition:
     """What must also hold when the task is first offered."""
     case_id = task.case_id
     match kind:
+        case Kind.PANEL:
+            return _is_for(person, task)
         case Kind.REREAD:
             asked = _had_task.kind == Kind.PANEL, _had.ontology_version >= task.since_version
             # Someone who can still read the whole case does that instead.
             may_read = _stays_fit(person, Kind.PANEL, case_id) & _panel(
                 case_id, _its_panel.taken < _its_panel.wanted, ~person.holds(_its_panel)
             )
-            return ~person.had_task(case_id, *asked) & ~may_read
+            return _is_for(person, task) & ~person.had_task(case_id, *asked) & ~may_read
         case Kind.GOLD:
             # Whoever has it as gold cannot read it live, so its panel must not be waiting.
             return ~_panel(case_id, _its_panel.done < _its_panel.wanted)
@@ -148,9 +166,13 @@ def _may_begin(person: Person, kind: Kind, task: Any) -> Condition:
 
 
 def _anyone(project_id: Any, kind: Kind, condition: Callable[[Person], Condition]) -> Condition:
-    """Whether any member who can do this kind of work today meets a condition on a `Person`."""
+    return _those(project_id, kind, condition).exists()
+
+
+def _those(project_id: Any, kind: Kind, condition: Callable[[Person], Condition]) -> Select[int]:
+    """The members who can do this kind of work today, and meet a condition on a `Person`."""
     member, user, purpose = aliased(Member), aliased(User), KINDS[kind][0]
-    found = exists().where(
+    found = select(member.id).where(
         member.project_id == project_id,
         type_coerce(member.roles, Text).contains(ROLE[purpose].value),
         user.id == member.user_id,
@@ -225,6 +247,22 @@ def beyond_everyone(project_id: int, kind: Kind) -> Select[Task]:
     return query.where(
         ~_anyone(project_id, kind, lambda person: _is_within_reach(person, kind, lapsed))
     )
+
+
+@lru_cache(1024)
+def beyond_named_readers(project_id: int) -> Select[Task]:
+    """The panels with more free places than their batch's named readers can fill."""
+    named, lapsed = later_table("batch_readers").alias(), _had.state == State.LAPSED
+    theirs = select(named.c.member_id).where(named.c.batch_id == Task.batch_id)
+
+    def can_read(person: Person) -> Condition:
+        is_named: Condition = person.member_id.in_(theirs.correlate_except(named))
+        return is_named & _is_within_reach(person, Kind.PANEL, lapsed)
+
+    able = _those(project_id, Kind.PANEL, can_read)
+    readers = able.with_only_columns(func.count(*able.selected_columns)).scalar_subquery()
+    query = select(Task).where(Task.project_id == project_id, Task.kind == Kind.PANEL, HAS_ROOM)
+    return query.where(names_readers(Task.batch_id), readers < Task.wanted - Task.taken)
 
 
 @lru_cache(1024)

@@ -25,6 +25,7 @@ class Need(NamedTuple):
     findings: tuple[str, ...] | None = None
     since_version: int | None = None
     follows_review_id: int | None = None
+    batch_id: int | None = None
 
 
 class Stored(NamedTuple):

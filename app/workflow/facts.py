@@ -52,6 +52,7 @@ _OF_CASES = {
 _CASE = (
     select(
         *(Case.id, Case.name, Case.status, Case.use, ExtraReads.panel_size, BatchCase.batch_id),
+        BatchCase.priority,
         AnswerKey.purpose.label("key_use"),
         (AnswerKey.asked_id.is_not(None) & ~AnswerKey.is_retired).label("key_in_use"),
         *(CaseSummary.positives, CaseSummary.is_complete, Ruling.present),

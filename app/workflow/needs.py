@@ -39,7 +39,8 @@ def is_read(facts: Facts, needed: list[Need]) -> bool:
 
 def _reading(facts: Facts, rules: Rules) -> Iterator[Need]:
     size = max(rules.panel_size, facts.case.panel_size or 0)
-    yield Need(Kind.PANEL, wanted=size, priority=facts.case.batch_id or 0)
+    batch = facts.case.batch_id
+    yield Need(Kind.PANEL, wanted=size, priority=facts.case.priority or 0, batch_id=batch)
     panel = facts.tasks.get((Kind.PANEL, 0))
     to_come = max(size - panel.done, 0) if panel else size
     for order in rules.orders:
@@ -48,7 +49,12 @@ def _reading(facts: Facts, rules: Rules) -> Iterator[Need]:
         if short or task:
             wanted = short + (task.done if task else 0)
             yield Need(
-                Kind.REREAD, order.id, wanted, findings=order.findings, since_version=order.version
+                Kind.REREAD,
+                order.id,
+                wanted,
+                findings=order.findings,
+                since_version=order.version,
+                batch_id=batch,
             )
 
 

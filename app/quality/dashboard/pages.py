@@ -3,12 +3,13 @@
 import re
 from typing import Any
 
-from flask import Response, render_template, request
+from flask import Response, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
 from app.core import db
 from app.core.access import May, allow
+from app.core.api import Upload, from_form
 from app.core.web import back, page_blueprint
 from app.gate import marks, results, tally
 from app.gate.api import MAX_TABLE_BYTES
@@ -21,7 +22,8 @@ from app.quality import exclusion, pausing, statements
 from app.quality.dashboard import charts, store
 from app.quality.gold import can_be_given
 from app.quality.settings import GoldSettings
-from app.scheduling import batches
+from app.scheduling import batch_progress, batches
+from app.scheduling.api import BatchTerms
 from app.scheduling.settings import ExtraReadSettings
 from app.work.models import Purpose
 
@@ -112,20 +114,37 @@ def manage_reader(project: Project, member_id: int) -> ResponseReturnValue:
     return back(f"{member.name}'s reads no longer count, and their cases will be read again.")
 
 
+class BatchForm(BatchTerms):
+    """It makes a batch, unless it names one to `change` or `dissolve`."""
+
+    name: str = ""
+    listed: str = ""
+    table: Upload | None = None
+    site: str = ""
+    change: str | None = None
+    dissolve: str | None = None
+
+
 @pages.route("/projects/<project>/dashboard/batches", methods=["GET", "POST"])
-@allow(May.MANAGE, max_bytes=MAX_TABLE_BYTES)
+@allow(May.VIEW_CASES, max_bytes=MAX_TABLE_BYTES)
 def batch_list(project: Project) -> ResponseReturnValue:
     if request.method == "GET":
-        return render_template("quality/batches.html", batches=batches.records(project))
-    if "dissolve" in request.form:
-        batches.dissolve(project, request.form["dissolve"])
+        labellers = [m.name for m in members.everyone(project) if m.user and "labeller" in m.roles]
+        records = batch_progress.records(project)
+        return render_template("quality/batches.html", batches=records, labellers=labellers)
+    form = from_form(BatchForm)
+    if form.dissolve:
+        batches.dissolve(project, form.dissolve)
         return back("Its cases are back in their places in the queue.")
-    names = [name.strip() for name in re.split(r"[\n,;\t]", request.form.get("cases", ""))]
-    if upload := request.files.get("table"):
-        names += batches.cases_in_table(upload.stream, upload.filename)
-    site = request.form.get("site", "").strip() or None
-    batch = batches.prioritise(project, request.form["name"], list(filter(None, names)), site)
-    return back(f"{batch.cases:,} cases are now first in the queue.")
+    if form.change:
+        batches.change(project, form.change, readers=form.readers, due=form.due)
+        flash("Saved.", "good")
+        return redirect(url_for(".batch_list"), 303)
+    names = [name.strip() for name in re.split(r"[\n,;\t]", form.listed) if name.strip()]
+    if form.table:
+        names += batches.cases_in_table(form.table.stream, form.table.filename)
+    made = batches.prioritise(project, form.name, names, form.site.strip(), form.readers, form.due)
+    return back(f"Cases now first in the queue: {made['cases']:,}.")
 
 
 def card(project: Project) -> dict[str, Any]:
