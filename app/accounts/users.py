@@ -17,7 +17,7 @@ from radquorum.errors import InputError
 _NAME = re.compile(r"[^\W_][\w.@+-]{0,79}")
 
 
-class State(StrEnum):
+class AccountState(StrEnum):
     ACTIVE = "active"
     HAS_LINK = "link not used yet"
     NEEDS_LINK = "needs a new link"
@@ -82,14 +82,16 @@ def can_sign_in(user: User) -> bool:
     return not user.is_disabled and bool(has_way or credentials.has(user, Kind.TOKEN, Kind.SESSION))
 
 
-def state(user: User) -> State:
+def state(user: User) -> AccountState:
     if user.is_disabled:
-        return State.DISABLED
+        return AccountState.DISABLED
     if user.reset_asked_by:
-        return State.RESET_ASKED
+        return AccountState.RESET_ASKED
     if can_sign_in(user):
-        return State.ACTIVE
-    return State.HAS_LINK if credentials.has(user, Kind.INVITATION) else State.NEEDS_LINK
+        return AccountState.ACTIVE
+    return (
+        AccountState.HAS_LINK if credentials.has(user, Kind.INVITATION) else AccountState.NEEDS_LINK
+    )
 
 
 def set_way_in(

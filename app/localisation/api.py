@@ -64,7 +64,7 @@ def plan(project: Project, finding: str, body: forms.MaskPlan) -> None:
 def listing(project: Project, query: MaskQuery) -> MaskResults:
     """The localisations that have been given to anyone, newest first."""
     page = query.of(results.started(project, query.finding, query.stage))
-    return {"results": list(map(results.record, page.rows)), "has_next": page.has_next}
+    return {"results": results.records(page.rows), "has_next": page.has_next}
 
 
 @api.get("/projects/<project>/masks/agreement")
@@ -92,7 +92,7 @@ def of_case(project: Project, case: str) -> list[results.TargetRecord]:
     """A case's sides and masks, with readers' sensitivities, Dice and surface distances."""
     query = select(Target).filter_by(case_id=cases.find(project, case).id).order_by(Target.finding)
     audit.record("masks.viewed", case, project.id)
-    return list(map(results.record, db.session().scalars(query).all()))
+    return results.records(db.session().scalars(query).all())
 
 
 @api.get("/projects/<project>/cases/<case>/masks/<finding>")

@@ -1,5 +1,7 @@
 """What has been localised, as records, and how well each reader agrees with the others."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Literal
 
 from sqlalchemy import Select, case, func, select
@@ -136,15 +138,23 @@ def answer_record(answer: Answer) -> AnswerRecord:
     }
 
 
-def record(target: Target) -> TargetRecord:
-    outcome = current_outcome(target)
-    return {
-        "case": target.case.name,
-        "finding": target.finding,
-        "stage": target.stage if target.is_positive else "withdrawn",
-        "outcome": outcome_record(outcome) if outcome else None,
-        "readers": [answer_record(answer) for answer in answers.counted(target)],
-    }
+def records(targets: Sequence[Target]) -> list[TargetRecord]:
+    readers: dict[int, list[AnswerRecord]] = defaultdict(list)
+    query = select(Answer).where(
+        Answer.target_id.in_([each.id for each in targets]), Answer.counted
+    )
+    for answer in db.session().scalars(query.order_by(Answer.id)).all():
+        readers[answer.target_id].append(answer_record(answer))
+    return [
+        {
+            "case": target.case.name,
+            "finding": target.finding,
+            "stage": target.stage if target.is_positive else "withdrawn",
+            "outcome": outcome_record(outcome) if (outcome := current_outcome(target)) else None,
+            "readers": readers[target.id],
+        }
+        for target in targets
+    ]
 
 
 def overlaid(target: Target, outcome: Outcome | None) -> Overlaid:

@@ -6,7 +6,7 @@ import click
 from sqlalchemy import select
 
 from app.accounts import users
-from app.accounts.users import State
+from app.accounts.users import AccountState
 from app.core import db
 from app.core.access import Role
 from app.core.terminal import json_option, on_platform, print_json, print_records, print_table
@@ -60,7 +60,7 @@ def add_member(name: str, user: str, role: str, **reasons: str | None) -> None:
     click.echo(f"{member.name} is {' and '.join(member.roles)} in {member.project}.")
     if role == Role.LABELLER and member.gate == Gate.PENDING:
         click.echo("They get live cases once they pass the assessment, or with --waive-gate.")
-    if member.user and users.state(member.user) == State.NEEDS_LINK:
+    if member.user and users.state(member.user) == AccountState.NEEDS_LINK:
         click.echo(f"They have no way to sign in. Run `radquorum user link {member.name}`.")
 
 

@@ -196,7 +196,7 @@ class MemberRecord(TypedDict):
     roles: list[str]
     gate: Gate | None
     gate_note: str | None
-    account: users.State | None
+    account: users.AccountState | None
 
 
 def as_record(member: Member) -> MemberRecord:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from sqlalchemy import Select, select, update
+from sqlalchemy.orm import contains_eager, joinedload
 
 from app.cases import cases, identity, review
 from app.cases.models import Case, Status
@@ -100,6 +101,7 @@ def holding(project: Project) -> Select[Flag]:
         .join(Flag.case)
         .where(Flag.project_id == project.id, Flag.returned.is_not(True))
         .where(Case.status == Status.HELD)
+        .options(contains_eager(Flag.case), joinedload(Flag.assignment))
         .order_by(Flag.returned.is_not(None), Flag.id)
     )
 
