@@ -64,6 +64,9 @@ def _check() -> None:
         require(permission)
     if limit := getattr(view, "max_bytes", None):
         request.max_content_length = limit
+    if request.mimetype == "application/x-www-form-urlencoded":
+        # curl calls any body a form. Reading it as one would leave the API an empty body.
+        request.get_data()
     sessions.check_forgery()
     if _has_unstorable_text():
         raise InputError("The text holds a NUL or half of a character. Take it out.")
@@ -71,11 +74,16 @@ def _check() -> None:
 
 def _has_unstorable_text() -> bool:
     """JSON and forms can carry these, and a database cannot."""
-    if request.mimetype == "application/x-www-form-urlencoded":
-        return any("\0" in value for _, value in request.form.items(multi=True))
-    if not (request.is_json and b"\\u" in request.get_data()):
+    if request.mimetype == "multipart/form-data":
         return False
-    text = json.dumps(request.get_json(silent=True), ensure_ascii=False)
+    if any("\0" in value for _, value in request.form.items(multi=True)):
+        return True
+    if b"\\u" not in request.get_data():
+        return False
+    try:
+        text = json.dumps(request.get_json(force=True, silent=True), ensure_ascii=False)
+    except RecursionError:
+        return False  # The view refuses it.
     return bool(_UNSTORABLE.search(text.replace("\\\\", "")))
 
 

@@ -81,7 +81,8 @@ class Project:
 
     def cases(self, **search: Any) -> "pl.DataFrame":
         """Every case that a search finds. A list gives several values of one option."""
-        return _frame(self._connection.rows(self._at("cases"), **search))
+        rows = self._connection.rows(self._at("cases"), **search)
+        return _frame(row | row.pop("fields", {}) for row in rows)
 
     def scores(self, case: str) -> "pl.DataFrame":
         """A case's score for each finding, as it stands today."""
