@@ -1,9 +1,8 @@
 """Builds the application: opens the data folder, and wires the steps together in their order."""
 
 from importlib import import_module
-from importlib.metadata import version
 
-from apiflask import APIFlask
+from flask import Flask
 from huey import Huey, PostgresHuey, SqliteHuey
 from sqlalchemy import Engine
 from sqlalchemy.exc import DatabaseError
@@ -54,15 +53,8 @@ def _open(config: Config) -> Installation:
     return Installation(config, engine, keys, store, _queue(config, engine), events.follow)
 
 
-def create_app(config: Config | None = None) -> APIFlask:
-    app = APIFlask(
-        "app",
-        title="radquorum",
-        version=version("radquorum"),
-        static_folder=None,  # type: ignore[arg-type]
-        spec_path=None,
-        docs_path=None,
-    )
+def create_app(config: Config | None = None) -> Flask:
+    app = Flask("app", static_folder=None)
     installation = app.extensions["installation"] = _open(config or Config.from_environment())
     app.teardown_appcontext(db.close)
     jobs.install(app)

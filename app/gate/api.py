@@ -1,53 +1,88 @@
 """The gate and its keys, in the JSON API."""
 
-from typing import Any, Literal
+from typing import NotRequired
 
-from flask import g, request
-from flask.typing import ResponseReturnValue
+from flask import Response, g
 from pydantic import Field
+from typing_extensions import TypedDict
 
 from app.cases import cases, material
 from app.cases.models import Series
-from app.core import audit, db, table_downloads
+from app.core import audit, db
 from app.core.access import May, allow
+from app.core.api import (
+    Input,
+    Operations,
+    Upload,
+)
 from app.core.errors import NotFoundError
-from app.core.web import Body, api_blueprint
+from app.core.table_downloads import CSV, Tabular
 from app.gate import assessment, coverage, key_tables, keys, practice, results, status, suggestions
 from app.projects import guard, members
 from app.projects.models import Project
 from app.work import routes as work
 from app.work.models import Assignment, Purpose
-from radquorum.errors import InputError
 
 MAX_TABLE_BYTES = 32 << 20
 
-api = api_blueprint("gate", __name__)
+api = Operations("gate", __name__)
 
 
-class KeyBody(Body):
-    use: Literal["practice", "assessment", "gold"]
+class KeyBody(Input):
+    use: keys.KeyUse
     findings: list[str] = Field(max_length=5000, description="Empty for no findings.")
     note: str | None = Field(None, description="The teaching note. Left as it is if not given.")
 
 
-def _numbered(given: list[Assignment], done: int, total: int) -> ResponseReturnValue:
-    def describe(assignment: Assignment) -> dict[str, Any]:
-        position = done + given.index(assignment) + 1
-        return work.describe(assignment) | {"progress": f"{position} of {total}"}
+class KeyTable(Input):
+    table: Upload = Field(description="case and findings, and perhaps use and note.")
+    use: keys.KeyUse | None = Field(None, description="For rows that give none.")
 
-    return work.handed_out(given, describe)
+
+class SuggestionQuery(suggestions.Sought, Tabular):
+    pass
+
+
+class TrainingWork(work.Work):
+    progress: str
+
+
+class NextTraining(TrainingWork):
+    upcoming: NotRequired[TrainingWork | None]
+
+
+class KeysImported(status.Supply):
+    keys: int
+
+
+class Retired(TypedDict):
+    is_live_again: bool
+
+
+class AttemptsLeft(TypedDict):
+    attempts_left: int
+
+
+def _numbered(
+    query: work.Prefetch, given: list[Assignment], done: int, total: int
+) -> NextTraining | None:
+    def describe(assignment: Assignment) -> TrainingWork:
+        position = done + given.index(assignment) + 1
+        return {**work.describe(assignment), "progress": f"{position} of {total}"}
+
+    return {**describe(given[0]), **query.upcoming(given, describe)} if given else None
 
 
 @api.get("/projects/<project>/qualification")
 @allow(May.LABEL)
-def gate(project: Project) -> ResponseReturnValue:
+def gate(project: Project) -> status.Standing:
     """The caller's way to the gate: definitions, practice, and attempts with their results."""
     return status.at_gate(g.member)
 
 
 @api.post("/projects/<project>/qualification/definitions")
 @allow(May.LABEL)
-def definitions(project: Project) -> ResponseReturnValue:
+def definitions(project: Project) -> status.Standing:
     """Confirm that the caller has gone through the definitions."""
     practice.acknowledge_definitions(g.member)
     return status.at_gate(g.member)
@@ -55,123 +90,118 @@ def definitions(project: Project) -> ResponseReturnValue:
 
 @api.post("/projects/<project>/practice/next")
 @allow(May.LABEL)
-def next_practice(project: Project) -> ResponseReturnValue:
+def next_practice(project: Project, query: work.Prefetch) -> NextTraining | None:
     """A practice case, as `next` gives a live one. The answer to its read holds `feedback`."""
-    given, progress = practice.next_for(g.member, work.how_many()), practice.progress(g.member)
-    return _numbered(given, progress.done, progress.done + progress.left)
+    given, progress = practice.next_for(g.member, query.number), practice.progress(g.member)
+    return _numbered(query, given, progress.done, progress.done + progress.left)
 
 
 @api.post("/projects/<project>/assessment/attempts")
 @allow(May.LABEL)
-def begin_attempt(project: Project) -> ResponseReturnValue:
+def begin_attempt(project: Project) -> results.AttemptResult:
     """Begin an attempt, unless one is open."""
     return results.as_record(assessment.begin(g.member))
 
 
 @api.post("/projects/<project>/assessment/next")
 @allow(May.LABEL)
-def next_assessment(project: Project) -> ResponseReturnValue:
+def next_assessment(project: Project, query: work.Prefetch) -> NextTraining | None:
     """The open attempt's next case; 204 once it has ended. A first attempt begins by itself."""
-    given = assessment.next_for(g.member, work.how_many())
+    given = assessment.next_for(g.member, query.number)
     attempt = results.in_progress(g.member)
     if attempt is None:
-        return "", 204
-    return _numbered(given, assessment.position(attempt), attempt.cases)
+        return None
+    return _numbered(query, given, assessment.position(attempt), attempt.cases)
 
 
-@api.get("/projects/<project>/keys")
+@api.get("/projects/<project>/keys", gives=CSV)
 @allow(May.CURATE)
-def key_list(project: Project) -> ResponseReturnValue:
-    """The training and gold cases with their answers. Takes `?format=csv`."""
+def key_list(project: Project, query: Tabular) -> list[keys.KeyRecord] | Response:
+    """The training and gold cases with their answers."""
     audit.record("keys.viewed", project.name, project.id)
-    return table_downloads.answer(
-        "keys", key_tables.records(project, g.user.id), key_tables.COLUMNS
-    )
+    return query.answer("keys", key_tables.records(project, g.user.id), key_tables.COLUMNS)
 
 
 @api.post("/projects/<project>/keys")
 @allow(May.CURATE, max_bytes=MAX_TABLE_BYTES)
-def import_keys(project: Project) -> ResponseReturnValue:
-    """Add or correct keys from a form's file `table`. Its `use` is for rows that give none."""
-    return {"keys": keys_from_form(project)} | status.supply(project)
+def import_keys(project: Project, form: KeyTable) -> KeysImported:
+    """Add or correct keys from a table."""
+    return {"keys": read_keys(project, form), **status.supply(project)}
 
 
-def keys_from_form(project: Project) -> int:
-    if not (upload := request.files.get("table")):
-        raise InputError("Choose a table, with the columns case and findings.")
-    use = keys.use_named(request.form["use"]) if request.form.get("use") else None
-    return key_tables.read(project, upload.stream, upload.filename, use=use, user_id=g.user.id)
+def read_keys(project: Project, form: KeyTable) -> int:
+    table, use = form.table, Purpose(form.use) if form.use else None
+    return key_tables.read(project, table.stream, table.filename, use=use, user_id=g.user.id)
 
 
-@api.get("/projects/<project>/key-coverage")
+@api.get("/projects/<project>/key-coverage", gives=CSV)
 @allow(May.CURATE)
-def covered(project: Project) -> ResponseReturnValue:
-    """Each finding, with the number of keys in which it is present. Takes `?format=csv`."""
-    return table_downloads.answer("key-coverage", coverage.records(project), coverage.COLUMNS)
+def covered(project: Project, query: Tabular) -> list[coverage.FindingCoverage] | Response:
+    """Each finding, with the number of keys in which it is present."""
+    return query.answer("key-coverage", coverage.records(project), coverage.COLUMNS)
 
 
-@api.get("/projects/<project>/key-suggestions")
+@api.get("/projects/<project>/key-suggestions", gives=CSV)
 @allow(May.CURATE)
-def suggested(project: Project) -> ResponseReturnValue:
-    """Live cases that would cover more findings for a `?use`. Takes `?format=csv`."""
-    found = suggestions_for_caller(project, use_in_query())
-    return table_downloads.answer("key-suggestions", found, suggestions.COLUMNS)
+def suggested(project: Project, query: SuggestionQuery) -> list[suggestions.Suggestion] | Response:
+    """Live cases that would cover more findings."""
+    found = suggestions_for_caller(project, query)
+    return query.answer("key-suggestions", found, suggestions.COLUMNS)
 
 
-def use_in_query() -> Purpose:
-    return keys.use_named(request.args.get("use", Purpose.ASSESSMENT))
-
-
-def suggestions_for_caller(project: Project, use: Purpose) -> list[dict[str, Any]]:
+def suggestions_for_caller(
+    project: Project, sought: suggestions.Sought
+) -> list[suggestions.Suggestion]:
     by_labels = guard.may(May.VIEW_ANSWERS)
-    return suggestions.suggest(project, use, by_labels=by_labels, user_id=g.user.id)
+    return suggestions.suggest(project, sought, by_labels=by_labels, user_id=g.user.id)
 
 
 @api.put("/projects/<project>/keys/<path:case>")
 @allow(May.CURATE)
-@api.input(KeyBody)
-def save_key(project: Project, case: str, json_data: KeyBody) -> ResponseReturnValue:
+def save_key(project: Project, case: str, body: KeyBody) -> keys.KeyRecord:
     """Give a case an answer, or correct it, which rescores everyone who has met it."""
     found = cases.find(project, case)
-    key = keys.curate(found, Purpose(json_data.use), json_data.findings, json_data.note)
+    key = keys.curate(found, Purpose(body.use), body.findings, body.note)
     return keys.shown_to(g.user.id, key)
 
 
 @api.delete("/projects/<project>/keys/<path:case>")
 @allow(May.CURATE)
-def retire_key(project: Project, case: str) -> ResponseReturnValue:
+def retire_key(project: Project, case: str) -> Retired:
     """Stop using a key."""
     return {"is_live_again": keys.retire(keys.of_case(cases.find(project, case)))}
 
 
 @api.post("/projects/<project>/upheld-keys/<path:case>")
 @allow(May.CURATE)
-def uphold_key(project: Project, case: str) -> ResponseReturnValue:
+def uphold_key(project: Project, case: str) -> keys.KeyRecord:
     """Clear a key's flag, because it is right."""
     keys.uphold(key := keys.of_case(cases.find(project, case)))
     return keys.shown_to(g.user.id, key)
 
 
-@api.get("/projects/<project>/key-images/<int:case_id>/<int:series_id>")
+@api.get(
+    "/projects/<project>/key-images/<int:case_id>/<int:series_id>", gives=[material.SLICES_TYPE]
+)
 @allow(May.CURATE)
-def key_images(project: Project, case_id: int, series_id: int) -> ResponseReturnValue:
+def key_images(project: Project, case_id: int, series_id: int, query: material.Slices) -> Response:
     """The slices of a case that has a key or could be given one, for its curator."""
     case = keys.curatable_case(project, case_id)
     if series_id not in material.series_ids(case, material.View.FROZEN):
         raise NotFoundError("This case has no such series.")
-    return material.slices_response(db.session().get_one(Series, series_id))
+    return material.slices_response(db.session().get_one(Series, series_id), query)
 
 
-@api.get("/projects/<project>/attempts")
+@api.get("/projects/<project>/attempts", gives=CSV)
 @allow(May.VIEW_ANSWERS)
-def attempts(project: Project) -> ResponseReturnValue:
-    """Everyone's attempts at the assessment. Takes `?format=csv`."""
-    return table_downloads.answer("attempts", status.all_attempts(project), status.ATTEMPT_COLUMNS)
+def attempts(project: Project, query: Tabular) -> list[status.ReaderAttempt] | Response:
+    """Everyone's attempts at the assessment."""
+    return query.answer("attempts", status.all_attempts(project), status.ATTEMPT_COLUMNS)
 
 
 @api.post("/projects/<project>/readers/<reader>/attempts")
 @allow(May.MANAGE)
-def allow_attempt(project: Project, reader: str) -> ResponseReturnValue:
+def allow_attempt(project: Project, reader: str) -> AttemptsLeft:
     """Allow a labeller one more attempt."""
     results.allow_another(member := members.find(project, reader))
     return {"attempts_left": results.attempts_left(member)}

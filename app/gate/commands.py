@@ -9,6 +9,7 @@ from app.core import table_downloads
 from app.core.terminal import json_option, on_platform, print_json
 from app.gate import coverage, key_tables, keys, status, suggestions
 from app.projects import projects
+from radquorum.options import options_of
 
 project_argument = click.argument("name", metavar="PROJECT")
 table_file = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -23,9 +24,9 @@ def _covered(totals: dict[str, int]) -> str:
 def report_supply(name: str, saved: int, as_json: bool) -> None:
     supply = status.supply(projects.find(name))
     if as_json:
-        print_json({"keys": saved} | supply)
+        print_json({"keys": saved, **supply})
         return
-    counts = ", ".join(f"{supply[use]} {use}" for use in keys.USES)
+    counts = ", ".join(f"{supply.get(use)} {use}" for use in keys.USES)
     click.echo(f"Saved {saved}. Cases in use: {counts}.")
     click.echo(_covered(supply["coverage"]))
     if supply["shortfall"]:
@@ -91,20 +92,14 @@ def coverage_(name: str, out: Path | None, as_json: bool) -> None:
 
 @training.command()
 @project_argument
-@click.option("--use", type=_uses, default="assessment", show_default=True)
-@click.option(
-    "--number",
-    type=click.IntRange(1, suggestions.MOST),
-    default=suggestions.USUAL_NUMBER,
-    show_default=True,
-)
+@options_of(suggestions.Sought, "sought")
 @table_downloads.out_option
 @json_option
 @on_platform
-def suggest(name: str, use: str, number: int, out: Path | None, as_json: bool) -> None:
+def suggest(name: str, sought: suggestions.Sought, out: Path | None, as_json: bool) -> None:
     """List live cases that, given keys, would cover more findings."""
     project = projects.find(name)
-    found = suggestions.suggest(project, keys.use_named(use), number)
+    found = suggestions.suggest(project, sought)
     table_downloads.report(found, suggestions.COLUMNS, out, as_json)
     click.echo(_covered(coverage.totals(project)), err=True)
 

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from sqlalchemy import ColumnElement, select
+from typing_extensions import TypedDict
 
 from app.core import db
 from app.gate import keys
@@ -18,6 +19,15 @@ from app.reading.models import AnswerKey
 from app.work.models import Purpose
 
 COLUMNS = ("finding", "name", "criticality", *(use.value for use in keys.USES))
+
+
+class FindingCoverage(TypedDict):
+    finding: str
+    name: str
+    criticality: int
+    practice: int
+    assessment: int
+    gold: int
 
 
 def of_keys(project: Project, use: Purpose) -> Counter[str]:
@@ -35,12 +45,18 @@ def totals(project: Project) -> dict[str, int]:
     return {"findings": len(versions.tree(project).leaves)} | covered
 
 
-def records(project: Project) -> list[dict[str, Any]]:
+def records(project: Project) -> list[FindingCoverage]:
     """A row for each leaf, the most critical first, with its number of keys of each use."""
-    tree, counts = versions.tree(project), {use.value: of_keys(project, use) for use in keys.USES}
+    tree, counts = versions.tree(project), {use: of_keys(project, use) for use in keys.USES}
     return [
-        {"finding": id_, "name": tree[id_].name, "criticality": tree[id_].criticality}
-        | {use: each[id_] for use, each in counts.items()}
+        {
+            "finding": id_,
+            "name": tree[id_].name,
+            "criticality": tree[id_].criticality,
+            "practice": counts[Purpose.PRACTICE][id_],
+            "assessment": counts[Purpose.ASSESSMENT][id_],
+            "gold": counts[Purpose.GOLD][id_],
+        }
         for id_ in sorted(tree.leaves, key=lambda id_: -tree[id_].criticality)
     ]
 

@@ -13,12 +13,14 @@ from app.cases.matching import match_cases
 from app.cases.models import Case
 from app.core import audit, db
 from app.core.access import May, allow
+from app.core.api import from_form, from_query
 from app.core.errors import ConflictError, NotFoundError
 from app.core.paging import paginate
 from app.core.web import back, page_blueprint
 from app.gate import coverage, keys, status
-from app.gate.api import MAX_TABLE_BYTES, keys_from_form, suggestions_for_caller, use_in_query
+from app.gate.api import MAX_TABLE_BYTES, KeyTable, read_keys, suggestions_for_caller
 from app.gate.models import Mark
+from app.gate.suggestions import Sought
 from app.projects.models import Project
 from app.projects.ontologies import versions
 from app.reading.models import AnswerKey
@@ -56,14 +58,15 @@ def index(project: Project) -> ResponseReturnValue:
 @pages.get("/projects/<project>/training/coverage")
 @allow(May.CURATE)
 def covered(project: Project) -> ResponseReturnValue:
+    sought = from_query(Sought)
     return render_template(
         "gate/coverage.html",
-        use=(use := use_in_query()),
+        use=sought.use,
         uses=keys.USES,
         tree=versions.tree(project),
         totals=coverage.totals(project),
         rows=coverage.records(project),
-        suggested=suggestions_for_caller(project, use),
+        suggested=suggestions_for_caller(project, sought),
     )
 
 
@@ -84,7 +87,7 @@ def add(project: Project) -> ResponseReturnValue:
 @pages.post("/projects/<project>/training/table")
 @allow(May.CURATE, max_bytes=MAX_TABLE_BYTES)
 def upload(project: Project) -> ResponseReturnValue:
-    return back(f"Saved the answers of {keys_from_form(project):,} cases.")
+    return back(f"Saved the answers of {read_keys(project, from_form(KeyTable)):,} cases.")
 
 
 @pages.get("/projects/<project>/training/<int:case_id>")
@@ -129,4 +132,4 @@ def uphold_or_retire(project: Project, case_id: int) -> ResponseReturnValue:
 def card(project: Project) -> dict[str, Any] | None:
     supply = status.supply(project)
     is_narrow = supply["coverage"]["assessment"] < supply["coverage"]["findings"]
-    return supply if supply["flagged"] or supply["shortfall"] or is_narrow else None
+    return dict(supply) if supply["flagged"] or supply["shortfall"] or is_narrow else None

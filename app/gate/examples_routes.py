@@ -1,16 +1,21 @@
 """Pages and API of example cases."""
 
-from flask import flash, redirect, render_template, request, url_for
+from flask import Response, flash, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
-from pydantic import BaseModel, ConfigDict
+from typing_extensions import TypedDict
 
 from app.cases import material
 from app.cases.material import View
 from app.cases.models import Series
 from app.core import audit, db
 from app.core.access import May, allow
+from app.core.api import (
+    Input,
+    Operations,
+    from_form,
+)
 from app.core.errors import NotFoundError
-from app.core.web import api_blueprint, back, page_blueprint
+from app.core.web import back, page_blueprint
 from app.gate import examples
 from app.projects.models import Project
 from app.projects.ontologies import versions
@@ -18,15 +23,23 @@ from app.projects.ontologies import versions
 EXAMPLES = "/projects/<project>/ontology/examples"
 
 pages = page_blueprint("examples", __name__)
-api = api_blueprint("examples", __name__)
+api = Operations("examples", __name__)
 
 
-class NewExample(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class NewExample(Input):
     finding: str
     case: str
     note: str = ""
+
+
+class ExampleMade(TypedDict):
+    id: int
+
+
+class ShownExample(TypedDict):
+    finding: str
+    note: str
+    case: material.Material
 
 
 @pages.get(EXAMPLES)
@@ -39,8 +52,8 @@ def index(project: Project) -> ResponseReturnValue:
 @pages.post(EXAMPLES)
 @allow(May.MANAGE)
 def attach(project: Project) -> ResponseReturnValue:
-    form = request.form
-    example = examples.attach(project, form["finding"], form["case"], form.get("note", ""))
+    form = from_form(NewExample)
+    example = examples.attach(project, form.finding, form.case, form.note)
     flash(f"{example.case.name} is now an example.", "good")
     return redirect(url_for(".index"), 303)
 
@@ -60,27 +73,23 @@ def show(project: Project, example_id: int) -> ResponseReturnValue:
     return render_template("gate/example.html", example=example, finding=finding)
 
 
-@api.post(EXAMPLES)
+@api.post(EXAMPLES, status=201)
 @allow(May.MANAGE)
-@api.input(NewExample)
-def create(project: Project, json_data: NewExample) -> ResponseReturnValue:
+def create(project: Project, body: NewExample) -> ExampleMade:
     """Attach a case to a finding. The case leaves live work and releases."""
-    return {
-        "id": examples.attach(project, json_data.finding, json_data.case, json_data.note).id
-    }, 201
+    return {"id": examples.attach(project, body.finding, body.case, body.note).id}
 
 
 @api.delete(f"{EXAMPLES}/<int:example_id>")
 @allow(May.MANAGE)
-def delete(project: Project, example_id: int) -> ResponseReturnValue:
+def delete(project: Project, example_id: int) -> None:
     """Stop showing an example."""
     examples.remove(examples.find(project, example_id))
-    return "", 204
 
 
 @api.get(f"{EXAMPLES}/<int:example_id>")
 @allow(May.VIEW_PROJECT)
-def describe(project: Project, example_id: int) -> ResponseReturnValue:
+def describe(project: Project, example_id: int) -> ShownExample:
     """An example with its case's own series, and no report or related study."""
     example = examples.find(project, example_id)
 
@@ -92,10 +101,10 @@ def describe(project: Project, example_id: int) -> ResponseReturnValue:
     return {"finding": example.finding, "note": example.note, "case": case}
 
 
-@api.get(f"{EXAMPLES}/<int:example_id>/series/<int:series_id>")
+@api.get(f"{EXAMPLES}/<int:example_id>/series/<int:series_id>", gives=[material.SLICES_TYPE])
 @allow(May.VIEW_PROJECT)
-def images(project: Project, example_id: int, series_id: int) -> ResponseReturnValue:
-    """The compressed slices that `?slices=3,4,2` names, joined in that order."""
+def images(project: Project, example_id: int, series_id: int, query: material.Slices) -> Response:
+    """The compressed slices of an example's series, joined in the order asked."""
     if series_id not in material.series_ids(examples.find(project, example_id).case, View.BLIND):
         raise NotFoundError("This example has no such series.")
-    return material.slices_response(db.session().get_one(Series, series_id))
+    return material.slices_response(db.session().get_one(Series, series_id), query)

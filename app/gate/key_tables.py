@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from sqlalchemy import select
 from sqlalchemy.orm import joinedload
@@ -96,7 +96,7 @@ def _refuse_test_patients(table: str, names: Iterable[str], matched: Mapping[str
         )
 
 
-def records(project: Project, user_id: int | None = None) -> list[dict[str, Any]]:
+def records(project: Project, user_id: int | None = None) -> list[keys.KeyRecord]:
     """The keys in use, in the shape that `read` takes."""
     query = keys.listed(project).where(~AnswerKey.is_retired, AnswerKey.asked_id.is_not(None))
     query = query.join(AnswerKey.case).join(Case.patient).where(splits.OUTSIDE_TEST_SET)

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
 from sqlalchemy import Select, exists, select
+from typing_extensions import TypedDict
 
 from app.cases import cases, splits
 from app.cases.models import Case, Patient, Split, Status, Use
@@ -22,6 +23,7 @@ from app.work.models import Assignment, Purpose, Task
 from ontology import Ontology
 from radquorum.errors import InputError
 
+KeyUse = Literal["practice", "assessment", "gold"]
 USES = (Purpose.PRACTICE, Purpose.ASSESSMENT, Purpose.GOLD)
 LONGEST_NOTE = 4000
 
@@ -32,6 +34,14 @@ class Changed:
 
     key: AnswerKey
     marked: tuple[Mark, ...]
+
+
+class KeyRecord(TypedDict):
+    case: str
+    use: Purpose
+    findings: list[str] | None
+    note: str
+    disputed: list[str]
 
 
 def use_named(text: str) -> Purpose:
@@ -210,16 +220,16 @@ def _free_patient(patient: Patient) -> None:
         patient.split = None
 
 
-def as_record(key: AnswerKey) -> dict[str, Any]:
+def as_record(key: AnswerKey) -> KeyRecord:
     return {
         "case": key.case.name,
-        "use": key.purpose.value,
+        "use": key.purpose,
         "findings": None if key.asked_id is None else list(key.present),
         "note": key.note,
         "disputed": list(key.disputed),
     }
 
 
-def shown_to(user_id: int, key: AnswerKey) -> dict[str, Any]:
+def shown_to(user_id: int, key: AnswerKey) -> KeyRecord:
     disclosures.record(user_id, [key.case_id] if key.asked_id else [])
     return as_record(key)

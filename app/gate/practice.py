@@ -1,15 +1,12 @@
 """The first two steps to the gate: the definitions, then practice with feedback on each case."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
-
-from typing_extensions import TypedDict
 
 from app.cases import splits
 from app.core import audit, db
 from app.core.columns import now
 from app.core.errors import ForbiddenError
-from app.gate import marks
+from app.gate import marks, tally
 from app.gate.models import Mark
 from app.gate.settings import GateSettings
 from app.projects.models import Member
@@ -26,12 +23,9 @@ class Progress(NamedTuple):
     owed: int
 
 
-class Feedback(TypedDict):
+class Feedback(tally.Marking):
     """What a practice read is answered with."""
 
-    hit: Sequence[str]
-    missed: Sequence[str]
-    overcalled: Sequence[str]
     note: str
 
 
@@ -72,7 +66,7 @@ def feedback(read: Read) -> Feedback | None:
     if key is None or mark is None or not is_shown(key):
         return None
     disclosures.record(read.member.user_id, [read.case_id])
-    return Feedback(hit=mark.hit, missed=mark.missed, overcalled=mark.overcalled, note=key.note)
+    return {**tally.named(mark), "note": key.note}
 
 
 def is_shown(key: AnswerKey) -> bool:

@@ -1,9 +1,10 @@
 """Attempts at the assessment: their limit, their results, and the gate that follows them."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from datetime import datetime
 
 from sqlalchemy import select
+from typing_extensions import TypedDict
 
 from app.core import audit, db, jobs
 from app.core.errors import ConflictError
@@ -21,6 +22,28 @@ from app.work import leases
 LEAST_POSITIVES = 5
 #: The job that follows a change to the tree, or an upgrade.
 RESTATE = "restate-passes"
+
+
+class AttemptRecord(TypedDict):
+    """Its figures are null until it has ended. Nothing in them names a case."""
+
+    attempt: int
+    outcome: Outcome
+    cases: int
+    threshold: float
+    critical_floor: float | None
+    f1: float | None
+    precision: float | None
+    recall: float | None
+    critical_sensitivity: float | None
+    findings_covered: int | None
+    findings_in_tree: int
+    started_at: datetime
+    finished_at: datetime | None
+
+
+class AttemptResult(AttemptRecord):
+    weakest: list[tally.Weakness]
 
 
 def attempts(member: Member) -> Sequence[Attempt]:
@@ -163,25 +186,29 @@ def allow_another(member: Member) -> None:
         _follow_attempts(member)
 
 
-def as_record(attempt: Attempt, *, weakest: bool = True) -> dict[str, Any]:
-    """Its figures, once it has ended. Nothing in them names a case."""
-    finished = attempt.outcome in (Outcome.PASSED, Outcome.FAILED)
-    tree = versions.tree(attempt.member.project)
-    record = {
+def _has_result(attempt: Attempt) -> bool:
+    return attempt.outcome in (Outcome.PASSED, Outcome.FAILED)
+
+
+def figures(attempt: Attempt) -> AttemptRecord:
+    finished = _has_result(attempt)
+    return {
         "attempt": attempt.number,
-        "outcome": attempt.outcome.value,
+        "outcome": attempt.outcome,
         "cases": attempt.cases,
         "threshold": attempt.threshold,
         "critical_floor": attempt.rules["critical_sensitivity"],
-        **{
-            name: getattr(attempt, name) if finished else None
-            for name in ("f1", "precision", "recall", "critical_sensitivity")
-        },
+        "f1": attempt.f1 if finished else None,
+        "precision": attempt.precision if finished else None,
+        "recall": attempt.recall if finished else None,
+        "critical_sensitivity": attempt.critical_sensitivity if finished else None,
         "findings_covered": coverage.of_attempt(attempt) if finished else None,
-        "findings_in_tree": len(tree.leaves),
+        "findings_in_tree": len(versions.tree(attempt.member.project).leaves),
         "started_at": attempt.started_at,
         "finished_at": attempt.finished_at,
     }
-    if weakest:
-        record["weakest"] = tally.weakest(tree, _marks(attempt)) if finished else []
-    return record
+
+
+def as_record(attempt: Attempt) -> AttemptResult:
+    tree, marked = versions.tree(attempt.member.project), _has_result(attempt) and _marks(attempt)
+    return {**figures(attempt), "weakest": tally.weakest(tree, marked or [])}

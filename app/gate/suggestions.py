@@ -5,14 +5,20 @@ is never used, since a curator may be an adjudicator.
 """
 
 from collections.abc import Collection, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from pydantic import Field
 from sqlalchemy import exists, select
+from typing_extensions import TypedDict
 
 from app.cases import splits
 from app.cases.models import Case, Status, Use
 from app.core import db
+from app.core.api import (
+    Input,
+)
 from app.gate import coverage
+from app.gate.keys import KeyUse
 from app.projects.models import Project
 from app.projects.ontologies import versions
 from app.reading.models import AnswerKey
@@ -22,10 +28,20 @@ from app.work.models import Purpose
 from ontology import Ontology
 
 COLUMNS = ("case", "adds", "source")
-USUAL_NUMBER, MOST = 10, 200
 #: How many of the newest labelled cases are looked through, and how many of the newest reports.
 SEARCHED = 10_000
 _DENIAL = r"\b(no|not|nor|without|negative|absent|absence|excluded?|rule out|resolved)\b"
+
+
+class Sought(Input):
+    use: KeyUse = "assessment"
+    number: int = Field(10, ge=1, le=200, description="The most cases to suggest.")
+
+
+class Suggestion(TypedDict):
+    case: str
+    adds: list[str]
+    source: str
 
 
 class _Candidate(NamedTuple):
@@ -86,17 +102,16 @@ def _candidates(project: Project, by_labels: bool) -> Iterator[_Candidate]:
 
 def suggest(
     project: Project,
-    use: Purpose,
-    number: int = USUAL_NUMBER,
+    sought: Sought,
     *,
     by_labels: bool = True,
     user_id: int | None = None,
-) -> list[dict[str, Any]]:
+) -> list[Suggestion]:
     """Each case in turn is the one that adds most, weighted by criticality, to those before it.
 
     `by_labels` is off for someone who may not see labels. `user_id` is who will be shown them.
     """
-    tree = versions.tree(project)
+    tree, use, number = versions.tree(project), Purpose(sought.use), sought.number
     lacking = set(tree.leaves).difference(coverage.of_keys(project, use))
     weight = {id_: tree.weight(id_) for id_ in lacking}
     left = list(_candidates(project, by_labels)) if lacking else []

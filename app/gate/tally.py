@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple, Protocol, Self
+from typing import NamedTuple, Protocol, Self
+
+from typing_extensions import TypedDict
 
 from ontology import Ontology
 
@@ -27,6 +29,20 @@ class Comparison(NamedTuple):
     cleared: int
 
 
+class Marking(TypedDict):
+    hit: Sequence[str]
+    missed: Sequence[str]
+    overcalled: Sequence[str]
+
+
+class Weakness(TypedDict):
+    finding: str
+    name: str
+    hit: int
+    missed: int
+    overcalled: int
+
+
 def compare(
     ticked: Collection[str],
     asked: Collection[str],
@@ -42,7 +58,7 @@ def compare(
     return Comparison(hit, missed, overcalled, len(common) - len(said | true))
 
 
-def named(mark: Marked) -> dict[str, Any]:
+def named(mark: Marked) -> Marking:
     return {"hit": mark.hit, "missed": mark.missed, "overcalled": mark.overcalled}
 
 
@@ -100,7 +116,7 @@ def by_finding(marks: Iterable[Marked]) -> dict[str, Tally]:
     return {id_: Tally(hit[id_], missed[id_], overcalled[id_]) for id_ in hit | missed | overcalled}
 
 
-def weakest(tree: Ontology, marks: Iterable[Marked], number: int = 5) -> list[dict[str, Any]]:
+def weakest(tree: Ontology, marks: Iterable[Marked], number: int = 5) -> list[Weakness]:
     """The findings with the most errors, the more critical first among equals."""
     wrong = [(id_, each) for id_, each in by_finding(marks).items() if each.f1 != 1]
     wrong.sort(key=lambda row: (-row[1].missed - row[1].overcalled, -tree.weight(row[0]), row[0]))

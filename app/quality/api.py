@@ -1,56 +1,63 @@
 """Readers' figures, the dashboard and exclusion, in the JSON API."""
 
-from flask import g, request
-from flask.typing import ResponseReturnValue
+from typing import Any
+
+from flask import Response, g
 
 from app.core import table_downloads
 from app.core.access import May, allow
-from app.core.web import Body, api_blueprint
+from app.core.api import Input, Operations, Started, started
+from app.core.table_downloads import CSV, Tabular
 from app.projects import members
 from app.projects.models import Project
 from app.quality import exclusion, feedback, statements
 from app.quality.dashboard import store
+from app.quality.dashboard.rows import Row
 
-api = api_blueprint("quality", __name__)
+api = Operations("quality", __name__)
 
 
-class ExclusionBody(Body):
+class ExclusionBody(Input):
     reason: str
+
+
+class StatementQuery(statements.Periods, Tabular):
+    pass
 
 
 @api.get("/projects/<project>/my/figures")
 @allow(May.LABEL)
-def own_figures(project: Project) -> ResponseReturnValue:
+def own_figures(project: Project) -> feedback.OwnFigures:
     """The caller's figures, and feedback on their latest closed cases."""
     return feedback.own_figures(g.member)
 
 
-@api.get("/projects/<project>/my/statement")
+@api.get("/projects/<project>/my/statement", gives=CSV)
 @allow(May.LABEL)
-def own_statement(project: Project) -> ResponseReturnValue:
-    """The caller's work by `?period=month`, `week` or `day`. Takes `?format=csv`."""
-    records = statements.of_member(g.member, request.args.get("period", "month"))
-    return table_downloads.answer("statement", records, statements.COLUMNS)
+def own_statement(project: Project, query: StatementQuery) -> list[statements.Statement] | Response:
+    """The caller's work in each period."""
+    records = statements.of_member(g.member, query.period)
+    return query.answer("statement", records, statements.COLUMNS)
 
 
-@api.get("/projects/<project>/dashboard/<table>")
+@api.get("/projects/<project>/dashboard/<table>", gives=CSV)
 @allow(May.VIEW_ANSWERS)
-def dashboard(project: Project, table: str) -> ResponseReturnValue:
-    """`summary`, `progress`, `readers`, `weeks`, `findings` or `statements`. Takes `?format`."""
+def dashboard(project: Project, table: str, query: Tabular) -> list[Row] | Response:
+    """`summary`, `progress`, `readers`, `weeks`, `findings` or `statements`."""
     store.refresh(project)
-    return table_downloads.answer(table, store.rows(project, table), store.TABLES[table])
+    stored: list[Any] = table_downloads.public(store.rows(project, table))
+    return query.answer(table, stored, store.TABLES[table])
 
 
-@api.put("/projects/<project>/readers/<reader>/exclusion")
+@api.put("/projects/<project>/readers/<reader>/exclusion", status=202)
 @allow(May.MANAGE)
-@api.input(ExclusionBody)
-def exclude(project: Project, reader: str, json_data: ExclusionBody) -> ResponseReturnValue:
+def exclude(project: Project, reader: str, body: ExclusionBody) -> Started:
     """Stop counting a reader's reads. A job has their cases read again."""
-    return {"job": exclusion.order(members.find(project, reader), json_data.reason).id}, 202
+    return started(exclusion.order(members.find(project, reader), body.reason))
 
 
-@api.delete("/projects/<project>/readers/<reader>/exclusion")
+@api.delete("/projects/<project>/readers/<reader>/exclusion", status=202)
 @allow(May.MANAGE)
-def reinstate(project: Project, reader: str) -> ResponseReturnValue:
+def reinstate(project: Project, reader: str) -> Started:
     """Count an excluded reader's reads again."""
-    return {"job": exclusion.order(members.find(project, reader), None).id}, 202
+    return started(exclusion.order(members.find(project, reader), None))

@@ -6,10 +6,10 @@ closed long ago, so its read borrows the state of the live read before it.
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 import numpy as np
 from sqlalchemy import exists, select
+from typing_extensions import TypedDict
 
 from app.cases import splits
 from app.cases.models import Case, Status, Use
@@ -33,6 +33,22 @@ class Feedback:
     assignment: int
     read_at: datetime
     comparison: Comparison
+
+
+class CaseFeedback(tally.Marking):
+    case: str
+    assignment: int
+    read_at: datetime
+
+
+class OwnFigures(TypedDict):
+    cases: int
+    f1: float | None
+    precision: float | None
+    sensitivity: float | None
+    specificity: float | None
+    weakest: list[tally.Weakness]
+    feedback: list[CaseFeedback]
 
 
 def _closed_reads(member: Member) -> list[int]:
@@ -97,7 +113,7 @@ def recent(member: Member) -> list[Feedback]:
     return shown
 
 
-def own_figures(member: Member) -> dict[str, Any]:
+def own_figures(member: Member) -> OwnFigures:
     """From closed cases alone, live and gold alike, so that no figure moves only with gold."""
     closed = recent(member)
     compared = [each.comparison for each in closed]

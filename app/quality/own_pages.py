@@ -1,10 +1,11 @@
 """A labeller's own work, with its feedback."""
 
-from flask import g, render_template, request, url_for
+from flask import g, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from app.core import db
 from app.core.access import May, allow
+from app.core.api import from_query
 from app.core.errors import NotFoundError
 from app.core.web import page_blueprint
 from app.gate import marks, practice, tally
@@ -22,7 +23,7 @@ pages = page_blueprint("own_work", __name__)
 @pages.get("/projects/<project>/my-work")
 @allow(May.LABEL)
 def index(project: Project) -> ResponseReturnValue:
-    period = request.args.get("period", "month")
+    period = from_query(statements.Periods).period
     return render_template(
         "quality/own_work.html",
         period=period,
@@ -50,7 +51,7 @@ def own_case(project: Project, number: int) -> ResponseReturnValue:
     return render_template(
         "quality/own_case.html",
         case=work.describe(assignment)["case"],
-        feedback=tally.named(compared) | {"note": note},
+        feedback={**tally.named(compared), "note": note},
         version=assignment.ontology_version,
         back_url=url_for("qualify.review" if assignment.purpose == Purpose.PRACTICE else ".index"),
     )

@@ -3,15 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from datetime import date
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Text, cast, func, select
+from typing_extensions import TypedDict
 
 from app.core import db
+from app.core.api import (
+    Input,
+)
 from app.projects.models import Member
 from app.reading.models import Read
 from app.work.models import Assignment, Purpose, State
-from radquorum.errors import InputError
 
 PERIODS: dict[str, Callable[[date], str]] = {
     "month": lambda day: f"{day:%Y-%m}",
@@ -28,14 +31,26 @@ _COUNTED_AS = {
 }
 
 
+class Periods(Input):
+    period: Literal["month", "week", "day"] = "month"
+
+
+class Statement(TypedDict):
+    period: str
+    reads: int
+    practice: int
+    assessment: int
+    localisations: int
+    skipped: int
+    active_hours: float
+
+
 def _day(moment: Any) -> ColumnElement[str]:
     return func.substr(cast(moment, Text), 1, 10).label("day")
 
 
-def of_member(member: Member, period: str = "month") -> list[dict[str, Any]]:
+def of_member(member: Member, period: str = "month") -> list[Statement]:
     """The latest period first, by UTC. An amendment is not another read."""
-    if period not in PERIODS:
-        raise InputError(f"The period is {period[:20]!r}. Give month, week or day.")
     read = (
         select(_day(Read.created_at), Read.purpose, func.count(), func.sum(Read.active_seconds))
         .where(Read.member_id == member.id, Read.revision == 1, ~Read.is_imported)
@@ -58,8 +73,14 @@ def of_member(member: Member, period: str = "month") -> list[dict[str, Any]]:
         for day, number in db.session().execute(query):
             of(day)[column] += number
     return [
-        {"period": name}
-        | {column: total[column] for column in COLUMNS[1:-1]}
-        | {"active_hours": round(total["seconds"] / 3600, 2)}
+        {
+            "period": name,
+            "reads": total["reads"],
+            "practice": total["practice"],
+            "assessment": total["assessment"],
+            "localisations": total["localisations"],
+            "skipped": total["skipped"],
+            "active_hours": round(total["seconds"] / 3600, 2),
+        }
         for name, total in sorted(totals.items(), reverse=True)
     ]

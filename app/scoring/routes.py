@@ -1,23 +1,32 @@
 """The consensus run, a case's scores and importing reads, as pages and in the API."""
 
-from dataclasses import asdict
+from datetime import datetime
 from functools import partial
 from typing import Any
 
 import numpy as np
-from apiflask import Schema, fields
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from pydantic import Field, TypeAdapter
 from sqlalchemy import select
+from typing_extensions import TypedDict
 
 from app.cases import cases
 from app.cases.models import Case
 from app.core import audit
 from app.core.access import May, allow
+from app.core.api import (
+    Input,
+    Operations,
+    Started,
+    Upload,
+    from_form,
+    started,
+)
 from app.core.errors import NotFoundError
 from app.core.models import Job
 from app.core.paging import paginate
-from app.core.web import api_blueprint, back, page_blueprint
+from app.core.web import back, page_blueprint
 from app.projects import members
 from app.projects.models import Project
 from app.projects.ontologies import versions
@@ -25,17 +34,36 @@ from app.reading import reads
 from app.scoring import importing, runs, scores
 from app.scoring.models import CaseSummary
 from ontology import Ontology
-from radquorum.errors import InputError
 
 pages = page_blueprint("scoring", __name__)
-api = api_blueprint("scoring", __name__)
+api = Operations("scoring", __name__)
 
 
-class ReadsUpload(Schema):
-    table = fields.File(required=True, metadata={"description": "CSV, Excel or Parquet."})
-    asked = fields.String(metadata={"description": "`all`, or findings joined by `;`."})
-    asked_file = fields.File(metadata={"description": "Findings, one to a line."})
-    skip_unknown = fields.Boolean()
+class ReadsUpload(Input):
+    table: Upload = Field(description="CSV, Excel or Parquet.")
+    asked: str | None = Field(None, description="`all`, or findings joined by `;`.")
+    asked_file: Upload | None = Field(None, description="Findings, one to a line.")
+    skip_unknown: bool = False
+
+
+class LatestRun(TypedDict):
+    run: int
+    at: datetime
+    seconds: float
+    method: str
+    ontology_version: int
+    cases: int
+    reads: int
+    readers: int
+    sweeps: int
+    converged: bool
+    is_behind: bool
+
+
+class CaseScores(TypedDict):
+    run: int | None
+    reads: int
+    findings: dict[str, scores.FindingScore]
 
 
 @pages.get("/projects/<project>/consensus")
@@ -106,26 +134,22 @@ def case_page(project: Project, case: str) -> ResponseReturnValue:
     )
 
 
-def _submit_upload(project: Project) -> Job:
+def _submit_upload(project: Project, form: ReadsUpload) -> Job:
     from consensus.tables import read_asked
 
-    table, listed = request.files.get("table"), request.files.get("asked_file")
-    if not table:
-        raise InputError("Choose a table of reads to import.")
-    asked: Any = request.form.get("asked") or None
-    if listed or asked not in (None, "all"):
-        content = listed.read() if listed else asked.encode() + b";"
+    asked: Any = form.asked
+    if form.asked_file or asked not in (None, "all"):
+        content = form.asked_file.read() if form.asked_file else asked.encode() + b";"
         asked = read_asked(content, "The list of findings")
-    skip = request.form.get("skip_unknown", "").lower() in ("on", "true", "1")
-    name = table.filename or "The table"
-    return importing.submit(project, table.read(), name, asked=asked, skip_unknown=skip)
+    table, name = form.table.read(), form.table.filename or "The table"
+    return importing.submit(project, table, name, asked=asked, skip_unknown=form.skip_unknown)
 
 
 @pages.route("/projects/<project>/consensus/import", methods=["GET", "POST"])
 @allow(May.MANAGE_ANSWERS, max_bytes=importing.MOST_BYTES)
 def import_page(project: Project) -> ResponseReturnValue:
     if request.method == "POST":
-        _submit_upload(project)
+        _submit_upload(project, from_form(ReadsUpload))
         return redirect(url_for(".import_page"), 303)
     job = runs.last_job(project, importing.KIND)
     outcome = importing.describe(job.result) if job and job.result else None
@@ -134,33 +158,32 @@ def import_page(project: Project) -> ResponseReturnValue:
 
 @api.get("/projects/<project>/consensus")
 @allow(May.VIEW_ANSWERS)
-def latest_run(project: Project) -> ResponseReturnValue:
+def latest_run(project: Project) -> LatestRun:
     """The latest consensus run, and whether reads or decisions have arrived since."""
     if (run := runs.latest(project)) is None:
         raise NotFoundError(f"{project} has no consensus run yet. POST to this address for one.")
-    return runs.as_record(run) | {"is_behind": runs.is_behind(project, run)}
+    record = runs.as_record(run) | {"is_behind": runs.is_behind(project, run)}
+    return TypeAdapter(LatestRun).validate_python(record)
 
 
-@api.post("/projects/<project>/consensus")
+@api.post("/projects/<project>/consensus", status=202)
 @allow(May.MANAGE_ANSWERS)
-def start_refit(project: Project) -> ResponseReturnValue:
-    """Refit now. Follow the answer's `job` at `/projects/{project}/jobs/{job}`."""
-    return {"job": runs.ask_for_refit(project).id}, 202
+def start_refit(project: Project) -> Started:
+    """Refit now."""
+    return started(runs.ask_for_refit(project))
 
 
 @api.get("/projects/<project>/cases/<path:case>/scores")
 @allow(May.VIEW_ANSWERS)
-def case_scores(project: Project, case: str) -> ResponseReturnValue:
+def case_scores(project: Project, case: str) -> CaseScores:
     """A case's score for each finding: null if it was not asked, or is indeterminate."""
     found = scores.of_case(cases.find(project, case))
     audit.record("reads.viewed", case, project.id)
-    findings = {id_: asdict(score) for id_, score in found.row().items()}
-    return {"run": found.run_id or None, "reads": int(found.reads[0]), "findings": findings}
+    return {"run": found.run_id or None, "reads": int(found.reads[0]), "findings": found.row()}
 
 
-@api.post("/projects/<project>/reads")
+@api.post("/projects/<project>/reads", status=202)
 @allow(May.MANAGE_ANSWERS, max_bytes=importing.MOST_BYTES)
-@api.input(ReadsUpload, location="files", arg_name="_upload")
-def import_reads(project: Project, _upload: object) -> ResponseReturnValue:
-    """Import earlier reads. Follow the answer's `job` at `/projects/{project}/jobs/{job}`."""
-    return {"job": _submit_upload(project).id}, 202
+def import_reads(project: Project, form: ReadsUpload) -> Started:
+    """Import earlier reads."""
+    return started(_submit_upload(project, form))

@@ -66,7 +66,7 @@ def compute(project: Project) -> None:
             "weeks": readers.weekly(history),
             "findings": findings.overall(versions.tree(project), history),
             "statements": [
-                {"member_id": member.id} | row
+                {"member_id": member.id, **row}
                 for member in members.everyone(project)
                 for row in statements.of_member(member)
             ],
