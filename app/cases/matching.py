@@ -56,22 +56,29 @@ def _erased(project: Project) -> set[int]:
     return set(db.session().scalars(query))
 
 
-def _refuse_erased(project: Project, found: dict[str, int], patient_of: Mapping[str, str]) -> None:
-    if not (erased := _erased(project)):
-        return
-    said = select(Origin.header_id, Origin.table_id).where(Origin.case_id.in_(erased))
-    ids = {key for row in db.session().execute(said) for key in row if key}
-    theirs = [value for value, id_ in found.items() if id_ in erased]
-    theirs += [
-        value
-        for value, patient in patient_of.items()
-        if value not in found and patients.id_hash(project.id, patient) in ids
-    ]
+def _refuse_erased(theirs: list[str]) -> None:
     if theirs:
         listed = ", ".join(repr(value[:100]) for value in theirs[:20])
         raise InputError(
             f"These cases are of a patient who was erased: {listed}. Remove their rows."
         )
+
+
+def _of_erased(hash_of: Mapping[str, str | None]) -> list[str]:
+    """The values whose patient id, by its hash, is that of an erased patient."""
+    ids: set[str | None] = set()
+    for chunk in in_chunks(set(filter(None, hash_of.values())), 5000):
+        for column in (Origin.header_id, Origin.table_id):
+            query = select(column, Case.status).join(Origin.case).where(column.in_(chunk))
+            ids |= {key for key, status in db.session().execute(query) if status == Status.ERASED}
+    return [value for value, key in hash_of.items() if key in ids]
+
+
+def _id_hashes(
+    project_id: int, values: Iterable[str], patient_of: Mapping[str, str]
+) -> dict[str, str | None]:
+    given = ((value, patient_of.get(value)) for value in values)
+    return {value: patients.id_hash(project_id, id_) for value, id_ in given if id_}
 
 
 def _match(project: Project, values: Iterable[str]) -> dict[str, int]:
@@ -104,17 +111,21 @@ def ensure_cases(
     """
     values = list(dict.fromkeys(values))
     found = _match(project, values)
-    _refuse_erased(project, found, patients or {})
-    unmatched = [value for value in values if value not in found]
+    unmatched, erased = [value for value in values if value not in found], _erased(project)
+    hash_of = _id_hashes(project.id, unmatched, patients or {})
+    theirs = [value for value, id_ in found.items() if id_ in erased]
+    _refuse_erased(theirs + _of_erased(hash_of) if erased else [])
     keep_names = are_serial_numbers(unmatched)
     keys, turns = AliasKeys(project.id), Turns()
     for chunk in turns.batches(unmatched, _BATCH):
+        tabled = {value: keys.tabled(value) for value in chunk}
         with turns.writing():
-            # Another import may have made some of them meanwhile.
-            made = aliases.cases_with(map(keys.tabled, chunk))
-            found |= {each: made[key][0] for each in chunk if (key := keys.tabled(each)) in made}
-            if new := [value for value in chunk if value not in found]:
-                found |= _make(project.id, new, patients or {}, keep_names)
+            # Meanwhile a patient may have been erased, or another import made some of the cases.
+            _refuse_erased(_of_erased({value: hash_of.get(value) for value in chunk}))
+            made = aliases.cases_with(tabled.values())
+            found |= {value: made[key][0] for value, key in tabled.items() if key in made}
+            if new := {value: key for value, key in tabled.items() if key not in made}:
+                found |= _make(project.id, new, patients or {}, hash_of, keep_names)
     return found
 
 
@@ -139,11 +150,14 @@ def _patient_ids(project_id: int, hashes: list[str | None]) -> list[int]:
 
 
 def _make(
-    project_id: int, values: list[str], patient_of: Mapping[str, str], keep_names: bool
+    project_id: int,
+    alias_of: Mapping[str, int],
+    patient_of: Mapping[str, str],
+    hash_of: Mapping[str, str | None],
+    keep_names: bool,
 ) -> dict[str, int]:
-    keys, scrubber, seal = AliasKeys(project_id), identity.scrubber(), Sealed().process_bind_param
-    given = [patient_of.get(value) or "" for value in values]
-    hashes = [patients.id_hash(project_id, each) if each else None for each in given]
+    values, scrubber, seal = list(alias_of), identity.scrubber(), Sealed().process_bind_param
+    hashes = [hash_of.get(value) for value in values]
     names = values if keep_names else [pseudonym("C") for _ in values]
     rows = zip(names, _patient_ids(project_id, hashes), strict=True)
     common = {"project_id": project_id, "status": Status.NO_IMAGES}
@@ -155,13 +169,13 @@ def _make(
         (
             ids[value],
             key,
-            ";".join(scrubber.marks(codes=[patient])) if key else "",
+            ";".join(scrubber.marks(codes=[patient_of[value]])) if key else "",
             None if keep_names else seal({"tabled": value}, None),
         )
-        for value, patient, key in zip(values, given, hashes, strict=True)
+        for value, key in zip(values, hashes, strict=True)
     ]
     bulk.insert_rows(Origin, ("case_id", "table_id", "marks", "source"), origins)
-    tabled = [(keys.tabled(value), id_) for value, id_ in ids.items()]
+    tabled = [(alias_of[value], id_) for value, id_ in ids.items()]
     bulk.insert_rows(Alias, ("hash", "case_id"), tabled)
     return ids
 
