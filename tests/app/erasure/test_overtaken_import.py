@@ -1,5 +1,6 @@
 """An erasure may commit between any two steps of an import of reads."""
 
+from contextlib import nullcontext
 from functools import partial
 
 import pytest
@@ -31,14 +32,11 @@ def test_nothing_is_added_for_the_erased_patient(app, world, monkeypatch, step):
     table = "".join(["case,patient,reader,findings\n", *rows]).encode()
     before_first(monkeypatch, *STEPS[step], partial(erase_aside, app, gone))
 
-    try:
+    is_refused = step in ("matching", "making cases")
+    with pytest.raises(InputError, match="was erased") if is_refused else nullcontext():
         importing.import_reads(world.project, table, name="reads.csv", asked="all")
-    except InputError as error:
-        assert "erased" in str(error)
-        assert db.count(select(Read)) == 0
-    else:
-        assert db.session().scalars(select(Read.case_id)).all() == [kept.id] * 3
 
+    assert db.session().scalars(select(Read.case_id)).all() == ([] if is_refused else [kept.id] * 3)
     theirs = dict(
         db.session().execute(select(Case.id, Case.status).where(Case.id != kept.id)).all()
     )
