@@ -69,7 +69,7 @@ class _Schemas:
 
 
 def _files(kinds: Sequence[str]) -> dict[str, Any]:
-    return {kind: {"schema": {} if kind == _BODIES["body"] else _FILE} for kind in kinds}
+    return {kind: {"schema": {} if kind.endswith(("json", "yaml")) else _FILE} for kind in kinds}
 
 
 def _responses(operation: Operation, schemas: _Schemas) -> dict[str, Any]:

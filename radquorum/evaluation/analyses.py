@@ -93,7 +93,8 @@ def model(
     from radquorum.evaluation.model.inputs import read_inputs
 
     progress(0, None, "Reading the scores")
-    inputs = read_inputs(scores, ontology=load(ontology) if ontology else None, **files)
+    by = [name.strip() for name in (options.by or "").split(",") if name.strip()]
+    inputs = read_inputs(scores, ontology=load(ontology) if ontology else None, by=by, **files)
     return of_model(inputs, options, progress)
 
 

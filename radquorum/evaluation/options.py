@@ -100,6 +100,10 @@ class Scores(Judging):
         "rival": Slot("Another model's scores", "For DeLong's paired test"),
     }
 
+    by: str | None = Field(
+        None, title="Columns of subgroups", description="Of the table of cases, joined by commas."
+    )
+
 
 class Matching(Options):
     """When a predicted lesion is a true one."""
