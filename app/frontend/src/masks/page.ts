@@ -46,6 +46,7 @@ export class MaskPage implements Bench {
   private readonly queue = new TaskQueue<Api.MaskWork>({
     nextUrl: this.root.dataset.nextUrl as string,
     viewer: this.viewer,
+    prefetch: false,
     onTask: (work) => this.open(work),
     onEmpty: (message) => this.showEmpty(message),
   });

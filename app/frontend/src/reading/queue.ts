@@ -14,6 +14,8 @@ export type WithDraft<Work, Draft> = Omit<Work, "draft"> & { draft: Draft | null
 
 export interface QueueOptions<T> {
   nextUrl: string;
+  /** False for a queue that reserves no second case. */
+  prefetch?: boolean;
   viewer: Viewer;
   /** Called once the viewer has been given the task's case. */
   onTask(task: T): void;
@@ -71,12 +73,13 @@ export class TaskQueue<T extends Task> {
 
   /** Asks the server what to do now. A task on screen stays, if it is still the caller's. */
   async start() {
-    const { nextUrl, viewer } = this.options;
+    const { nextUrl, prefetch = true, viewer } = this.options;
     const turn = ++this.turn;
-    const url = `${nextUrl}${nextUrl.includes("?") ? "&" : "?"}prefetch=true`;
+    const url = new URL(nextUrl, location.href);
+    if (prefetch) url.searchParams.set("prefetch", "true");
     let answer: (T & { upcoming?: T | null }) | null;
     try {
-      answer = await api("POST", url, undefined, patience());
+      answer = await api("POST", url.href, undefined, patience());
     } catch (error) {
       if (turn !== this.turn) return;
       if (passing(error)) setTimeout(() => turn === this.turn && this.start(), RETRY_MS);
