@@ -30,6 +30,7 @@ STEPS = (
     "quality",
     "adjudication",
     "releases",
+    "search",
     "reader_studies",
     "analyses",
     "erasure",

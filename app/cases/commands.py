@@ -1,4 +1,4 @@
-"""`radquorum import`, `import-pacs`, `cases` and `case`."""
+"""`radquorum import`, `import-pacs` and `case`."""
 
 from collections import Counter
 from pathlib import Path
@@ -8,7 +8,6 @@ import click
 
 from app.cases import fields, holding, listing, report
 from app.cases.cases import find as find_case
-from app.cases.models import Status
 from app.core import audit, db, jobs
 from app.core.terminal import json_option, on_platform, print_json, print_records, progress_bar
 from app.projects import projects
@@ -30,7 +29,6 @@ _keep = click.option(
 _workers = click.option(
     "--workers", type=click.IntRange(1, 64), help="Processes that read. Default: up to 8 cores."
 )
-_status = click.Choice([status.value for status in Status], case_sensitive=False)
 LEFT_OUT_SHOWN = 20
 
 
@@ -128,29 +126,6 @@ def import_pacs(
 
 @click.command()
 @_project
-@click.option("--status", type=_status, help="Only these. Default: all but related and erased.")
-@click.option("--find", default="", help="A case, patient, study UID, accession number or file.")
-@click.option("--held-series", is_flag=True, help="Only cases with a series that is held.")
-@click.option("--sources", is_flag=True, help="List each case's study UID and file instead.")
-@json_option
-@on_platform
-def cases(
-    name: str, status: str | None, find: str, held_series: bool, sources: bool, as_json: bool
-) -> None:
-    """List a project's cases."""
-    project = projects.find(name)
-    if sources:
-        audit.record("sources.exported", project.name, project.id)
-    records: list[Any] = (
-        list(listing.sources(project))
-        if sources
-        else listing.records(project, listing.parse_status(status), find, held_series=held_series)
-    )
-    print_records(records, as_json, "No cases. `radquorum import` brings them in.")
-
-
-@click.command()
-@_project
 @click.argument("case_name", metavar="CASE")
 @click.option("--primary", type=int, metavar="SERIES", help="Make this series the primary one.")
 @click.option("--strike", metavar="WORDS", help="Take names or numbers out of its texts.")
@@ -174,5 +149,8 @@ def case(name: str, case_name: str, as_json: bool, **change: Any) -> None:
         if isinstance(value, list) and value:
             click.echo(f"\n{field}:")
             print_records(value, False, "")
+        elif isinstance(value, dict):
+            for pair in value.items():
+                click.echo("{}: {}".format(*pair))
         elif value not in (None, "", []):
             click.echo(f"{field}: {value}")

@@ -1,4 +1,4 @@
-"""The case list, a case's page, and the import pages."""
+"""A case's page, and the import pages."""
 
 from typing import Any
 
@@ -12,30 +12,10 @@ from app.core.access import May, allow
 from app.core.models import Job
 from app.core.paging import paginate
 from app.core.web import back, page_blueprint
+from app.projects.guard import may
 from app.projects.models import Project
 
 pages = page_blueprint("cases", __name__)
-
-
-@pages.route("/projects/<project>/cases", methods=["GET", "POST"])
-@allow(May.VIEW_CASES)
-def index(project: Project) -> ResponseReturnValue:
-    # A search is posted, since it may be an accession number and addresses end up in logs.
-    search = request.form.get("search", "")
-    status = None if search else listing.parse_status(request.args.get("status"))
-    held = "held_series" in request.args
-    page = paginate(listing.rows(project, status, search, held_series=held), 1000 if search else 50)
-    if search and len(page.rows) == 1:
-        return redirect(url_for(".show", case=page.rows[0].id), 303)
-    return render_template(
-        "cases/index.html",
-        page=page,
-        status=status,
-        searched=bool(search),
-        counts=listing.counts(project),
-        held=held,
-        held_count=listing.count_with_held_series(project),
-    )
 
 
 @pages.get("/projects/<project>/case-sources.csv")
@@ -55,7 +35,8 @@ def sources(project: Project) -> ResponseReturnValue:
 @allow(May.VIEW_CASES)
 def show(project: Project, case: str) -> ResponseReturnValue:
     found = cases.find(project, case)
-    return render_template("cases/case.html", case=listing.details(found), row=found)
+    details = listing.details(found, blind=not may(May.VIEW_ANSWERS))
+    return render_template("cases/case.html", case=details, row=found)
 
 
 @pages.post("/projects/<project>/cases/<case>")

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 from flask import Flask
 
-from app.cases import api, duplicate_routes, import_api, pages, uploads, word_routes
+from app.cases import api, duplicate_routes, field_routes, import_api, pages, uploads, word_routes
 from app.core import jobs, navigation
 from app.core.access import May
 from app.core.navigation import Card, Tab
@@ -15,11 +15,11 @@ def install(app: Flask) -> None:
     app.register_blueprint(import_api.api)
     app.register_blueprint(pages.pages)
     word_routes.install(app)
+    field_routes.install(app)
     app.register_blueprint(duplicate_routes.api)
     app.register_blueprint(duplicate_routes.pages)
     navigation.add(
         app,
-        Tab(20, "Cases", "cases.index", May.VIEW_CASES),
         Tab(22, "Import", "cases.imports", May.MANAGE),
         Tab(86, "Possible duplicates", "duplicates.index", May.MANAGE),
         Card(21, "cases/duplicates_card.html", May.MANAGE, duplicate_routes.card),

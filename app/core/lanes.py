@@ -32,6 +32,7 @@ KINDS = {
     "extra-reads": Kind("Choose cases for extra reads", Lane.SHORT),
     "gold": Kind("Replenish the gold cases", Lane.SHORT),
     "inclusion": Kind("Apply the inclusion rules", Lane.SHORT),
+    "index-labels": Kind("Index the labels for searches", Lane.SHORT),
     "localisation.fuse": Kind("Fuse sides and masks", Lane.SHORT),
     "rereads": Kind("Open cases for reading again", Lane.SHORT),
     "reserve": Kind("Reserve patients for testing", Lane.SHORT),

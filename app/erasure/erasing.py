@@ -30,6 +30,7 @@ from app.releases import leftovers, releases
 from app.releases.files import ErasedMeanwhileError
 from app.releases.models import Download, Release
 from app.scoring import importing as reads_import
+from app.search import labels
 
 JOB = patients.ERASE
 _UNFINISHED = Job.state.in_((JobState.QUEUED, JobState.RUNNING))
@@ -135,6 +136,7 @@ def _commit(plan: _Plan) -> Erasure:
         session.flush()
         unnamed = rows.objects_of(session.connection(), plan.case_ids)
         rows.erase(plan.case_ids)
+        labels.forget(patient.project_id)
         for release in reversed(frozen):
             if release.id in plan.rewritten:
                 unnamed |= _replace(release, plan.rewritten[release.id], erasure)

@@ -64,7 +64,10 @@ def _unfillable(project: Project, kind: Kind) -> Select[Any]:
 def _skipped(project: Project) -> Select[Any]:
     """The skipped assignments on tasks that nobody else can fill."""
     kinds = Kind.PANEL, Kind.REREAD, Kind.LOCALISATION
-    stuck = union_all(*(_unfillable(project, kind) for kind in kinds))
+    met = Task.case_id.in_(
+        select(Assignment.case_id).filter_by(state=State.SKIPPED).correlate(None)
+    )
+    stuck = union_all(*(_unfillable(project, kind).where(met) for kind in kinds))
     skipped = select(Assignment.id).where(Assignment.case_id.in_(stuck))
     return skipped.where(
         Assignment.state == State.SKIPPED, Assignment.task.has(Task.kind.in_(kinds))
@@ -79,9 +82,17 @@ def offer_skipped_again(project: Project) -> int:
 
 def _people(project: Project) -> Iterator[Obstacle]:
     skipped = _skipped(project).with_only_columns(Assignment.case_id)
+    is_named = offers.names_readers(Task.batch_id)
+    short = offers.beyond_named_readers(project.id).with_only_columns(Task.case_id)
+    yield Obstacle(
+        "Their batch names too few readers who can read them.",
+        "Name more readers for the batch, or none, so that every labeller reads it.",
+        "dashboard.batch_list",
+        select(union_all(short, _unfillable(project, Kind.REREAD).where(is_named)).subquery()),
+    )
     for kind, (what, remedy) in _WORK.items():
         others = _unfillable(project, kind).where(Task.case_id.not_in(skipped.correlate(None)))
-        yield Obstacle(f"They need {what}.", remedy, "projects.people", others)
+        yield Obstacle(f"They need {what}.", remedy, "projects.people", others.where(~is_named))
     yield Obstacle(
         "A labeller skipped them, and nobody else is left.",
         "Offer them again to those who skipped them, add a labeller, or exclude the cases.",
@@ -187,7 +198,7 @@ def _cases(project: Project) -> Iterator[Obstacle]:
     yield Obstacle("A reader has flagged them.", "Answer the flags.", "reading.flag_list", flagged)
     live = select(Case.id).filter_by(project_id=project.id, use=Use.LIVE)
     held = live.filter_by(status=Status.HELD).where(Case.id.not_in(flagged.correlate(None)))
-    yield Obstacle("They are held.", "Release or exclude each on its page.", "cases.index", held)
+    yield Obstacle("They are held.", "Release or exclude each on its page.", "search.index", held)
     short = exists().where(
         Task.case_id == Case.id, Task.kind == Kind.PANEL, Task.done < Task.wanted
     )

@@ -1,21 +1,48 @@
 /** A case as a manager or analyst sees it: all its series, its texts and its related studies. */
 
 import "../styles/cases.css";
-import { api } from "../api";
+import { type Api, api } from "../api";
 import { showHistory } from "../reading/history";
-import { type Case, Viewer } from "../viewer/viewer";
+import { el } from "../viewer/dom";
+import { keys } from "../viewer/keys";
+import { Viewer } from "../viewer/viewer";
 
 const [page, images, history, problem] = ["case", "images", "history", "problem"].map(
   (id) => document.getElementById(id) as HTMLElement,
 );
 
 async function show() {
-  const { material } = await api<{ material: Case }>("GET", page.dataset.url ?? "");
+  const { material } = await api<Api.ViewedCase>("GET", page.dataset.url ?? "");
   showHistory(history, material);
   if (images) await new Viewer(images).show(material);
   page.dataset.shown = "";
 }
 
+/** A case that was opened from a search has the search, and its place in it, in its address. */
+function showSteps() {
+  const search = new URLSearchParams(location.search);
+  const [at, of] = ["at", "of"].map((name) => Number(search.get(name)));
+  if (!at || !of) return;
+  const [, project, name] = /^(\/projects\/[^/]+)\/cases\/(.+)$/.exec(location.pathname) ?? [];
+  for (const option of ["at", "of"]) search.delete(option);
+  const step = `${project}/search/step?${search}&at=${at}&case=${encodeURIComponent(decodeURIComponent(name))}`;
+  const previous = el("a", { href: `${step}&back=true`, rel: "prev" }, "← Previous (P)");
+  const next = el("a", { href: step, rel: "next" }, "Next (N) →");
+  const list = el(
+    "a",
+    { href: `${project}/cases?${search}`, title: "Back to the search" },
+    `${at.toLocaleString("en")} of ${of.toLocaleString("en")}`,
+  );
+  page
+    .querySelector("aside")
+    ?.prepend(el("nav", { className: "steps", ariaLabel: "Search" }, previous, list, next));
+  keys.add(
+    { key: "n", label: "Next case of the search", run: () => next.click() },
+    { key: "p", label: "Previous case of the search", run: () => previous.click() },
+  );
+}
+
+showSteps();
 show().catch((error: Error) => {
   Object.assign(problem, { hidden: false, textContent: error.message });
 });
