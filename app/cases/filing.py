@@ -7,10 +7,10 @@ from typing import Any, Literal
 from sqlalchemy import select
 from sqlalchemy.orm import undefer
 
-from app.cases import aliases, cases, identity, mentions, patients, rules, texts
+from app.cases import aliases, cases, identity, mentions, patients, rescrubbing, rules, texts
 from app.cases.models import Case, Origin, Series, Status
 from app.cases.primary import Candidate
-from app.cases.scrubbing import MAX_AGE
+from app.cases.scrubbing import MAX_AGE, without_codes
 from app.cases.settings import PrimarySettings
 from app.cases.waiting import Waiting
 from app.core import db
@@ -114,7 +114,7 @@ class Filing:
                 return None
             case = filed[0] if filed else self._open_case(waiting)
             origin, stored = identity.origin_of(case), self._stored(filed)
-            origin.marks = tuple(self.marks.union(origin.marks))
+            self._add_marks(case, origin)
             news = self._news(stored)
             self._note_missing(origin, stored)
             for series, digest in news:
@@ -127,6 +127,16 @@ class Filing:
         if filed and not news and not self.files.has_uid:
             self._say("note", SAME_PIXELS.format(case=case.name))
         return case.id, "new" if not filed else "updated" if news else "unchanged"
+
+    def _add_marks(self, case: Case, origin: Origin) -> None:
+        """A name that is new for this patient may stand in the texts of their earlier studies."""
+        is_earlier = (Case.status != Status.IMPORTING) | (Case.report != "")
+        earlier = select(Case).where(Case.patient_id == case.patient_id, is_earlier)
+        has_earlier = db.session().scalar(select(earlier.exists()))
+        is_news = has_earlier and without_codes(self.marks) - identity.names_of(case.patient_id)
+        origin.marks = tuple(self.marks.union(origin.marks))
+        if is_news:
+            rescrubbing.at_once(db.session().scalars(earlier).all())
 
     def _stays_out(self, filed: list[Case]) -> bool:
         """Whether it is an erased patient's. Its names then join theirs, as keyed hashes."""

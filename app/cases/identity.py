@@ -7,7 +7,7 @@ from datetime import date
 from sqlalchemy import select
 
 from app.cases.models import Case, Origin, Patient
-from app.cases.scrubbing import Examined, Scrubber
+from app.cases.scrubbing import Examined, Scrubber, without_codes
 from app.cases.text_models import ProjectWords
 from app.core import db
 from app.core.installation import current
@@ -64,6 +64,15 @@ def header_marks(header: StudyHeader) -> set[str]:
 def add_marks(case: Case, marks: set[str]) -> None:
     origin = origin_of(case)
     origin.marks = tuple(sorted(marks.union(origin.marks)))
+
+
+def names_of(patient_id: int) -> set[str]:
+    """A patient's marks but for their numbers, of which every study brings more.
+
+    A number is struck by its shape too, so only a change to these calls for scrubbing again.
+    """
+    query = select(Origin.marks).join(Origin.case).where(Case.patient_id == patient_id)
+    return without_codes(set[str]().union(*db.session().scalars(query)))
 
 
 def words_of(project_id: int) -> ProjectWords:

@@ -2,7 +2,7 @@
 
 from sqlalchemy import ColumnElement, Select, func, select
 
-from app.cases import identity
+from app.cases import identity, rescrubbing
 from app.cases.cases import note_changes, pseudonym, set_status
 from app.cases.models import Case, Origin, Patient, Split, Status
 from app.cases.scrubbing import is_placeholder
@@ -261,7 +261,7 @@ def cases_of(patient_id: int) -> list[Case]:
 
 
 def move(cases: list[Case], target: Patient) -> str | None:
-    """Move one patient's cases to another, with their days and their split.
+    """Move one patient's cases to another, with their days, their split and their names.
 
     If the other was erased, these cases are closed at once, and a job erases them.
     """
@@ -269,6 +269,8 @@ def move(cases: list[Case], target: Patient) -> str | None:
     if source is target:
         return None
     erases = is_erased(target)
+    brought, known = identity.names_of(source.id), identity.names_of(target.id)
+    behind = (cases if known - brought else []) + (cases_of(target.id) if brought - known else [])
     for case in cases:
         case.patient = target
         if case.day is not None:
@@ -284,5 +286,6 @@ def move(cases: list[Case], target: Patient) -> str | None:
             set_status(case, Status.ERASED)
         jobs.submit(ERASE, target.project_id, patient=target.id)
         return ERASED_TOO
+    rescrubbing.at_once(behind)
     note_changes(target.project_id, (case.id for case in cases_of(target.id)))
     return BOTH_SPLITS if Split.TRAINING in splits and splits - {None, Split.TRAINING} else None

@@ -1,4 +1,4 @@
-"""Scrub a project's stored texts again, after an upgrade or a change to its words."""
+"""Scrub stored texts again: a patient's when more is known of them, or a whole project's."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -12,6 +12,19 @@ from app.core import audit, db, jobs, schema
 from app.core.turns import Turns
 
 JOB = "scrub-texts"
+
+
+def at_once(cases: Sequence[Case]) -> None:
+    """Bring the texts and notes of some of one patient's cases into line with what is known."""
+    if not cases:
+        return
+    with db.writing() as session:
+        texts.rescrub(cases)
+        if found := list(notes.find(Case.id.in_([case.id for case in cases]))):
+            scrub = identity.rules_of(cases)[cases[0].patient_id].scrub_note
+            for note in found:
+                notes.rewrite(note, scrub)
+            session.expire_all()
 
 
 def _cases(ids: Sequence[int]) -> Sequence[Case]:

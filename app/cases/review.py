@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from app.cases import cases, identity, notes, patients, rules, texts
+from app.cases import cases, identity, patients, rescrubbing, rules
 from app.cases.models import Case, Status
 from app.cases.text_models import WithheldText
 from app.core import audit, db
@@ -48,16 +48,11 @@ def release(case: Case) -> None:
 def _strike_marks(case: Case, marks: set[str], action: str) -> None:
     if not marks:
         raise InputError("Type the names or numbers to strike, of two characters or more.")
-    with db.writing() as session:
+    with db.writing():
         _require_not_erased(case)
         identity.add_marks(case, marks)
-        texts.rescrub(patients.cases_of(case.patient_id))
-        scrub = identity.rules_of([case])[case.patient_id].scrub_note
-        for note in notes.find(Case.patient_id == case.patient_id):
-            notes.rewrite(note, scrub)
+        rescrubbing.at_once(patients.cases_of(case.patient_id))
         audit.record(action, case.name, case.project_id)
-        session.flush()
-        session.expire_all()
 
 
 def _typed(words: str) -> list[str]:

@@ -4,8 +4,8 @@
 and `names` and `places` those that nobody told us of. `scripts` says what none of them can read.
 """
 
-from app.cases.scrubbing.marks import is_placeholder
+from app.cases.scrubbing.marks import is_placeholder, without_codes
 from app.cases.scrubbing.patterns import MAX_AGE
 from app.cases.scrubbing.scrubber import Examined, Scrubber
 
-__all__ = ["MAX_AGE", "Examined", "Scrubber", "is_placeholder"]
+__all__ = ["MAX_AGE", "Examined", "Scrubber", "is_placeholder", "without_codes"]

@@ -163,6 +163,10 @@ class Marker:
         )
 
 
+def without_codes(marks: Iterable[str]) -> set[str]:
+    return {mark for mark in marks if not mark.startswith(_CODE)}
+
+
 @lru_cache(maxsize=2**16)
 def _hash(key: bytes, folded: str) -> str:
     data = folded.encode(errors="surrogatepass")

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import select, text
 
 from app.cases import identity, listing, material, rescrubbing, review, words
-from app.cases.models import Series
+from app.cases.models import Series, Status
 from app.cases.text_models import ProjectWords
 from app.core import db
 from app.core.columns import Base
@@ -55,6 +55,31 @@ def test_a_report_that_cannot_be_checked_waits_for_what_the_manager_supplies(des
     expected = CHINESE if way == "cleared" else "患者[name]，头痛。"
     assert desk.shown("ACC-a")["report"] == expected
     assert words.withheld_by_script(world.project) == {}
+
+
+@pytest.mark.parametrize("way", ["later study", "manager", "table"])
+def test_a_name_that_a_patient_gains_leaves_their_earlier_texts(desk, way):
+    desk.study("a", PatientName="Quillfeather^Hope")
+    rows = [["ACC-a", "Ask for rose or brook."]]
+    more = {"InstitutionName": "Elsewhere", "PatientBirthDate": None}
+    if way != "later study":
+        desk.study("b", PatientName="Quillfeather^Rose", **more)
+        rows += [["ACC-b", "Ask for hope or brook."]]
+    desk.run(desk.folder / "export", "--cases", desk.table(["accession", "report"], *rows))
+    review.withhold(desk.case("ACC-a"), Status.HELD, "rose rang")
+    assert tables_holding("rose") >= {"cases"}
+
+    if way == "later study":
+        desk.study("b", PatientName="Quillfeather^Rose")
+        desk.run()
+    elif way == "manager":
+        both = [desk.case(name).patient.name for name in ("ACC-a", "ACC-b")]
+        desk.cli("duplicates", "head", "--same", *both)
+    else:
+        desk.run("--cases", desk.table(["accession", "patient"], ["ACC-a", "77"], ["ACC-b", "77"]))
+    first = desk.case("ACC-a")
+    assert (first.report, first.status_note) == ("Ask for [name] or brook.", "[name] rang")
+    assert tables_holding("rose") == tables_holding("hope") == set()
 
 
 def test_strike_reaches_every_note_of_the_patient_and_no_one_else_s(world):
