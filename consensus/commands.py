@@ -10,6 +10,7 @@ from radquorum.errors import InputError
 
 _IN = click.Path(exists=True, dir_okay=False, path_type=Path)
 _OUT = click.Path(dir_okay=False, path_type=Path)
+_MOST_NAMED = 12
 
 
 @click.command()
@@ -75,6 +76,9 @@ def aggregate(
         f"{result.kind.capitalize()}s: {len(result.columns):,}.",
         err=True,
     )
+    if len(named := result.votes.readers) <= _MOST_NAMED:
+        # A column that was wrongly taken for a reader's shows here.
+        click.echo(f"The readers are {', '.join(map(str, named))}.", err=True)
     if summary.get("ties"):
         click.echo(f"Cases left with no label, by a tie or no vote: {summary['ties']:,}.", err=True)
     if not result.converged:

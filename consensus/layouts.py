@@ -85,7 +85,21 @@ def _reader_columns(table: Table, case_is_stated: bool) -> list[str]:
             f"{shown(', '.join(table.columns), 200)}. Give case, reader and label (or findings), "
             "or name each reader's columns as rater_1, or as READER:FINDING."
         )
+    if len(found := [column for column in sharing if _is_finding(column)]) > 1:
+        raise TableError(
+            f"{table.name} has no column called 'reader', and {shown(', '.join(found), 200)} look "
+            "like findings. Add the column, or if these are readers, name them as rater_1."
+        )
     return sharing
+
+
+def _is_finding(column: str) -> bool:
+    from ontology import OntologyError, head_ct  # The tree is slow to load.
+
+    try:
+        return bool(head_ct().resolve(column))
+    except OntologyError:
+        return False
 
 
 def _stacked(table: Table, readers: list[str], findings: bool) -> Table:

@@ -4,8 +4,9 @@ import json
 
 import polars as pl
 import pytest
+from click.testing import CliRunner
 
-from consensus import aggregate
+from consensus import aggregate, commands
 from consensus.layouts import open_votes
 from consensus.tables import findings_reads
 from ontology import head_ct
@@ -66,6 +67,7 @@ def test_findings(scores, votes):
         ("case,reader,diagnosis\n1,a,flu", "no column called 'label'"),
         ("case,reader,A,B\n1,a,x,\n1,b,,x", "only ticks"),
         ("case,who,ICH,SDH\n1,a,1,1\n1,b,0,1", "no column called 'reader'"),
+        ("case,SAH,SDH,Ann\n1,1,0,0\n2,0,1,1", "SAH, SDH look like findings"),
         ("site,R1,R2\nA,1,1\nA,0,1", "no column called 'case'"),
         (
             "id,annotator,annotation_id,contrast,dx\n1,a,1,yes,flu\n2,a,2,no,flu",
@@ -171,3 +173,9 @@ def test_an_export_is_imported_into_a_project(world, cli, tmp_path, kind, databa
     arguments = "import-reads", "head", tmp_path / "export", "--asked", "all"
     assert "Added 3 reads" in cli(*arguments).output
     assert "found 3 there already" in cli(*arguments).output
+
+
+def test_the_command_says_which_columns_it_took_for_readers(tmp_path):
+    (votes := tmp_path / "votes.csv").write_text("case,Ann,Bob,age\n1,x,x,61\n2,y,x,40")
+    result = CliRunner().invoke(commands.aggregate, [str(votes), "--out", str(tmp_path / "o.csv")])
+    assert "The readers are Ann, Bob." in result.stderr
