@@ -4,9 +4,9 @@ from datetime import date
 import pytest
 from sqlalchemy import select
 
-from app.cases import material, patients
+from app.cases import material, patients, report
 from app.cases.models import Case, Split
-from app.core import db
+from app.core import db, jobs
 from app.core.installation import current
 from tests.app.cases.importing import said
 from tests.dicom_files import IDENTITY, series_datasets, small_volume, uid, write_datasets
@@ -61,7 +61,8 @@ def test_no_identity_reaches_the_data_folder_a_page_or_an_export(
     assert case.age == 90
     assert abs(case.day - date(2019, 6, 22).toordinal()) > 365
     desk.cli("images", "head", tmp_path / "out")
-    pages = ["/cases", f"/cases/{case.name}", "/imports", "/imports/1", "/audit"]
+    first = jobs.latest(report.JOB, world.project.id, 2)[-1].id
+    pages = ["/cases", f"/cases/{case.name}", "/imports", f"/imports/{first}", "/audit"]
     answers = [manager.get(world.pages + page) for page in pages]
     answers.append(manager.get(f"{world.api}/cases/{case.name}"))
     answers.append(world.client(world.member("labeller")).post(f"{world.api}/next"))
