@@ -1,13 +1,13 @@
 /** An example case, beside its finding's definition. */
 
-import { api } from "../api";
+import { type Api, api } from "../api";
 import { describeTrouble } from "../reading/trouble";
-import { type Case, Viewer } from "../viewer/viewer";
+import { Viewer } from "../viewer/viewer";
 
 const page = document.querySelector("#example") as HTMLElement;
 const viewer = new Viewer(document.querySelector("#images") as HTMLElement);
 
-api<{ case: Case }>("GET", page.dataset.url ?? "")
+api<Api.ShownExample>("GET", page.dataset.url ?? "")
   .then((example) => viewer.show(example.case))
   .then(() => page.setAttribute("data-shown", ""))
   .catch((error) => document.querySelector("#trouble")?.append(...describeTrouble(error)));

@@ -7,14 +7,14 @@ import { Voxels } from "../masks/voxels";
 import "../styles/reading.css";
 import "../styles/masks.css";
 import { byId, el } from "../viewer/dom";
-import { type Case, type Series, Viewer } from "../viewer/viewer";
+import { type Series, Viewer } from "../viewer/viewer";
 
 const { url, caseUrl } = byId("masks").dataset;
 const viewer = new Viewer(byId("images"));
 
 Promise.all([
   api<Api.MasksOnSeries>("GET", `${url}`),
-  api<{ material: Case }>("GET", `${caseUrl}`),
+  api<Api.ViewedCase>("GET", `${caseUrl}`),
 ]).then(([results, { material }]) => {
   viewer.show(material);
   viewer.open(results.series);

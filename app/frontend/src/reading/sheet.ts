@@ -15,7 +15,8 @@ export type Draft = Pick<
 >;
 
 /** `read` is there when it is being amended. */
-export type ReadingTask = WithDraft<Api.Work, Draft> & { progress?: string; read?: Api.OwnRead };
+export type ReadingTask = WithDraft<Api.Work, Draft> &
+  Partial<Pick<Api.TrainingWork & Api.LastRead, "progress" | "read">>;
 
 // Reading without ticking is work too: saving it records the time, and keeps the lease.
 const HEARTBEAT_MS = 10_000;
