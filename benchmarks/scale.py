@@ -107,8 +107,13 @@ def consensus(programme: Programme, rounds: int = 7) -> list[Row]:
                 labeller.do_a_case()
     walls = {"rewriting every case": programme.full_rewrite}
     walls["after new reads"] = programme.run("consensus", PROJECT).wall
+    # No fit starts from another method's.
+    programme.run("project", "settings", PROJECT, "consensus.method=majority")
+    programme.run("consensus", PROJECT)
+    programme.run("project", "settings", PROJECT, "consensus.method=pooled")
+    walls["cold, after another method"] = programme.run("consensus", PROJECT).wall
     return [
-        Row(f"consensus, to updated queues: {which}", wall, "s", None, "30 s", wall < 30)
+        Row(f"consensus, to updated queues: {which}", wall, "s", None, "10 s", wall < 10)
         for which, wall in walls.items()
         if wall
     ]

@@ -1,15 +1,26 @@
 """Which findings are to be localised: those that are positive, and whose ontology entry asks."""
 
 from collections import defaultdict
-from collections.abc import Collection
-from functools import partial
+from collections.abc import Collection, Sequence
+from functools import cache, partial
+from typing import Any
 
-from sqlalchemy import ColumnElement, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Insert,
+    Integer,
+    Row,
+    Select,
+    bindparam,
+    insert,
+    select,
+    update,
+)
 from sqlalchemy.orm import InstrumentedAttribute, joinedload
 
 from app.cases import cases
 from app.cases.models import Case, Patient, Split, Status, Use
-from app.core import db, jobs
+from app.core import bulk, db, jobs
 from app.core.chunks import in_chunks
 from app.core.turns import Turns
 from app.decisions import decisions
@@ -29,6 +40,27 @@ MAX_PRIORITY = 100
 _BATCH = 100
 _UNDER_WAY = (Stage.OPEN, Stage.DISPUTED)
 _TEST_SPLITS = (Split.TEST, Split.EXTERNAL)
+
+
+def _among(case_id: InstrumentedAttribute[int]) -> ColumnElement[bool]:
+    """Without the range, PostgreSQL reads the whole table for a batch of a thousand."""
+    listed = case_id.in_(bindparam("cases", expanding=True))
+    return case_id.between(bindparam("first"), bindparam("last")) & listed
+
+
+_LISTED = select(
+    Target.id, Target.case_id, Target.finding, Target.is_positive, Target.is_test, Target.stage
+).where(_among(Target.case_id))
+_SCORED = (
+    select(
+        *(Case.id, Case.status, Case.use),
+        select(Patient.split).where(Patient.id == Case.patient_id).scalar_subquery(),
+        *(CaseSummary.positives, CaseSummary.is_complete, Ruling.present),
+    )
+    .join(CaseSummary, CaseSummary.case_id == Case.id)
+    .outerjoin(Ruling, Ruling.case_id == Case.id)
+    .where(_among(Case.id), Case.primary_series_id.is_not(None))
+)
 
 
 def _takes_place(tree: Ontology, id_: str) -> bool:
@@ -103,13 +135,19 @@ def stages(case_ids: Collection[int]) -> list[tuple[Target, Stage]]:
     return [(target, _stage(target, answer_ids[target.id])) for target in found.all()]
 
 
+@cache
+def _listing(_is_sqlite: bool) -> Insert:
+    values = bulk.unpacked(Target, ("case_id", "finding", "is_test"))
+    values["project_id"] = bindparam("project", type_=Integer)
+    return insert(Target).from_select(list(values), select(*values.values()))
+
+
 def follow(project: Project, case_ids: Collection[int]) -> None:
     """Bring these cases' targets into line with their scores, decisions and answers."""
     with db.writing() as session:
+        db.require_held(Case, case_ids)
         wanted, started, changed = _positives(project, case_ids), set(), set()
-        columns = Target.id, Target.case_id, Target.finding, Target.is_positive, Target.is_test
-        known = select(*columns, Target.stage).where(_among(Target.case_id, case_ids))
-        for id_, case_id, finding, was_positive, was_test, stage in session.execute(known).all():
+        for id_, case_id, finding, was_positive, was_test, stage in _rows(_LISTED, case_ids):
             is_test = wanted.pop((case_id, finding), None)
             started |= set() if stage == Stage.WAITING else {case_id}
             if (is_test is not None) != was_positive or is_test == (not was_test):
@@ -118,11 +156,8 @@ def follow(project: Project, case_ids: Collection[int]) -> None:
                 target.is_test = was_test if is_test is None else is_test
                 changed.add(case_id)
         if wanted:
-            rows = [
-                {"project_id": project.id, "case_id": case_id, "finding": finding, "is_test": test}
-                for (case_id, finding), test in wanted.items()
-            ]
-            session.connection().execute(insert(Target).inline(), rows)
+            rows = bulk.pack((*pair, is_test) for pair, is_test in wanted.items())
+            session.connection().execute(_listing(db.is_sqlite()), rows | {"project": project.id})
         for target, stage in stages(started) if started else ():
             if stage != target.stage:
                 target.stage = stage
@@ -133,34 +168,21 @@ def follow(project: Project, case_ids: Collection[int]) -> None:
             cases.note_changes(project.id, changed & started)
 
 
-def _among(column: InstrumentedAttribute[int], ids: Collection[int]) -> ColumnElement[bool]:
-    """Without the range, PostgreSQL reads the whole table for a batch of a thousand."""
-    return column.between(min(ids), max(ids)) & column.in_(ids)
+def _rows(query: Select[*tuple[Any, ...]], ids: Collection[int]) -> Sequence[Row[Any]]:
+    db.session().flush()
+    values = {"cases": list(ids), "first": min(ids), "last": max(ids)}
+    return db.session().connection().execute(query, values).all()
 
 
 def _positives(project: Project, case_ids: Collection[int]) -> dict[tuple[int, str], bool]:
     """Whether each positive, localisable (case, finding) is a test case's."""
-    query = (
-        select(
-            Case.id,
-            Case.status,
-            Case.use,
-            select(Patient.split).where(Patient.id == Case.patient_id).scalar_subquery(),
-            CaseSummary.positives,
-            CaseSummary.is_complete,
-            Ruling.present,
-        )
-        .join(CaseSummary, CaseSummary.case_id == Case.id)
-        .outerjoin(Ruling, Ruling.case_id == Case.id)
-        .where(Case.id.in_(case_ids), Case.primary_series_id.is_not(None))
-    )
     tree, found = versions.tree(project), {}
-    takes = set(localisable(tree))
-    for case_id, status, use, split, positives, complete, present in db.session().execute(query):
+    takes_place = cache(partial(_takes_place, tree))
+    for case_id, status, use, split, positives, complete, present in _rows(_SCORED, case_ids):
         if status == Status.READY and use == Use.LIVE:
             decided = tree.present(id_ for id_ in present if id_ in tree) if present else ()
             for id_ in positives:
-                if id_ in takes and (complete or id_ in decided):
+                if takes_place(id_) and (complete or id_ in decided):
                     found[case_id, id_] = split in _TEST_SPLITS
     return found
 

@@ -16,6 +16,7 @@ from app.scoring import parameters, scores, summaries
 from app.scoring.models import CaseSummary
 from app.scoring.scores import Scores
 from app.work.models import Task
+from consensus.threads import in_threads
 
 _BLOCK, _BATCH = 4000, 100
 #: A refit of a large project moves nearly every score a little. A row is left alone if its findings
@@ -72,9 +73,11 @@ def rewrite(
         return is_latest
 
     total, turns = len(found.case_ids), Turns()
-    for first in range(0, total, _BLOCK):
-        progress(first, total, "Updating the queues")
-        columns = summaries.columns_of(found, slice(first, first + _BLOCK))
+    blocks = [slice(first, first + _BLOCK) for first in range(0, total, _BLOCK)]
+    # The later blocks are worked out while the database takes the earlier ones.
+    worked_out = in_threads(partial(summaries.columns_of, found), blocks)
+    for block, columns in zip(blocks, worked_out, strict=True):
+        progress(block.start, total, "Updating the queues")
         moved = _moved(project, columns) if total > _BLOCK else range(total)
         for batch in turns.batches(moved, _BATCH):
             some = {name: [values[at] for at in batch] for name, values in columns.items()}
