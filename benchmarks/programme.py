@@ -77,7 +77,8 @@ class Programme:
     @contextmanager
     def serve(self, *options: str) -> Iterator[tuple[int, psutil.Process]]:
         command = [*RADQUORUM, "serve", "--port", "0", *options]
-        where = {"cwd": self.source, "env": os.environ | self.settings}
+        environment = os.environ | self.settings | {"PYTHONPATH": str(self.source)}
+        where = {"cwd": self.source, "env": environment}
         with subprocess.Popen(command, stdout=subprocess.PIPE, **where) as server:
             try:
                 yield int(server.stdout.readline().split(b":")[-1]), psutil.Process(server.pid)
