@@ -8,8 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 
 import numpy as np
+from sqlalchemy import text
 
+from app.core import db
 from benchmarks.programme import PROJECT, UNREAD, Programme, some_findings
+from config import Config
 
 API = f"/api/v1/projects/{PROJECT}"
 GOLD_CASES, GOLD_RATE, EXTRA_READS = 40, 0.05, 0.5
@@ -67,23 +70,42 @@ class Labeller(Caller):
             self.call("PATCH", self.mask, {"paint": paint, "erase": erase})
 
 
-def gather(programme: Programme, ports: Sequence[int]) -> list[Labeller]:
-    """Turn gold and extra reads on, and share the labellers out. Each has done one case."""
-    manager = Caller(ports[0], programme.tokens["manager"][0])
-    for case in (f"unread-{UNREAD - 1 - number}" for number in range(GOLD_CASES)):
-        manager.call("PUT", f"{API}/keys/{case}", {"use": "gold", "findings": truth_of(case)})
-    manager.call("PATCH", f"{API}/settings/gold", {"rate": GOLD_RATE})
-    manager.call("PATCH", f"{API}/settings/extra_reads", {"budget": EXTRA_READS})
-    crowd = [
-        Labeller(ports[number // PAINTERS % len(ports)], token, number)
-        for number, token in enumerate(programme.tokens["labeller"])
-    ]
-    for painter in crowd[::PAINTERS]:
-        painter.open_a_mask()
-        painter.connection.close()
+def _await_jobs(programme: Programme) -> None:
+    """In plain SQL, since the programme may be an older release's."""
+    engine = db.connect(Config.from_environment(programme.settings).database_url)
+    unfinished = text("SELECT 1 FROM jobs WHERE state IN ('queued', 'running')")
+    with engine.connect() as connection:
+        while connection.execute(unfinished).first():
+            time.sleep(0.2)
+    engine.dispose()
+
+
+def gather(programme: Programme) -> list[Labeller]:
+    """Turn gold and extra reads on, give the painters their masks, and let the jobs finish."""
+    with programme.serve("--processes", "1") as (port, _):
+        manager = Caller(port, programme.tokens["manager"][0])
+        for case in (f"unread-{UNREAD - 1 - number}" for number in range(GOLD_CASES)):
+            manager.call("PUT", f"{API}/keys/{case}", {"use": "gold", "findings": truth_of(case)})
+        manager.call("PATCH", f"{API}/settings/gold", {"rate": GOLD_RATE})
+        crowd = labellers(programme, port)
+        for painter in crowd[::PAINTERS]:
+            painter.open_a_mask()
+        manager.connection.close()
+        manager.call("PATCH", f"{API}/settings/extra_reads", {"budget": EXTRA_READS})
+        _await_jobs(programme)
+    return crowd
+
+
+def labellers(programme: Programme, port: int) -> list[Labeller]:
+    return [Labeller(port, token, seed) for seed, token in enumerate(programme.tokens["labeller"])]
+
+
+def share_out(crowd: Sequence[Labeller], ports: Sequence[int]) -> None:
+    """Between these servers, where each does a first case."""
+    for number, labeller in enumerate(crowd):
+        labeller.connection = HTTPConnection("127.0.0.1", ports[number // PAINTERS % len(ports)])
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(Labeller.do_a_case, crowd))
-    return crowd
 
 
 def _work(

@@ -58,13 +58,15 @@ def _two_servers(programme: Programme) -> Iterator[tuple[list[int], list[psutil.
 
 
 def measure(ours: Programme, released: Programme) -> list[Row]:
+    few, crowd = callers.gather(released)[:_FLAT_OUT], callers.gather(ours)
     with _two_servers(released) as (ports, _, _):
-        theirs, their_errors = callers.flat_out(callers.gather(released, ports)[:_FLAT_OUT])
+        callers.share_out(few, ports)
+        theirs, their_errors = callers.flat_out(few)
     if their_errors:
         raise RuntimeError(f"{their_errors} labellers met an error in {RELEASE}.")
     before = ours.reads()
     with _two_servers(ours) as (ports, servers, round_trip):
-        crowd = callers.gather(ours, ports)
+        callers.share_out(crowd, ports)
         rate, errors = callers.flat_out(crowd[:_FLAT_OUT])
         spent, done = sum(map(cpu_seconds, servers)), sum(each.reads for each in crowd)
         p95, more = callers.paced(crowd)

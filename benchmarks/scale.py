@@ -15,7 +15,7 @@ import numpy as np
 import psycopg
 
 from benchmarks import callers, label_studio, machines, pages, study
-from benchmarks.callers import API, Caller, Labeller
+from benchmarks.callers import API, Caller
 from benchmarks.programme import PROJECT, Programme, build, cpu_seconds
 from benchmarks.timing import RADQUORUM, Row, print_table, time_process
 from benchmarks.workload import CASES
@@ -27,15 +27,11 @@ PARTS = (
 SMALL = 2000
 
 
-def _labellers(programme: Programme, port: int) -> list[Labeller]:
-    return [Labeller(port, token, seed) for seed, token in enumerate(programme.tokens["labeller"])]
-
-
 def request_cpu(programme: Programme) -> np.ndarray:
     """Server CPU ms for a `next` and for a submit: each labeller takes, then each submits."""
     spent, rounds = np.zeros(2), 3
     with programme.serve("--no-worker", "--processes", "1") as (port, server):
-        crowd = _labellers(programme, port)
+        crowd = callers.labellers(programme, port)
         for number in range(rounds + 1):
             marks = [cpu_seconds(server)]
             given = [labeller.take() for labeller in crowd]
@@ -47,12 +43,10 @@ def request_cpu(programme: Programme) -> np.ndarray:
 
 
 def during_refits(programme: Programme) -> list[Row]:
-    before = programme.reads()
+    before, crowd = programme.reads(), callers.gather(programme)
     with programme.serve() as (port, _server):
-        crowd, manager = (
-            callers.gather(programme, [port]),
-            Caller(port, programme.tokens["manager"][0]),
-        )
+        callers.share_out(crowd, [port])
+        manager = Caller(port, programme.tokens["manager"][0])
 
         def refit() -> None:
             manager.call("POST", f"{API}/consensus")
@@ -102,7 +96,7 @@ def requests(small: Programme, large: Programme, peer: label_studio.Figures | No
 def consensus(programme: Programme, rounds: int = 7) -> list[Row]:
     """After a thousand new reads, which is what the crowd makes between automatic refits."""
     with programme.serve("--no-worker") as (port, _):
-        for labeller in _labellers(programme, port):
+        for labeller in callers.labellers(programme, port):
             for _ in range(rounds):
                 labeller.do_a_case()
     walls = {"rewriting every case": programme.full_rewrite}

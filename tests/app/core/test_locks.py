@@ -17,6 +17,7 @@ from app.core.models import AuditEvent
 from app.operations import health
 from app.quality.settings import GoldSettings
 from app.reading.models import AnswerKey, Read
+from app.scheduling.settings import ExtraReadSettings
 from app.scoring import rewriting, runs, scores
 from app.work.models import Assignment
 from tests.databases import DATABASES
@@ -73,6 +74,7 @@ def test_other_people_s_work_goes_on_while_a_case_is_held(app, world):
     team, busy = Team(world), world.case()
     painted, _gold = team.positive(), world.case(name="gold")
     assert team.manager.put(f"{world.api}/keys/gold", json={"use": "gold", "findings": []}).json
+    ExtraReadSettings.change(world.project, {"budget": 1})
     world.read(world.member("labeller"), busy)  # The first read of a version stores what it asks.
     run = runs.refit(world.project)
     found, seen = scores.of_project(world.project, run), rewriting.revisions(world.project)
