@@ -1,5 +1,7 @@
 """Giving a case more than the least number of reads, where `policy` says so."""
 
+from functools import partial
+
 from sqlalchemy import ColumnElement, Select, exists, func, select
 from sqlalchemy.orm import aliased
 
@@ -18,6 +20,8 @@ from app.work.models import Kind, Task
 
 REVIEW = "extra-reads"
 _CASES_A_TURN, _QUICK_TO_COUNT = 20, 5000
+#: Every submit that fills a panel waits for the ledger meanwhile.
+_GRANTS_AT_ONCE = 5
 
 
 def panels(project: Project, *, ready: bool = True) -> Select[Task]:
@@ -122,12 +126,14 @@ def _share(project: Project, *conditions: ColumnElement[bool]) -> int:
         .where(offers.anyone_may_join(project.id, Kind.PANEL), *conditions)
         .order_by(CaseSummary.expected_error.desc())
     )
-    ranked, granted = session.scalars(doubtful.with_only_columns(Task.id).limit(number)).all(), 0
-    for some in in_chunks(ranked, _CASES_A_TURN):
-        with db.writing():
-            for panel in session.scalars(doubtful.where(Task.id.in_(some))).all():
-                granted += _grant(project, _ledger(project), panel)
-    return granted
+    ranked = session.scalars(doubtful.with_only_columns(Task.case_id).limit(number)).all()
+
+    def grant(case_ids: list[int]) -> int:
+        still = session.scalars(doubtful.where(Task.case_id.in_(case_ids))).all()
+        return sum(_grant(project, _ledger(project), panel) for panel in still)
+
+    batches = in_chunks(ranked, _GRANTS_AT_ONCE)
+    return sum(db.side_by_side(partial(grant, some), {Case: some}) for some in batches)
 
 
 def look_again(project: Project) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import ColumnElement, Text, select, type_coerce
 
-from app.cases.models import Case
+from app.cases.models import Case, Status
 from app.core import db
 from app.core.turns import Turns
 from app.projects.models import Project
@@ -93,5 +93,6 @@ def rewrite(
 
 
 def _score_again(project: Project, case_ids: Collection[int]) -> None:
-    again = scores.of_cases(project, case_ids)
+    kept = select(Case.id).where(Case.id.in_(case_ids), Case.status != Status.ERASED)
+    again = scores.of_cases(project, db.session().scalars(kept).all())
     summaries.write(project, again.run_id, summaries.columns_of(again, slice(None)))

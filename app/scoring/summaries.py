@@ -56,6 +56,9 @@ def _upsert(is_sqlite: bool, is_refit: bool, names: tuple[str, ...]) -> Insert:
         "contest": sql_case((is_ready, values["worst_error"]), else_=0.0),
     }
     source = select(*values.values()).select_from(Case).outerjoin(Task, is_panel(Case.id))
+    if is_refit:
+        # An erasure may have removed the row since the refit took its snapshot.
+        source = source.where(Case.status != Status.ERASED)
     insert = (sqlite if is_sqlite else postgresql).insert(table)
     insert = insert.from_select(list(values), source.where(Case.id == values["case_id"]))
     new = {column.name: column for column in insert.excluded if column.name != "case_id"}
