@@ -10,7 +10,8 @@ from sqlalchemy.orm import Session
 from app.core import db
 from app.core.columns import Base
 
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 #: After this many turns in a row for which nobody else was waiting, batches are this much larger.
 _CALM_TURNS, _LARGER = 12, 15
 #: Seconds. Another writer's turn takes longer than the first, and we stand back no longer than the

@@ -75,7 +75,7 @@ def choose(member: Member) -> int | None:
 def _least_met(member: Member, begun: list[int], fresh: int | None, others: int) -> int:
     tasks = {f"task_{at}": id_ for at, id_ in zip_longest(range(_WINDOW), begun)}
     rows = db.session().connection().execute(_SEATED_AND_MET, {"member": member.id, **tasks})
-    met, seated = [], defaultdict[int, dict[int, int]](dict)
+    met, seated = list[tuple[int, int]](), defaultdict[int, dict[int, int]](dict)
     for task, assignment, reader in rows.all():
         if task is None:
             met.append((assignment, reader))
