@@ -49,6 +49,8 @@ class Outgoing:
             series = session.get(Series, series_id, options=[undefer(Series.source)])
         if series is None:
             raise ConflictError("It was erased during the export.")
+        if series.doubt:
+            raise ConflictError("Its series is held. A manager must look at it and release it.")
         self.series, self.mask_keys, self.keep_faces = series, list(mask_keys), keep_faces
 
     def as_acquired(self) -> Image:

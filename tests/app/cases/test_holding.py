@@ -92,3 +92,17 @@ def test_neither_a_thin_map_nor_a_piece_is_the_primary_series(desk):
     assert desk.case("ACC-a").thickness == 5
     shown = desk.shown("ACC5510387")["series"]
     assert [each["description"] for each in shown if each["primary"]] == ["Head (joined)"]
+
+
+def test_a_held_series_is_in_no_export_whatever_its_case_s_status(desk):
+    desk.study("a", **SHORT)
+    desk.run()
+    name, out = desk.case("ACC-a").name, desk.folder / "out"
+    desk.cli("case", "head", name, "--exclude", "It shows a name")
+    refused = desk.cli("images", "head", out, "--status", "excluded", status=1)
+    assert f"{name}: Its series is held" in refused.output
+    assert not list(out.iterdir())
+
+    desk.cli("case", "head", name, "--release-series", desk.case("ACC-a").primary_series_id)
+    desk.cli("images", "head", out, "--status", "excluded")
+    assert [path.name for path in out.iterdir()] == [f"{name}.nii.gz"]
