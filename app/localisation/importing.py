@@ -184,7 +184,7 @@ def _member(project: Project, name: str) -> Member:
 def _side(series: Series, mask: Mask, named: Laterality | None) -> Laterality | None:
     """The side that was named, or else the one that the mask plainly shows."""
     if named:
-        sides.query(series, named, mask)
+        sides.query(series, named, mask, "Check the file, or give no side to take the mask's.")
         return named
     shown = sides.shares_of(series, mask).side
     return Laterality(shown) if shown else None

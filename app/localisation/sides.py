@@ -49,11 +49,16 @@ def shares_of(series: Series, mask: Mask) -> Shares:
     return find_shares(mask, geometry, find_midline(objects.values_of(series), geometry))
 
 
-def query(series: Series, side: Laterality | None, mask: Mask | None) -> None:
+def query(
+    series: Series,
+    side: Laterality | None,
+    mask: Mask | None,
+    remedy: str = "Change one of them, or confirm both.",
+) -> None:
     if side and mask and (shares := shares_of(series, mask)).contradict(side):
         raise SideQueryError(
             f"The side is {side}, but {shares.left:.0%} of the mask lies on the patient's left and "
-            f"{shares.right:.0%} on their right. Change one of them, or confirm both."
+            f"{shares.right:.0%} on their right. {remedy}"
         )
 
 

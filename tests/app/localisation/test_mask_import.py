@@ -39,6 +39,8 @@ def test_a_mask_of_a_finding_that_is_not_positive_is_kept_and_said_to_be_unused(
     assert "is not positive" in cli("masks", "import", "head", tmp_path / "a.mhd", *options).stdout
     team.decide(case, "present")
     assert "Not in use" not in cli("masks", "import", "head", tmp_path / "a.mhd", *options).stdout
+    said = cli("masks", "import", "head", tmp_path / "a.mhd", *options, "--side", "right", status=1)
+    assert "give no side to take the mask's" in said.output
 
 
 def test_a_table_imports_its_good_rows_and_names_the_others(team, cli, tmp_path):
