@@ -61,18 +61,18 @@ def test_the_manual_s_examples_run(app, site, cli, tmp_path, monkeypatch):
     for code in re.findall(r"```python\n(.*?)```", (ROOT / "docs/client.md").read_text(), re.S):
         exec(code, names)
 
-    assert (names["totals"]["new"], names["cases"]["age"].to_list()[-2:]) == (2, [80, 30])
+    assert (names["totals"]["new"], names["cases"]["age"].to_list()) == (2, [80, 30])
     original = nibabel.as_closest_canonical(nibabel.load("studies/old.nii.gz"))
-    fetched = nibabel.as_closest_canonical(names["project"].image(names["cases"]["id"][-2]))
+    fetched = nibabel.as_closest_canonical(names["image"])
     assert np.array_equal(fetched.get_fdata(), original.get_fdata())
-    assert names["project"].call("GET", "batches")[0]["batch"] == "site A first"
+    assert lab.client(lab.labellers[0]).post(f"{lab.api}/next").json["case"]["age"] == 30
     assert len(names["labels"]) == 6
     packed = zipfile.ZipFile("summer.zip")
     assert sum(name.endswith(".nii.gz") for name in packed.namelist()) == 6
     assert names["project"].call("GET", "models/net")["masks"] == 1
     (subdural,) = (each for each in names["result"]["findings"] if each["finding"] == "subdural")
     assert subdural["test"]["auc"]["estimate"] == 0.75
-    assert names["event"].subject == "summer"
+    assert names["scores"].filter(finding="subdural")["score"].item() < 0.5
 
 
 def test_a_list_has_every_page_and_a_refusal_its_cause(world, site, cli):
