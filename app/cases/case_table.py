@@ -10,7 +10,16 @@ from typing import Any
 import polars as pl
 from sqlalchemy import select
 
-from app.cases import field_columns, field_names, fields, identity, matching, patients, texts
+from app.cases import (
+    field_columns,
+    field_names,
+    fields,
+    identity,
+    matching,
+    patients,
+    rescrubbing,
+    texts,
+)
 from app.cases.field_columns import Own, UnfitColumnError
 from app.cases.field_models import CaseField
 from app.cases.field_names import FACTS, KEYS
@@ -254,7 +263,7 @@ def _set_facts(case: Case, row: Row, sites: dict[str, str]) -> Said:
     identity.add_marks(case, identity.scrubber().marks(codes=codes))
     warning = patients.assign(case, row["patient"] or "", row["site"] or "")
     if names := identity.scrubber().marks(patients=[row["patient_name"] or ""]):
-        texts.learn(case, names)
+        rescrubbing.learn(case, names)
     case.site = sites.get(row["site"], case.site)
     case.sex = row["sex"] or case.sex
     if row["age"] is not None:

@@ -27,6 +27,18 @@ def at_once(cases: Sequence[Case]) -> None:
             session.expire_all()
 
 
+def learn(case: Case, marks: set[str]) -> None:
+    """Add to what is known of a case's patient, whose other texts may have waited for it."""
+    with db.writing() as session:
+        is_news = not marks <= identity.rules_of([case])[case.patient_id].marks
+        identity.add_marks(case, marks)
+        if is_news:
+            cases = session.scalars(select(Case).filter_by(patient_id=case.patient_id)).all()
+            # Nobody has typed anything about cases that are still coming in.
+            are_new = all(each.status == Status.IMPORTING for each in cases)
+            (texts.rescrub if are_new else at_once)(cases)
+
+
 def _cases(ids: Sequence[int]) -> Sequence[Case]:
     query = select(Case).where(Case.id.in_(ids), Case.status != Status.ERASED)
     return db.session().scalars(query).all()

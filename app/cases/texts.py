@@ -145,15 +145,6 @@ def rescrub(cases: Sequence[Case]) -> None:
         texts.store({case: texts.rescrubbed(case) for case in cases})
 
 
-def learn(case: Case, marks: set[str]) -> None:
-    """Add to what is known of a case's patient, whose other texts may have waited for it."""
-    with db.writing() as session:
-        is_news = not marks <= identity.rules_of([case])[case.patient_id].marks
-        identity.add_marks(case, marks)
-        if is_news:
-            rescrub(session.scalars(select(Case).filter_by(patient_id=case.patient_id)).all())
-
-
 def admit(case: Case) -> None:
     """After filing a study: check its descriptions, and whatever waited for its patient's name."""
     waiting = select(Case).join(WithheldText).where(Case.patient_id == case.patient_id)
