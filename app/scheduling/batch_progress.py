@@ -2,13 +2,18 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime
+from typing import Any
 
-from sqlalchemy import ColumnElement, case, func, select
+from flask import has_request_context
+from sqlalchemy import ColumnElement, case, func, literal, select
 from typing_extensions import TypedDict
 
 from app.core import db
+from app.core.access import May
 from app.core.columns import now
+from app.projects import guard
 from app.projects.models import Member, Project
+from app.reading.panels import PanelSettings
 from app.scheduling.models import Batch, BatchCase, BatchReader
 from app.work.models import Kind, Task
 
@@ -41,14 +46,23 @@ def _counted(condition: ColumnElement[bool]) -> ColumnElement[int]:
     return func.count(case((condition, 1)))
 
 
+def _places(batch: Batch) -> Any:
+    """Extra reads show that readers disagree, so they are not counted for someone who is blind."""
+    if has_request_context() and not guard.may(May.VIEW_ANSWERS):
+        return literal(PanelSettings.of(db.session().get_one(Project, batch.project_id)).reads)
+    return Task.wanted
+
+
 def record_of(batch: Batch) -> BatchRecord:
+    places = _places(batch)
+    done = case((Task.done < places, Task.done), else_=places)
     totals = select(
         func.count(),
-        _counted(Task.done >= Task.wanted),
-        _counted(Task.is_open & (Task.taken < Task.wanted)),
-        _counted(~Task.is_open & (Task.done < Task.wanted)),
-        func.sum(Task.done),
-        func.sum(case((Task.is_open, Task.wanted), else_=Task.done)),
+        _counted(Task.done >= places),
+        _counted(Task.is_open & (Task.taken < places)),
+        _counted(~Task.is_open & (Task.done < places)),
+        func.sum(done),
+        func.sum(case((Task.is_open, places), else_=done)),
     ).join(BatchCase, BatchCase.case_id == Task.case_id)
     totals = totals.where(BatchCase.batch_id == batch.id, Task.kind == Kind.PANEL)
     cases, finished, waiting, set_aside, reads, wanted = db.session().execute(totals).one()

@@ -135,6 +135,9 @@ def apply_remedies(programme, stuck):
     for url in urls:
         if url.endswith(("/skips", "/conflicts")):
             assert programme.manager.client.post(url).status_code == 303
+        if url.endswith("/batches"):
+            for batch in programme.manage("GET", "batches"):
+                programme.manage("PATCH", f"batches/{batch['batch']}", {"readers": []})
         if url.endswith("/rereads"):
             for version in range(2, programme.world.project.ontology_version + 1):
                 programme.manager.call(

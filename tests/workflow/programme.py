@@ -15,7 +15,8 @@ from app.cases.models import Case
 from app.core import db
 from app.projects import members
 from app.projects.ontologies import versions
-from app.work.models import Disclosure
+from app.scheduling.models import BatchCase, BatchReader
+from app.work.models import Assignment, Disclosure, Purpose
 from ontology import Finding, Ontology
 from tests.localising import block, brain
 from tests.world import expire_leases, refresh
@@ -128,8 +129,20 @@ class Programme:
             page["asked"] = [id_ for id_ in page["asked"] if id_ in (page["findings"] or [id_])]
             assert person.read.isdisjoint((case, id_) for id_ in page["asked"]), "Asked twice."
             assert page["findings"] or case not in person.localised, "Told the answer first."
+            if page["assignment"] not in self.shown:
+                self.require_named(person, page["assignment"])
             self.receive(person, "labeller", "read", page)
         return given
+
+    def require_named(self, person, assignment):
+        named = (
+            select(BatchReader.member_id)
+            .join(BatchCase, BatchCase.batch_id == BatchReader.batch_id)
+            .join(Assignment, Assignment.case_id == BatchCase.case_id)
+            .where(Assignment.id == assignment, Assignment.purpose == Purpose.LIVE)
+        )
+        readers = db.session().scalars(named).all()
+        assert not readers or person.member.id in readers, "Given a batch that is for others."
 
     def send_read(self, rng, person, page, **more):
         case = page["case"]["id"]
@@ -417,6 +430,25 @@ class Programme:
             ]
         )
         self.manage("PATCH", f"settings/{section}", {name: rng.choice(values)})
+
+    @action
+    def make_batch(self, rng):
+        names = [name for name in sorted(self.patient_of) if name not in self.erased]
+        body = {"name": f"batch-{next(self.numbers)}", "readers": self.some_readers(rng)}
+        body["cases"] = rng.sample(names, min(len(names), 3))
+        self.manage("POST", "batches", body, also=[422])
+
+    @action
+    def change_batch(self, rng):
+        if batches := self.manage("GET", "batches"):
+            path = f"batches/{rng.choice(batches)['batch']}"
+            if rng.random() < 0.5:
+                self.manage("DELETE", path)
+            else:
+                self.manage("PATCH", path, {"readers": self.some_readers(rng)})
+
+    def some_readers(self, rng):
+        return [each.name for each in rng.sample(self.labellers, rng.choice([0, 1, 2, 3]))]
 
     @action
     def refer(self, rng):

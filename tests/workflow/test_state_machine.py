@@ -42,6 +42,7 @@ def machine(app, monkeypatch):
                 ("add_case", 4),
                 ("join", 2),
                 ("change_rules", 3),
+                ("make_batch", 1),
                 ("read", 14),
                 ("localise", 5),
             ):
