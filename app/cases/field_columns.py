@@ -137,7 +137,9 @@ def read(field: CaseField, table: Table) -> Column:
         return Column(field.kind, [None] * len(table))
     # 007 is a code.
     is_number = given.str.contains(_NUMBER) & ~given.str.contains(r"^0\d")
-    is_measured = is_number.sum() >= 0.8 * len(known) and known.n_unique() > _ENOUGH_ROWS
+    # A stray word makes a category of a score, but not of a measurement.
+    is_fine = known.n_unique() > _ENOUGH_ROWS or (is_number & given.str.contains(r"[.,]")).any()
+    is_measured = is_fine and 2 * is_number.sum() > len(known)
     if not (kind == Kind.NUMBER or is_number.all() or is_measured) or known.is_empty():
         column = table.text(field.name, required=False)
         is_blank = column.drop_nulls().is_empty()

@@ -9,12 +9,11 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import ColumnElement, delete, func, select
+from sqlalchemy import ColumnElement, Select, delete, func, select
 from typing_extensions import TypedDict
 
 from app.cases import field_names, identity, rescrubbing, texts
 from app.cases.field_models import CaseField, FieldValue, Kind, text_name
-from app.cases.models import Case
 from app.cases.text_models import RareWord, WithheldText
 from app.core import audit, db, jobs, schema
 from app.core.chunks import in_chunks
@@ -159,13 +158,13 @@ def _number(field: CaseField, value: str) -> float:
     raise InputError(f"The field {field.name} holds numbers, and {value[:100]!r} is not one.")
 
 
-def condition(
+def case_ids(
     field: CaseField,
     values: Collection[str] = (),
     low: float | None = None,
     high: float | None = None,
-) -> ColumnElement[bool]:
-    """The `Case` has any of the values, in any letter case, and is from `low` to `high`."""
+) -> Select[int]:
+    """The cases that have any of the values, in any letter case, and are from `low` to `high`."""
     query = select(FieldValue.case_id).filter_by(field_id=field.id)
     if field.kind == Kind.CATEGORY:
         if (low, high) != (None, None):
@@ -180,16 +179,16 @@ def condition(
         query = query.where(FieldValue.number >= low)
     if high is not None:
         query = query.where(FieldValue.number <= high)
-    return Case.id.in_(query)
+    return query
 
 
-def of_cases(case_ids: Iterable[int]) -> dict[int, dict[str, str | float]]:
+def of_cases(ids: Iterable[int]) -> dict[int, dict[str, str | float]]:
     """By case, and then by field's name. A case with no value is left out."""
     found, guard = defaultdict[int, dict[str, str | float]](dict), cache(_guard)
     query = select(
         FieldValue.case_id, CaseField.project_id, CaseField.name, FieldValue.text, FieldValue.number
     ).join(CaseField)
-    for some in in_chunks(case_ids, 5000):
+    for some in in_chunks(ids, 5000):
         rows = db.session().execute(query.where(FieldValue.case_id.in_(some))).all()
         for case_id, project_id, name, text, number in sorted(rows, key=lambda row: row.name):
             if (value := guard(project_id)(text or number or 0.0)) is not None:
@@ -197,7 +196,7 @@ def of_cases(case_ids: Iterable[int]) -> dict[int, dict[str, str | float]]:
     return dict(found)
 
 
-def columns(project: Project, case_ids: "pl.Series") -> list["pl.Series"]:
+def columns(project: Project, ids: "pl.Series") -> list["pl.Series"]:
     """For these cases, in their order: a column of text or numbers for each field that any has."""
     from app.core.frames import frame
 
@@ -205,7 +204,7 @@ def columns(project: Project, case_ids: "pl.Series") -> list["pl.Series"]:
     for field in of(project):
         stored = FieldValue.text if field.kind == Kind.CATEGORY else FieldValue.number
         rows = frame(select(FieldValue.case_id, stored.label("value")).filter_by(field_id=field.id))
-        wanted = case_ids.to_frame("case_id")
+        wanted = ids.to_frame("case_id")
         values = wanted.join(rows, "case_id", how="left", maintain_order="left")["value"]
         if safe := {value: shown(value) for value in values.drop_nulls().unique()}:
             found.append(values.replace_strict(safe, return_dtype=values.dtype).alias(field.name))

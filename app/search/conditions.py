@@ -73,11 +73,11 @@ def with_fields(project: Project, terms: Sequence[str]) -> Iterator[Select[int]]
             values[field].append(value)
         elif re.fullmatch(r"-?(\d{1,20}\.?|\d{0,20}\.\d{1,20})", value):
             low, high = (float(value), None) if sign == ">=" else (None, float(value))
-            yield select(Case.id).where(fields.condition(field, low=low, high=high))
+            yield fields.case_ids(field, low=low, high=high)
         else:
             raise InputError(f"{term[:100]!r} needs a number after its {sign}.")
     for field, wanted in values.items():
-        yield select(Case.id).where(fields.condition(field, wanted))
+        yield fields.case_ids(field, wanted)
 
 
 def on_description(project: Project, search: Search, tally: Tally | None) -> Iterator[Condition]:

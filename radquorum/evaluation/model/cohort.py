@@ -75,7 +75,7 @@ def banded(values: pl.Series) -> pl.Series:
         bands = np.split(distinct, np.searchsorted(distinct, quartiles, side="right"))
     else:
         bands = list(distinct[:, None])
-    names = {}
+    names: dict[float, str] = {}
     for band in filter(len, bands):
         name = " to ".join(dict.fromkeys(f"{end:.15g}" for end in (band[0], band[-1])))
         names |= dict.fromkeys(band.tolist(), name)

@@ -43,6 +43,13 @@ def test_fields_reach_the_cases_table_the_data_sheet_and_subgroups(team, cli, tm
     assert (found["setting", "emergency"], found["setting", "outpatient"]) == (1, 0)
     assert [group for by, group in found if by == "gcs"] == ["3", "15"]
 
+    export = team.export("--release", "after").folder
+    given = "--truth", export / "labels.csv", "--cases", export / "cases.csv"
+    cli("evaluate", "model", scored, *given, "--by", "gcs,setting", "--out", tmp_path / "files")
+    assert pl.read_csv(tmp_path / "files/subgroups.csv")["by", "group", "auc"].equals(
+        pl.read_csv(tmp_path / "after/subgroups.csv")["by", "group", "auc"]
+    )
+
     # An erasure writes the data sheet again.
     cli("erase", "head", "c0", "--yes")
     sheet = files.content(releases.find(team.project, "after"), "datasheet.html").decode()
