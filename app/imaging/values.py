@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.imaging.dicom import Frame
+from app.imaging.rescales import doubt_rescales
 from app.imaging.series import SeriesImages
 
 Change = Callable[[NDArray[Any]], NDArray[Any]]
@@ -109,8 +110,10 @@ def check_values(series: SeriesImages, frame: Frame) -> None:
         series.hounsfield = False
         series.header = replace(series.header, window=None)
         series.doubts.append(NO_RESCALE if frame.unit == "no rescale" else NOT_HU)
-    elif frame.unit == "unspecified":
+        return
+    if frame.unit == "unspecified":
         series.notes.append(UNSPECIFIED)
+    doubt_rescales(series)
 
 
 def _invert(series: SeriesImages, frame: Frame) -> None:

@@ -132,3 +132,37 @@ def test_slices_of_two_pixel_types_are_one_series(tmp_path):
 
     _, volume = come_in(tmp_path, HU + 1024, edit=flip, RescaleIntercept=-1024)
     assert np.array_equal(volume.values(), HU)
+
+
+@pytest.mark.parametrize("wrong", [1, 2, 4])
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"RescaleIntercept": 0},
+        {"RescaleIntercept": None},
+        {"RescaleIntercept": -1000},
+        {"RescaleSlope": 2},
+        {"RescaleSlope": 1.02},
+    ],
+)
+def test_one_slice_with_a_wrong_rescale_holds_its_series(tmp_path, wrong, fields):
+    def spoil(dataset):
+        dataset.update(fields if dataset.InstanceNumber == wrong else {})
+
+    series, _ = come_in(tmp_path, HU + 1024, edit=spoil, **OFFSET)
+    assert f"between slices {max(wrong - 1, 1)} and {max(wrong, 2)}" in series.doubt
+
+
+def test_rescales_that_differ_and_are_right_hold_nothing(tmp_path):
+    slopes, intercepts = np.array([1, 0.5, 1, 1]), np.array([-1024, -1000, 0, -1024])
+
+    def rescale(dataset):
+        dataset.RescaleSlope = float(slopes[dataset.InstanceNumber - 1])
+        dataset.RescaleIntercept = float(intercepts[dataset.InstanceNumber - 1])
+
+    values = HU.copy()
+    values[-1] = -1000  # Above the head.
+    words = ((values.T - intercepts) / slopes).T.astype(np.int32)
+    series, volume = come_in(tmp_path, words, edit=rescale)
+    assert np.array_equal(volume.values(), values)
+    assert series.doubts == []
