@@ -4,15 +4,17 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
 from pydicom import Dataset
 
 from app.imaging import limits
 from app.imaging.headers import SeriesHeader, identifier, whole_number
+from app.imaging.series import SeriesImages
 from app.imaging.stacks import Stack, find_gap, heights
 
 #: A series this long covers a head, whatever else its acquisition gave.
 WHOLE_HEAD_MM = 140
+#: A series this long is more than half of any scan of the head alone.
+OVER_HALF_MM = 120
 
 
 class Flaw(NamedTuple):
@@ -57,9 +59,9 @@ class Tally:
             return Flaw(stack[0].name, f"it has over {limit}.")
         return None
 
-    def remarks(self, header: SeriesHeader, stack: Stack) -> tuple[list[str], list[str]]:
-        """The doubts about a stack that has no flaw, and the notes on it."""
-        doubts, notes, along = [], [], heights(stack)
+    def doubts(self, header: SeriesHeader, stack: Stack) -> list[str]:
+        """The doubts about a stack that has no flaw."""
+        doubts, along = [], heights(stack)
         if gap := find_gap(stack):
             at = gap[0] + 1
             doubts.append(
@@ -69,12 +71,19 @@ class Tally:
         declared, found = header.declared_files or 0, self.files[header.uid]
         if header.uid and declared > found:
             doubts.append(f"It declares {declared} files, and has {found}: it may stop short.")
+        return doubts
+
+    def check_acquisition(self, series: SeriesImages, scan: SeriesImages) -> None:
+        """Note or doubt a shortfall of images. `scan` is the series, or what it was joined into."""
+        header = series.header
         declared, found = header.acquired_images or 0, self.images[header.acquired_images]
-        if declared > found:
-            said = f"Its acquisition declares {declared} images, and {found} came"
-            # Each reconstruction of the same slices counts, and an export may take only one.
-            if declared % len(stack) == 0 or np.ptp(along) >= WHOLE_HEAD_MM:
-                notes.append(f"{said}. The rest are taken to be other series.")
-            else:
-                doubts.append(f"{said}: it may stop short.")
-        return doubts, notes
+        if declared <= found:
+            return
+        said = f"Its acquisition declares {declared} images, and {found} came"
+        # Each reconstruction of the same slices counts, and an export may take only one. But an
+        # export that stopped halfway gives the same counts, and only its length tells it apart.
+        enough = WHOLE_HEAD_MM if declared % len(series) else OVER_HALF_MM
+        if scan.index.geometry.slice_widths.sum() >= enough:
+            series.notes.append(f"{said}. The rest are taken to be other series.")
+        else:
+            series.doubts.append(f"{said}: it may stop short.")

@@ -166,9 +166,10 @@ class DicomStudy:
         joined = [series for scan in joining.find_scans(pieces) if (series := joining.join(scan))]
         stacks = Counter(piece.source for piece in pieces if len(piece.series) > 1)
         alone = self.files.among_others and sum(map(len, self.frames.values())) == 1
-        kept = []
+        kept, joined_into = [], {piece: scan for scan in joined for piece in scan.pieces}
         for piece in pieces:
             series = piece.series
+            self.tally.check_acquisition(series, joined_into.get(series, series))
             if len(series) > 1 or not (series.fragment or stacks[piece.source] or alone):
                 kept.append(series)
             elif not series.fragment:
@@ -240,7 +241,7 @@ class DicomStudy:
         header = replace(header, contrast=header.contrast or any(f.contrast for f in stack))
         index = replace(index, offsets=offsets_of(slices))
         series = SeriesImages(header, index, b"".join(slices), stack[0].name, part)
-        series.doubts, series.notes = self.tally.remarks(header, stack)
+        series.doubts = self.tally.doubts(header, stack)
         instances = tuple(frame.instance for frame in stack)
         if not (header.uid and self.files.has_uid):
             series.notes.append(NO_UIDS)

@@ -196,7 +196,9 @@ def test_a_series_with_an_unreadable_slice_is_refused_even_at_its_end(tmp_path, 
         ({"NumberOfSeriesRelatedInstances": 5, "ImagesInAcquisition": 5}, 1, "", ""),
         ({"ImagesInAcquisition": 7}, 1, "declares 7 images, and 5 came", ""),
         ({"ImagesInAcquisition": 7}, 50, "", "other series"),
-        ({"ImagesInAcquisition": 12}, 1, "", "other series"),
+        ({"ImagesInAcquisition": 7}, 32, "may stop short", ""),
+        ({"ImagesInAcquisition": 12}, 32, "", "other series"),
+        ({"ImagesInAcquisition": 12}, 1, "may stop short", ""),
     ],
 )
 def test_a_declared_count_takes_in_a_localizer_and_other_series(tmp_path, fields, gap, doubt, note):
@@ -207,6 +209,29 @@ def test_a_declared_count_takes_in_a_localizer_and_other_series(tmp_path, fields
     (series,) = read(tmp_path).series
     for wanted, said in ((doubt, series.doubts), (note, series.notes)):
         assert [wanted in each for each in said] == [True] * bool(wanted)
+
+
+@pytest.mark.parametrize(
+    ("declared", "kept", "held"),
+    [(32, slice(16), True), (32, slice(16, 32), True), (64, slice(32), False)],
+)
+def test_half_a_head_is_held_and_one_of_two_reconstructions_is_not(tmp_path, declared, kept, held):
+    head = dicom_files.small_head(32, 16, gaps=5)
+    write_datasets(tmp_path, series_datasets(head, ImagesInAcquisition=declared)[kept])
+    (series,) = read(tmp_path).series
+    assert ("may stop short" in (series.doubt or "")) == held
+
+
+def test_one_reconstruction_of_a_head_in_two_pieces_is_measured_whole(tmp_path):
+    datasets = series_datasets(dicom_files.small_head(28, 16, gaps=5), ImagesInAcquisition=56)
+    for dataset in datasets[14:]:
+        dataset.SeriesInstanceUID, dataset.SeriesNumber = dicom_files.uid("vertex"), 3
+    write_datasets(tmp_path, datasets)
+    assert [(len(s), s.doubt) for s in read(tmp_path).series] == [
+        (14, None),
+        (14, None),
+        (28, None),
+    ]
 
 
 def test_a_corrupt_file_beside_a_whole_series_is_named_and_the_series_comes_in(tmp_path):
