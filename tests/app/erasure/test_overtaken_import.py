@@ -11,7 +11,7 @@ from app.cases.models import Case, Status
 from app.core import db
 from app.core.columns import Base
 from app.reading.models import Read
-from app.scoring import importing
+from app.scoring import importing, rewriting, runs
 from radquorum.errors import InputError
 from tests.app.erasure.test_erasure import before_first, erase_aside
 
@@ -19,6 +19,8 @@ STEPS = {
     "matching": (matching, "ensure_cases"),
     "making cases": (matching, "Turns"),
     "storing": (importing, "Turns"),
+    "fitting": (runs, "fit_findings"),
+    "summarising": (rewriting, "rewrite"),
 }
 
 
