@@ -190,7 +190,9 @@ def _agreement(result: Aggregation) -> list[Block]:
     )
     return [
         "Agreement is 1 when readers always agree and 0 when they agree only by chance. Kappa and "
-        "alpha are low for a rare finding even when readers seldom differ; AC1 is not.",
+        "alpha are low for a rare finding even when readers seldom differ; AC1 is not."
+        + bool(result.habits)
+        * " The labels are grades, so a near miss counts as part agreement.",
         plots.forest(plotted[:_MOST_PLOTTED], caption, references=[0]),
         Table(["", "Cases", "Pairs that agree", *_COEFFICIENTS.values()], rows),
     ]
