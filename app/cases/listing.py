@@ -86,7 +86,8 @@ def rows(*, blind: bool = False) -> Select[*tuple[Any, ...]]:
 
 
 def count_with_held_series(project: Project) -> int:
-    held = holding.case_ids().join(Series.case).where(Case.project_id == project.id)
+    # With the sum, SQLite starts from the few held series, and not from every case.
+    held = holding.case_ids().join(Series.case).where(Case.project_id + 0 == project.id)
     return db.session().scalar(select(func.count()).select_from(held.distinct().subquery())) or 0
 
 

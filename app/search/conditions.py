@@ -85,7 +85,8 @@ def on_description(project: Project, search: Search, tally: Tally | None) -> Ite
     if search.status:
         yield Case.status == search.status
     elif not (search.find.strip() or search.held_series):
-        yield Case.status.not_in(NOT_CASES)
+        # Named one by one, so that the index leads on to a site.
+        yield Case.status.in_([each for each in Status if each not in NOT_CASES])
     if search.held_series:
         yield Case.id.in_(holding.case_ids())
     if search.site or search.scanner:

@@ -24,7 +24,6 @@ class Splits:
 
     def __init__(self, project: Project, case_ids: Ids, tally: Tally | None) -> None:
         self._project, self._ids, self._tally = project, case_ids, tally
-        self._cases = select(Case.id).filter_by(project_id=project.id)
         self._chosen = select(ChosenCase.case_id).filter_by(project_id=project.id)
 
     def _marked(self, *splits: Split) -> Flags:
@@ -46,12 +45,12 @@ class Splits:
         if not (held_out := SplitSettings.of(self._project).held_out):
             return np.zeros(len(self._ids), bool)
         sites = (self._tally or Tally.of(self._project)).sites
-        return are_in(self._ids, self._cases.where(spelt(Case.site, sites, held_out)))
+        return are_in(self._ids, select(Case.id).where(spelt(Case.site, sites, held_out)))
 
     @cached_property
     def _usable(self) -> Flags:
         unusable = Case.status.not_in((Status.READY, Status.NO_IMAGES)) | (Case.use != Use.LIVE)
-        return ~are_in(self._ids, self._cases.where(unusable))
+        return ~are_in(self._ids, select(Case.id).where(unusable))
 
     @cached_property
     def _read(self) -> Flags:
