@@ -41,7 +41,7 @@ class SearchBatch(Action):
 
 
 class SearchReferral(Action):
-    note: str = Field("", max_length=2000)
+    note: str = Field(default="", max_length=2000)
     """For the adjudicator."""
 
 

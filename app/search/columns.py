@@ -1,7 +1,7 @@
 """One finding's labels over many cases, in a form that is quick to store and to search."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import zstandard
@@ -82,7 +82,7 @@ def columns_of(stated: "Labels", findings: Sequence[str]) -> Iterator[Column]:
 
     if ANY not in findings:
         at = [stated.findings.index(each) for each in findings]
-        arrays = stated.score, stated.votes, stated.decided, stated.contested
+        arrays: Any = stated.score, stated.votes, stated.decided, stated.contested
         stated = labels.Labels(stated.case_ids, findings, *(each[:, at] for each in arrays))
     soft = labels.soft(pl.Series(ANY, stated.case_ids), stated).drop(ANY)
     for finding in findings:
@@ -91,7 +91,7 @@ def columns_of(stated: "Labels", findings: Sequence[str]) -> Iterator[Column]:
             # As for a parent, a case is negative only if every finding is.
             is_known = stated.positive.any(1) | ~np.isnan(stated.score).any(1)
             score = np.where(is_known, highest, np.nan)
-            flags = stated.decided.any(1), stated.contested.any(1)
+            flags: Any = stated.decided.any(1), stated.contested.any(1)
         else:
             place, score = stated.findings.index(finding), soft[finding].to_numpy()
             flags = stated.decided[:, place], stated.contested[:, place]

@@ -105,7 +105,7 @@ def of_cases(
 def store(project: Project) -> None:
     from app.releases import labels
 
-    with db.snapshot() as session:
+    with db.snapshot(between_writers=True) as session:
         basis, stated = Basis.of(project), labels.of_project(project)
         last_read, last_decision = (
             session.scalar(select(func.max(table.id)).filter_by(project_id=project.id)) or 0

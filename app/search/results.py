@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import Select, select
 
 from app.cases.models import Case
 from app.core import db
@@ -64,12 +64,13 @@ def _by_database(
         where.append(Case.id.in_(named := conditions.named(project, text)))
     if search.use:
         where.append(Case.use == search.use)
-    within, outside = list(conditions.with_fields(project, search.field)), []
+    within = list(conditions.with_fields(project, search.field))
+    outside: list[Select[int]] = []
     if search.reader:
         within.append(conditions.read_by(asker.reader(project, search.reader)))
-    for finding in (findings or [None]) if search.mask else ():
+    for finding in (findings or [ANY]) if search.mask else ():
         stage, among = ("finished", outside) if search.mask == "none" else (search.mask, within)
-        among.append(conditions.with_mask(project, str(stage), finding))
+        among.append(conditions.with_mask(project, str(stage), finding or None))
     if asker.member_id and search.given(ON_ANSWERS):
         outside.append(asker.auditing())
         if text:
