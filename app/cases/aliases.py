@@ -42,6 +42,10 @@ class AliasKeys:
     def uid(self, value: str) -> int:
         return self._key("uid", value.strip())
 
+    def study(self, study_hash: str) -> int:
+        """For a case that is filed under several study UIDs."""
+        return self._key("study", study_hash)
+
     def accession(self, value: str) -> int:
         return self._key("accession", plain(value))
 

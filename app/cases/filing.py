@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import undefer
 
 from app.cases import aliases, cases, identity, mentions, patients, rescrubbing, rules, texts
-from app.cases.models import Case, Origin, Series, Status
+from app.cases.models import Alias, Case, Origin, Series, Status
 from app.cases.primary import Candidate
 from app.cases.scrubbing import MAX_AGE, without_codes
 from app.cases.settings import PrimarySettings
@@ -30,6 +30,10 @@ MAX_DESCRIPTION = 120
 UNFINISHED = "Its import has not finished. If that was stopped, run it again."
 IN_PARTS = "This is another part of a series that came earlier. Import the whole series at once."
 SAME_PIXELS = "These images are already there, as {case}, perhaps under another name."
+SEVERAL_UIDS = (
+    "Each of its {count} series has a study UID of its own. Their headers show one study, so they "
+    "are one case."
+)
 DOUBTFUL = (
     "It may belong to a case that has reads and no images, but not clearly, so it is a new case."
 )
@@ -41,11 +45,13 @@ class Filing:
     def __init__(self, project: Project, files: StudyFiles, study: StudyImages) -> None:
         self.project, self.project_id = project, project.id
         self.files, self.study, self.header = files, study, study.header
+        self.uids, self.keys = [self.header.uid, *files.other_uids], aliases.AliasKeys(project.id)
         self.wanted = PrimarySettings.of(project)
         self.names = files.names()
         self.digests = [pixel_digest(each.data, each.index) for each in study.series]
         self.hashes = [identity.hashed(project.id, "study", *each) for each in self._known_as()]
         self.study_hash = self.hashes[0]
+        self.aliases = [self.keys.study(each) for each in self.hashes]
         self.scrubber = identity.scrubber()
         self.marks = identity.header_marks(self.header)
 
@@ -55,7 +61,7 @@ class Filing:
     def _known_as(self) -> list[tuple[str, ...]]:
         """What the study is filed under, and then whatever else it may have been filed under."""
         if self.files.has_uid:
-            return [(self.header.uid, self.header.patient_id)]
+            return [(uid, self.header.patient_id) for uid in self.uids]
         names = [stem_of(each.name.rpartition("/")[2]) or "" for each in self.study.series]
         return [
             *([self.files.session] if self.files.session else []),
@@ -67,6 +73,8 @@ class Filing:
         """The cases that have this study's images. An erased one comes first."""
         session, query = db.session(), select(Case).join(Origin)
         found = list(session.scalars(query.where(Origin.study_hash.in_(self.hashes))))
+        aliased = select(Case).join(Alias, Alias.case_id == Case.id)
+        found += session.scalars(aliased.where(Alias.hash.in_(self.aliases)))
         if not (found or self.files.has_uid):
             query = query.join(Series, Series.case_id == Case.id).where(
                 Series.digest.in_(self.digests), Series.source.is_(None)
@@ -123,7 +131,11 @@ class Filing:
             if news:
                 texts.admit(case)
             rules.choose_primary(case)
-            self._remember(case)
+            # Series that came one by one are separate cases already, and keep their own names.
+            if len(filed) < 2 or not self.files.other_uids:
+                self._remember(case)
+        if self.files.other_uids and not filed:
+            self._say("note", SEVERAL_UIDS.format(count=len(self.uids)))
         if filed and not news and not self.files.has_uid:
             self._say("note", SAME_PIXELS.format(case=case.name))
         return case.id, "new" if not filed else "updated" if news else "unchanged"
@@ -149,9 +161,10 @@ class Filing:
         return True
 
     def _remember(self, case: Case) -> None:
-        keys, header = aliases.AliasKeys(self.project_id), self.header
+        keys, header = self.keys, self.header
         found_by = keys.of_files(self.names)
-        found_by |= {keys.uid(header.uid)} if header.uid else set()
+        found_by |= {keys.uid(uid) for uid in self.uids if uid}
+        found_by.update(self.aliases if self.files.other_uids else ())
         found_by |= {keys.accession(header.accession)} if header.accession else set()
         # Otherwise the next import must look at these files again.
         if self.study.sound and self.files.recognisable:
@@ -279,7 +292,7 @@ class Filing:
 
     def _source(self, series: SeriesImages) -> dict[str, Any]:
         return {
-            "study_uid": self.header.uid,
+            "study_uid": series.header.study_uid or self.header.uid,
             "series_uid": series.header.uid,
             "frame_of_reference_uid": series.header.frame_of_reference,
             "sop_class_uid": series.header.sop_class,

@@ -44,7 +44,7 @@ class Waiting:
         """The id of the case that these images belong to, and whether that is in doubt."""
         paths = self._path_keys(files)
         for keys in (
-            [self._keys.uid(header.uid)],
+            [self._keys.uid(uid) for uid in (header.uid, *files.other_uids)],
             [self._keys.accession(header.accession)],
             [key for key in paths if self._claims[key] == 1],
         ):

@@ -61,7 +61,10 @@ VISIT = (
     *("PatientID", "PatientName", "PatientBirthDate", "PatientSex"),
     *("StudyDate", "StudyTime", "AccessionNumber", "StudyID", "StudyDescription"),
 )
-_NUMBERED = ("SOPClassUID", "SOPInstanceUID", "StudyInstanceUID", "SeriesNumber", "InstanceNumber")
+_NUMBERED = (
+    *("SOPClassUID", "SOPInstanceUID", "StudyInstanceUID", "FrameOfReferenceUID"),
+    *("SeriesNumber", "InstanceNumber"),
+)
 _SURVEYED: list[Any] = [Tag(keyword) for keyword in (*VISIT, *_NUMBERED)]
 _STUDY_UID, _LAST_SURVEYED = int(Tag("StudyInstanceUID")), int(max(_SURVEYED))
 NOT_AN_IMAGE = "Not a DICOM, NIfTI, NRRD or MetaImage file."

@@ -23,8 +23,9 @@ def gather(
     studies: Iterable[StudyFiles], companions: dict[str, Source]
 ) -> tuple[list[StudyFiles], list[Notice]]:
     """The studies, and a notice for each companion that serves none of them."""
-    found = _merged(list(studies), _scrambled_with, _are_one_scrambled_study)
-    found = _merged(found, _visit_across_folders, _are_series_of_one_study)
+    found = _merged(list(studies), _scrambled_with, _are_one_scrambled_study, _without_uid)
+    found = _merged(found, _visit_across_folders, _are_series_of_one_study, _without_uid)
+    found = _merged(found, _linked_visit, _are_single_series_of_one_study, _under_every_uid)
     found = _sessions(found, companions)
     used: set[str] = set()
     for files in found:
@@ -39,6 +40,7 @@ def _merged(
     studies: list[StudyFiles],
     key: Callable[[StudyFiles], Hashable | None],
     are_one: Callable[[list[StudyFiles]], bool],
+    name: Callable[[StudyFiles, list[StudyFiles]], None],
 ) -> list[StudyFiles]:
     groups = defaultdict(list)
     for number, files in enumerate(studies):
@@ -48,10 +50,19 @@ def _merged(
         if others and are_one([first, *others]):
             for other in others:
                 first.merge(other)
-            first.has_uid = first.recognisable = first.among_others = False
+            name(first, others)
+            first.among_others = False
             others = []
         merged += [first, *others]
     return merged
+
+
+def _without_uid(files: StudyFiles, _others: list[StudyFiles]) -> None:
+    files.has_uid = files.recognisable = False
+
+
+def _under_every_uid(files: StudyFiles, others: list[StudyFiles]) -> None:
+    files.other_uids = [other.key[0] for other in others]
 
 
 def _scrambled_with(files: StudyFiles) -> Hashable | None:
@@ -76,6 +87,16 @@ def _visit_across_folders(files: StudyFiles) -> Hashable | None:
 def _are_series_of_one_study(group: list[StudyFiles]) -> bool:
     numbers = [number for files in group for number in files.series]
     return None not in numbers and len(set(numbers)) == len(numbers)
+
+
+def _linked_visit(files: StudyFiles) -> Hashable | None:
+    visit = files.visit
+    return (visit.mark, visit.link) if files.has_uid and visit and visit.link else None
+
+
+def _are_single_series_of_one_study(group: list[StudyFiles]) -> bool:
+    """Two real studies of one visit have several series each, or repeat their numbers."""
+    return all(len(files.series) == 1 for files in group) and _are_series_of_one_study(group)
 
 
 def _sessions(studies: list[StudyFiles], companions: dict[str, Source]) -> list[StudyFiles]:

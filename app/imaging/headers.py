@@ -129,6 +129,7 @@ class SeriesHeader:
     contrast: bool = False
     window: tuple[float, float] | None = None
     """The centre and width that the scanner suggests."""
+    study_uid: str = ""
     declared_files: int | None = None
     acquired_images: int | None = None
     """How many images its acquisition gave, which some scanners count over several series."""
@@ -161,6 +162,7 @@ class SeriesHeader:
                 SAYS_CONTRAST.search(DENIES_CONTRAST.sub("", description.replace("_", " ")))
             ),
             window=(centre, width) if centre is not None and width and width > 0 else None,
+            study_uid=text(dataset, "StudyInstanceUID"),
             declared_files=whole_number(dataset, "NumberOfSeriesRelatedInstances"),
             acquired_images=whole_number(dataset, "ImagesInAcquisition"),
         )

@@ -35,6 +35,8 @@ class Visit(NamedTuple):
     """Whether those fields hold enough to tell studies apart."""
     one_slice: bool
     instance: int | None
+    link: str
+    """Its accession number, or else its frame of reference, if it has a patient id and a date."""
 
 
 class Session(NamedTuple):
@@ -66,7 +68,9 @@ class StudyFiles:
     """Whether it shares a folder with several files of another study."""
     visit: Visit | None = None
     series: set[int | None] = field(default_factory=set)
-    """The series numbers of its first file, and of all if they have no study UID."""
+    """The series numbers of its files."""
+    other_uids: list[str] = field(default_factory=list)
+    """Beside the one in `key`, where an anonymiser gave each series a study UID of its own."""
     session: Session | None = None
     wanted: list[str] = field(default_factory=list)
     """The names that its voxel files' sidecars and data files would have."""
@@ -191,22 +195,27 @@ def _look_at_dicom(
     key: Key = uid, text(dataset, "PatientID")
     if not uid:
         key = (*key, source.folder, str(_visit(source, dataset).mark))
-    if key not in studies or not uid:
-        study = StudyFiles(key, has_uid=bool(uid), recognisable=bool(uid))
-        study = studies.setdefault(key, study)
-        study.visit = study.visit or _visit(source, dataset)
-        study.series.add(whole_number(dataset, "SeriesNumber"))
+    if key not in studies:
+        visit = _visit(source, dataset)
+        studies[key] = StudyFiles(key, has_uid=bool(uid), recognisable=bool(uid), visit=visit)
+    studies[key].series.add(whole_number(dataset, "SeriesNumber"))
     return studies[key], mark_of(text(dataset, "SOPInstanceUID") or source.name)
 
 
 def _visit(source: Source, dataset: Dataset) -> Visit:
-    known = [identifier(dataset, name) for name in ("PatientID", "StudyDate", "AccessionNumber")]
+    patient, day, accession, frame = (
+        identifier(dataset, name)
+        for name in ("PatientID", "StudyDate", "AccessionNumber", "FrameOfReferenceUID")
+    )
+    # Anonymisers put the patient's pseudonym in every id, and 1 January 1900 in every date.
+    link = accession if accession and accession != patient else frame
     return Visit(
         source.folder,
         mark_of("\0".join(text(dataset, keyword) for keyword in dicom.VISIT)),
-        bool(known[0] and any(known[1:])),
+        bool(patient and (day or accession)),
         text(dataset, "SOPClassUID") not in dicom.MULTI_FRAME,
         whole_number(dataset, "InstanceNumber"),
+        link if patient and day[:4] > "1900" else "",
     )
 
 

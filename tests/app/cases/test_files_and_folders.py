@@ -4,15 +4,16 @@ import json
 import shutil
 
 import pytest
-from sqlalchemy import event
+from sqlalchemy import event, select
 
 from app.cases import importing
+from app.cases.models import Series
 from app.core import db
 from app.imaging.nifti_writer import write_nifti
 from tests.app.cases.importing import said
 from tests.app.imaging.reading import read_nifti
 from tests.app.imaging.test_voxel_files import write_with_itk
-from tests.dicom_files import small_volume
+from tests.dicom_files import small_volume, uid
 
 
 def save(path, seed):
@@ -68,6 +69,19 @@ def test_studies_with_no_uids_are_known_by_their_pixels(desk, tmp_path):
     assert desk.run(moved)["unchanged"] == 1
     desk.study("ct", **blank)
     assert desk.run()["new"] == 1
+
+
+@pytest.mark.parametrize("earlier", [[], [2], [3], [2, 3]])
+def test_series_with_their_own_study_uids_are_one_case_and_come_in_once(desk, tmp_path, earlier):
+    for number in (2, 3):
+        desk.study(f"a/{number}", SeriesNumber=number, StudyInstanceUID=uid(number))
+    for number in earlier:
+        desk.run(tmp_path / "export" / "a" / str(number))
+    assert desk.run()["new"] == (not earlier)
+    assert desk.run(tmp_path / "export" / "a" / "3")["unchanged"] == 1
+    assert len({desk.case(uid(number)) for number in (2, 3)}) == max(len(earlier), 1)
+    sources = [series.source["study_uid"] for series in db.session().scalars(select(Series))]
+    assert sorted(sources) == sorted([uid(2), uid(3)])
 
 
 def test_a_case_table_in_the_folder_is_used_or_pointed_out(desk, tmp_path):

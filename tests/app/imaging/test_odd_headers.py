@@ -153,6 +153,45 @@ def test_people_under_one_anonymous_header_are_never_one_study(tmp_path, how):
     assert [len(study.series) for study in read(tmp_path).studies] == [1, 1]
 
 
+SHARED_FRAME = {"AccessionNumber": "", "FrameOfReferenceUID": "1.2.3"}
+
+
+@pytest.mark.parametrize(
+    ("both", "second", "studies"),
+    [
+        ({}, {}, 1),
+        (SHARED_FRAME, {}, 1),
+        ({"AccessionNumber": ""}, {}, 2),
+        ({"AccessionNumber": "P1", "PatientID": "P1"}, {}, 2),
+        ({"PatientID": "ANONYMOUS"}, {}, 2),
+        ({"StudyDate": ""}, {}, 2),
+        ({"StudyDate": "19000101"}, {}, 2),
+        ({}, {"SeriesNumber": 2}, 2),
+        ({}, {"PatientID": "OTHER"}, 2),
+        ({}, {"PatientName": "Other^Person"}, 2),
+        ({}, {"StudyDate": "20190623"}, 2),
+        ({}, {"StudyTime": "180000"}, 2),
+        ({}, {"StudyDescription": "Cervical spine"}, 2),
+        (SHARED_FRAME, {"AccessionNumber": "ACC2"}, 2),
+    ],
+)
+def test_series_with_their_own_study_uids_are_one_study_only_if_all_else_agrees(
+    tmp_path, both, second, studies
+):
+    for number, fields in ((2, both), (3, both | second)):
+        own = {"StudyInstanceUID": dicom_files.uid(number), "SeriesNumber": number}
+        save(tmp_path / str(number), series_datasets(small_volume(number), **own | fields))
+    found = read(tmp_path)
+    assert (len(found.studies), len(found.series)) == (studies, 2)
+
+
+def test_a_study_with_several_series_is_never_joined_to_another(tmp_path):
+    for study, number in ((1, 2), (1, 3), (2, 4)):
+        fields = {"StudyInstanceUID": dicom_files.uid(study), "SeriesNumber": number}
+        save(tmp_path / str(number), series_datasets(small_volume(number), **fields))
+    assert [len(study.series) for study in read(tmp_path).studies] == [2, 1]
+
+
 def test_scans_that_nothing_tells_apart_are_held(tmp_path):
     for seed in (1, 2):
         keywords = ["StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID"]
