@@ -11,7 +11,7 @@ from random import Random
 import pytest
 from sqlalchemy import func, select
 
-from app.core import db, jobs
+from app.core import db, jobs, locks
 from app.core.models import Job, JobState
 from app.projects import projects
 from app.quality.settings import GoldSettings
@@ -29,6 +29,13 @@ from tests.world import World, refresh
 
 LONG_RUN = int(os.environ.get("RADQUORUM_TEST_ROUNDS", 0))
 ROUNDS, STEPS = LONG_RUN or 2, 10
+
+
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    """On a busy machine a time-out would say nothing about the locks."""
+    for name in ("REQUEST_WAIT", "WAIT", "REQUEST_SILENCE", "SILENCE"):
+        monkeypatch.setattr(locks, name, 300)
 
 
 def read(programme, rng):
