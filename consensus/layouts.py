@@ -22,6 +22,14 @@ _READER = re.compile(rf"({'|'.join(spellings_of('reader'))}|expert|rad|dr|r)(\d+
 # What a table that has a column for each reader may have beside them.
 _SUMMARIES = {"consensus", "majority", "majorityvote", "final", "mean", "median", "sum", "total"}
 _SUMMARIES |= {"agreement", "reference", "split", "fold", "column1", "unnamed:0", "index"}
+# Words in the name of a column that says something of a case, and so is nobody's name.
+_OF_THE_CASE = re.compile(
+    r"^(is|has|had|was|no|non|with|any|iv|ct|mri?)\b|\?$"
+    r"|\b(contrast|enhanc|motion|art[ie]fact|quality|trauma|urgent|emergen|follow|prior\b|previous"
+    r"|surg|post ?op|anticoag|smok|diabet|hypertens|outcome|died|dead|death|surviv|inpatient"
+    r"|p(ae|e)diatric|(fe)?male\b|(in|ex)clu|flag|reviewed|checked|done\b|complete|valid"
+    r"|train(ing)?\b|test\b|(ab)?normal|positive|negative|difficult|hard\b|easy)"
+)
 
 
 def open_votes(source: Source, name: str | None = None, *, findings: bool = False) -> Table:
@@ -85,12 +93,25 @@ def _reader_columns(table: Table, case_is_stated: bool) -> list[str]:
             f"{shown(', '.join(table.columns), 200)}. Give case, reader and label (or findings), "
             "or name each reader's columns as rater_1, or as READER:FINDING."
         )
-    if len(found := [column for column in sharing if _is_finding(column)]) > 1:
+    if odd := _unlike_readers(sharing):
         raise TableError(
-            f"{table.name} has no column called 'reader', and {shown(', '.join(found), 200)} look "
-            "like findings. Add the column, or if these are readers, name them as rater_1."
+            f"{table.name} has no column called 'reader', and {shown(', '.join(odd), 200)} may not "
+            "be a reader's name. If each reader has a column, call those rater_1, rater_2 and so "
+            "on, and the rest are ignored. Otherwise add a column called 'reader'."
         )
     return sharing
+
+
+def _unlike_readers(columns: list[str]) -> list[str]:
+    """Those named for something about a case, or in lower case where others have a capital."""
+    capitals = any(column.istitle() for column in columns)
+    return [
+        column
+        for column in columns
+        if _OF_THE_CASE.search(re.sub(r"[_.-]", " ", column).lower())
+        or (capitals and column.islower())
+        or _is_finding(column)
+    ]
 
 
 def _is_finding(column: str) -> bool:
