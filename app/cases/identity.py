@@ -116,3 +116,18 @@ def rules_of(cases: Sequence[Case]) -> dict[int, Rules]:
 def scrub(case: Case, text: str) -> str:
     """Free text about a case, such as a reader's comment, without anyone's identity."""
     return text and rules_of([case])[case.patient_id].scrub_note(text)
+
+
+def scrub_in_project(project_id: int, text: str | None) -> str | None:
+    """Free text about no one case, such as the reason for an export: it may name any patient."""
+    if not text:
+        return text
+    words = words_of(project_id)
+    marks = set(words.marks)
+    query = (
+        select(Origin.marks, Origin.name_marks).join(Origin.case).filter_by(project_id=project_id)
+    )
+    for found, names in db.session().execute(query.execution_options(yield_per=2000)):
+        # A project has millions of numbers, and they are struck by their shape.
+        marks.update(without_codes(found), names)
+    return Rules(frozenset(marks), frozenset(words.kept)).scrub_note(text)
