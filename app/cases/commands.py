@@ -55,7 +55,7 @@ def _import(name: str, as_json: bool, keep: tuple[str, ...], **arguments: Any) -
         raise click.ClickException(f"Nothing was imported. {cause}")
 
 
-def _quote_rows(notices: list[dict[str, Any]], path: str) -> None:
+def _quote_rows(notices: list[report.NoticeRecord], path: str) -> None:
     """An unmatched row's identifiers are never stored, but its owner's terminal may show them."""
     from app.cases.case_table import CaseTable, row_name
 
@@ -66,7 +66,7 @@ def _quote_rows(notices: list[dict[str, Any]], path: str) -> None:
             notice["name"] += f" ({', '.join(map(repr, keys.get(notice['name'], ())))})"
 
 
-def _print_import(summary: dict[str, Any], notices: list[dict[str, Any]]) -> None:
+def _print_import(summary: dict[str, Any], notices: list[report.NoticeRecord]) -> None:
     for kind, heading in reversed(report.HEADINGS.items()):
         lines = [f"{n['name']}: {n['message']}" for n in notices if n["kind"] == kind]
         if kind == "left_out" and len(lines) > LEFT_OUT_SHOWN:
