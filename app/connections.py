@@ -21,7 +21,8 @@ from gunicorn.workers.gthread import ThreadWorker
 from werkzeug.exceptions import RequestTimeout
 from werkzeug.wrappers import Response
 
-from app.core import db, web
+from app.core import db
+from app.core.api import PREFIX
 
 #: These three are for each process.
 PLACES = 8
@@ -77,7 +78,7 @@ class _LargeBody:
 
 def _busy(path: str) -> Response:
     message, retry = "This server is too busy to answer. Try again shortly.", {"Retry-After": "5"}
-    if path.startswith(f"{web.API}/"):
+    if path.startswith(f"{PREFIX}/"):
         body = json.dumps({"message": message, "detail": {}})
         return Response(body, 503, retry, "application/json")
     return Response(message, 503, retry)

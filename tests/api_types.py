@@ -2,7 +2,6 @@
 
 from functools import cache
 from types import NoneType
-from typing import Any
 
 from flask import current_app, request
 from pydantic import TypeAdapter
@@ -15,7 +14,7 @@ _adapter = cache(TypeAdapter)
 
 def check(response):
     operation = getattr(current_app.view_functions.get(request.endpoint), "operation", None)
-    if operation is None or operation.output is Any or response.status_code >= 300:
+    if operation is None or response.status_code >= 300:
         return response
     if response.status_code == 204:
         assert NoneType in alternatives(operation.output), request.endpoint

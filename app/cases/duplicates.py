@@ -138,10 +138,9 @@ def answer_for_sites(project: Project, sites: Iterable[str], *, same: bool) -> i
     """
     wanted = sorted(sites)
     pairs = [
-        [side["patient"] for side in record.values()]
-        for record in records(project)
-        if sorted(side["site"] for side in record.values()) == wanted
-        if not any(side["erased"] for side in record.values())
+        (one["patient"], other["patient"])
+        for one, other in ((record["one"], record["other"]) for record in records(project))
+        if sorted((one["site"], other["site"])) == wanted and not (one["erased"] or other["erased"])
     ]
     for one, other in pairs:
         answer(project, one, other, same=same)

@@ -12,7 +12,7 @@ from app.cases import texts
 from app.cases.models import Case, Series, Status
 from app.cases.settings import RelatedSettings
 from app.core import db
-from app.core.api import Input, from_query
+from app.core.api import Input
 from app.core.installation import current
 from app.imaging.stored import IndexRecord
 from radquorum.errors import InputError
@@ -174,9 +174,8 @@ def describe(case: Case, view: View, url_of: Callable[[int], str]) -> Material:
     }
 
 
-def slices_response(series: Series, query: Slices | None = None) -> Response:
+def slices_response(series: Series, query: Slices) -> Response:
     """The compressed slices, joined in the order asked."""
-    query = query or from_query(Slices)  # UNTYPED: every view is to pass its own `query`.
     offsets, store = series.index["offsets"], current().store
     if query.slices is None:
         return Response(store.stream(series.key), mimetype=SLICES_TYPE)

@@ -102,7 +102,7 @@ class Operation:
     gives: Sequence[str]
 
     def read(self) -> dict[str, BaseModel]:
-        if "query" not in self.inputs and request.args and self.output is not Any:
+        if "query" not in self.inputs and request.args:
             from_query(Input)
         sent = dict(self.inputs)
         if self.takes and request.mimetype != "multipart/form-data":
@@ -112,7 +112,7 @@ class Operation:
         return {name: _READERS[name](model) for name, model in sent.items()}
 
     def answer(self, result: Any) -> Any:
-        if isinstance(result, Response) or self.output is Any:
+        if isinstance(result, Response):
             return result
         if result is None:
             return Response(status=204)
@@ -127,7 +127,7 @@ class Operations(Blueprint):
     def __init__(self, name: str, module: str) -> None:
         super().__init__(f"{name}_api", module, url_prefix=PREFIX)
 
-    def route(  # type: ignore[override]
+    def route(
         self,
         rule: str,
         *,
@@ -137,9 +137,9 @@ class Operations(Blueprint):
         **options: Any,
     ) -> Callable[[View], View]:
         def declare(view: View) -> View:
-            hints = get_type_hints(view, include_extras=True) if _is_typed(view) else {}
+            hints = get_type_hints(view, include_extras=True)
             inputs = {name: alternatives(hints[name])[0] for name in _READERS if name in hints}
-            operation = Operation(inputs, hints.get("return", Any), status, takes, gives)
+            operation = Operation(inputs, hints["return"], status, takes, gives)
 
             @wraps(view)
             def call(**arguments: Any) -> Any:
@@ -152,26 +152,8 @@ class Operations(Blueprint):
         return declare
 
     # Flask's own are typed for views that return a response.
-    get = partialmethod(route, methods=["GET"])  # type: ignore[assignment]
-    post = partialmethod(route, methods=["POST"])  # type: ignore[assignment]
-    put = partialmethod(route, methods=["PUT"])  # type: ignore[assignment]
-    patch = partialmethod(route, methods=["PATCH"])  # type: ignore[assignment]
-    delete = partialmethod(route, methods=["DELETE"])  # type: ignore[assignment]
-
-    # UNTYPED: goes with the last view that returns ResponseReturnValue.
-    def input(self, model: Any, **old: str) -> Callable[[View], View]:
-        def declare(view: Any) -> Any:
-            @wraps(view)
-            def call(**arguments: Any) -> Any:
-                sent = {old["arg_name"]: None} if old else {"json_data": _from_json(model)}
-                return view(**arguments, **sent)
-
-            return call
-
-        return declare
-
-
-def _is_typed(view: Any) -> bool:  # UNTYPED
-    from flask.typing import ResponseReturnValue
-
-    return bool(view.__annotations__["return"] != ResponseReturnValue)
+    get = partialmethod(route, methods=["GET"])
+    post = partialmethod(route, methods=["POST"])
+    put = partialmethod(route, methods=["PUT"])
+    patch = partialmethod(route, methods=["PATCH"])
+    delete = partialmethod(route, methods=["DELETE"])

@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from importlib.metadata import version
 from types import NoneType
 from typing import Any, Union
@@ -113,6 +114,7 @@ def _described(rule: Rule, view: Any, schemas: _Schemas) -> dict[str, Any]:
     return found
 
 
+@lru_cache(1)
 def describe(app: Flask) -> dict[str, Any]:
     views: list[tuple[Rule, Any]] = [
         (rule, view)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import click
-from flask import Response, g, request
+from flask import Response, g
 from pydantic import BeforeValidator
 
 from app.core.api import Input
@@ -57,11 +57,6 @@ class Tabular(Input):
         self, name: str, records: list[_Record], columns: Sequence[str]
     ) -> list[_Record] | Response:
         return as_csv(name, records, columns) if self.format == "csv" else records
-
-
-def answer(name: str, records: Records, columns: Sequence[str]) -> Any:  # UNTYPED
-    is_csv = request.args.get("format", "").lower() == "csv"
-    return as_csv(name, records, columns) if is_csv else public(records)
 
 
 def write(path: Path, records: Records, columns: Sequence[str]) -> None:

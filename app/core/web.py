@@ -11,13 +11,10 @@ from werkzeug.routing import IntegerConverter
 from werkzeug.utils import secure_filename
 
 from app.core import assets
-from app.core.api import PREFIX, Input, Operations
+from app.core.api import PREFIX
 from app.core.errors import HTTP_STATUS, NotSignedInError
 from radquorum.errors import InputError
 
-API = PREFIX  # UNTYPED: import these three from app.core.api.
-Body = Input
-api_blueprint = Operations
 #: A route that takes files raises its own limit in `allow`.
 MAX_REQUEST_BYTES = 4 << 20
 

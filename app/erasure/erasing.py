@@ -204,7 +204,7 @@ def arguments(patient: Patient, given: str, *, everywhere: bool) -> dict[str, An
 
 
 @jobs.handler(JOB)
-def _run(run: jobs.Run) -> dict[str, Any] | None:
+def _run(run: jobs.Run) -> outcomes.ErasureRecord | None:
     """Takes `arguments`. With no patient, it does those that are due, or with `again`, all."""
     session, given = db.session(), run.arguments or {}
     assert run.project_id is not None

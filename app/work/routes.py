@@ -11,7 +11,7 @@ from app.cases import material
 from app.cases.models import Series, Status
 from app.core import db
 from app.core.access import May, View, allow
-from app.core.api import Input, Operations, from_query
+from app.core.api import Input, Operations
 from app.core.errors import ConflictError, ForbiddenError, NotFoundError
 from app.core.installation import current
 from app.projects import guard
@@ -178,16 +178,6 @@ def describe_given(assignment: Assignment) -> Work:
         "findings": assignment.findings,
         "draft": assignment.draft,
     }
-
-
-def how_many() -> int:  # UNTYPED: take `query: Prefetch` instead.
-    return from_query(Prefetch).number
-
-
-def handed_out(given: list[Assignment], describe: Any) -> Any:  # UNTYPED: see `Prefetch.upcoming`.
-    if not given:
-        return "", 204
-    return describe(given[0]) | from_query(Prefetch).upcoming(given, describe)
 
 
 @api.get("/assignments/<int:assignment>")

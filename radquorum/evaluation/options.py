@@ -26,12 +26,12 @@ class Options(Input):
 
 
 def _share(default: float, title: str) -> Any:
-    return Field(default, gt=0, lt=1, title=title)
+    return Field(default=default, gt=0, lt=1, title=title)
 
 
 _RATINGS = "reader, case, arm, score, truth, and perhaps finding, patient and seconds; or .imrmc"
 _ARMS = Field(
-    None,
+    default=None,
     title="Arms",
     description="A,B for A minus B. Default: alphabetical, so aided minus unaided.",
 )
@@ -41,17 +41,21 @@ class Comparison(Options):
     """How the arms of a reader study are compared."""
 
     method: Literal["ustat", "orh", "mle"] = Field(
-        "ustat",
+        default="ustat",
         title="Method",
         description="The FDA's U-statistic, Obuchowski–Rockette–Hillis, or maximum likelihood.",
     )
-    covariance: Covariance = Field("jackknife", title="Covariance", description="For orh.")
+    covariance: Covariance = Field(default="jackknife", title="Covariance", description="For orh.")
     bootstrap: int | None = Field(
-        None, title="Bootstrap samples", description="Default: 1,000 with a model, otherwise none."
+        default=None,
+        title="Bootstrap samples",
+        description="Default: 1,000 with a model, otherwise none.",
     )
-    seed: int = Field(0, ge=0, title="Seed")
+    seed: int = Field(default=0, ge=0, title="Seed")
     positive_from: float | None = Field(
-        None, title="Lowest positive score", description="Default: 4, for ratings from 1 to 7."
+        default=None,
+        title="Lowest positive score",
+        description="Default: 4, for ratings from 1 to 7.",
     )
     auc_margin: float = _share(0.05, "Margin for AUC")
     mcc_margin: float = _share(0.1, "Margin for MCC")
@@ -84,7 +88,7 @@ class Judging(Options):
     }
 
     validation_fold: str | None = Field(
-        None, title="Validation fold", description="The fold that the model held out."
+        default=None, title="Validation fold", description="The fold that the model held out."
     )
 
 
@@ -101,7 +105,9 @@ class Scores(Judging):
     }
 
     by: str | None = Field(
-        None, title="Columns of subgroups", description="Of the table of cases, joined by commas."
+        default=None,
+        title="Columns of subgroups",
+        description="Of the table of cases, joined by commas.",
     )
 
 
@@ -109,9 +115,9 @@ class Matching(Options):
     """When a predicted lesion is a true one."""
 
     match: Literal["overlap", "iou"] = Field(
-        "overlap", title="Matching", description="Any shared voxel, or one to one by IoU."
+        default="overlap", title="Matching", description="Any shared voxel, or one to one by IoU."
     )
-    iou: float = Field(0.1, gt=0, le=1, title="Least intersection over union")
+    iou: float = Field(default=0.1, gt=0, le=1, title="Least intersection over union")
 
 
 class Lesions(Matching):
@@ -121,7 +127,7 @@ class Lesions(Matching):
     }
 
     threshold: float = Field(
-        0.5,
+        default=0.5,
         ge=0,
         lt=1,
         title="Threshold for probability maps",
@@ -132,7 +138,9 @@ class Lesions(Matching):
 class Pool(Options):
     slots: ClassVar = {"studies": Slot("2×2 tables", "study, tp, fp, fn, tn; at least four", True)}
 
-    by: str | None = Field(None, title="Column of subgroups", description="Each is pooled too.")
+    by: str | None = Field(
+        default=None, title="Column of subgroups", description="Each is pooled too."
+    )
 
 
 class Size(Options):
@@ -142,15 +150,17 @@ class Size(Options):
     power: float = _share(0.8, "Power")
     alpha: float = _share(0.05, "Significance level")
     readers: list[Annotated[int, Field(ge=2, le=1000)]] | None = Field(
-        None, max_length=100, title="Readers", description="Default: several numbers."
+        default=None, max_length=100, title="Readers", description="Default: several numbers."
     )
-    cases: int | None = Field(None, ge=4, le=10**6, title="Cases", description="Gives their power.")
+    cases: int | None = Field(
+        default=None, ge=4, le=10**6, title="Cases", description="Gives their power."
+    )
     arms: str | None = _ARMS
 
 
 class Coverage(Options):
-    readers: int = Field(10, ge=2, le=100, title="Readers")
-    negatives: int = Field(50, ge=2, le=5000, title="Negative cases")
-    positives: int = Field(50, ge=2, le=5000, title="Positive cases")
-    trials: int = Field(500, ge=10, le=10_000, title="Simulated studies")
-    seed: int = Field(0, ge=0, title="Seed")
+    readers: int = Field(default=10, ge=2, le=100, title="Readers")
+    negatives: int = Field(default=50, ge=2, le=5000, title="Negative cases")
+    positives: int = Field(default=50, ge=2, le=5000, title="Positive cases")
+    trials: int = Field(default=500, ge=10, le=10_000, title="Simulated studies")
+    seed: int = Field(default=0, ge=0, title="Seed")

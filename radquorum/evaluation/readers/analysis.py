@@ -43,7 +43,7 @@ def analyse_readers(
     count = asked.bootstrap if asked.bootstrap is not None else 1000 if model else 0
     cut = usual_cut(ratings.scores) if asked.positive_from is None else asked.positive_from
     own = {name: getattr(asked, name) for name in Comparison.model_fields}
-    settings = Comparison(**own | {"bootstrap": count, "positive_from": cut})
+    settings = Comparison.model_validate(own | {"bootstrap": count, "positive_from": cut})
     if len(ratings.arms) > 2:
         raise InputError(f"The arms are {few(ratings.arms)}. Choose the two to compare.")
     notes = [*ratings.notes, *_unequal_loads(ratings)]
