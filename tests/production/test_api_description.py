@@ -1,39 +1,44 @@
-"""Schemathesis sends each operation of the OpenAPI description fitting and unfitting input.
+"""The OpenAPI description is valid, and Schemathesis holds the API's answers to it.
 
-Addresses name things that exist in the demo, and each call is made by someone who may make it, so
-that the input reaches the code behind the guard.
+A tour of the demo makes each operation succeed. Then each gets fitting and unfitting input at the
+address that the tour used, from the same caller, so that the input reaches the code behind the
+guard.
 """
 
 import json
 import os
-from collections import Counter
+import re
 from contextlib import ExitStack
+from itertools import product
+from typing import Any
 
 import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode
-from sqlalchemy import select
+from schemathesis.checks import not_a_server_error
+from schemathesis.specs.openapi import checks
 
-from app.accounts import credentials, users
-from app.accounts.models import Kind
-from app.cases.models import Case
-from app.core import db
-from app.core.access import Role
-from app.reading.models import Read
-from app.releases.models import Release
+from app.core.api import PREFIX
 from tests.databases import DATABASES, opened, postgresql_database
-from tests.localising import BLEED
+from tests.production.api_tour import Tour
 
 EXAMPLES = int(os.environ.get("RADQUORUM_TEST_API_EXAMPLES", 3))
-# Who takes work from where. An operation on an assignment is tried on one of each.
-QUEUES = (
-    (Role.LABELLER, "next"),
-    (Role.LABELLER, "localisation/next"),
-    (Role.ADJUDICATOR, "adjudication/next?queue=contested"),
-    (Role.ADJUDICATOR, "localisation/disputes/next"),
-)
+CHECKS = [
+    not_a_server_error,
+    checks.status_code_conformance,
+    checks.content_type_conformance,
+    checks.response_schema_conformance,
+]
+#: It needs a PACS, and tests/app/cases/test_pacs.py has one.
+NOT_TOURED = {"POST /api/v1/projects/{project}/imports/pacs"}
+#: Where open assignments come from. The tour has finished its own.
+QUEUES = {
+    "labeller": ("next", "localisation/next"),
+    "adjudicator": ("adjudication/next", "localisation/disputes/next"),
+    "rater": ("rate/second/next",),
+}
 
 
 @pytest.fixture
@@ -47,27 +52,35 @@ def served(command, demo, tmp_path):
         yield stack.enter_context(opened(tmp_path / "home", url))
 
 
-def callers(app):
-    """Each role's header, and real values for the parameters of an address."""
-    with app.app_context():
-        with db.writing():
-            users.find(Role.MANAGER).is_admin = True
-        headers = {
-            role: {"Authorization": f"Bearer {credentials.issue(users.find(role), Kind.TOKEN)}"}
-            for role in Role
-        }
-        case = db.session().scalar(select(Case).join(Read).order_by(Case.id))
-        release = db.session().scalar(select(Release.name))
-        values = {"project": "demo", "case": case.name, "series_id": case.primary_series_id}
-    values |= {"finding": BLEED, "name": release, "old": release, "file": "labels.csv"}
-    return headers, values | {"key": "consensus", "job_id": 1, "number": 1}
+def load(app):
+    schema = schemathesis.openapi.from_wsgi(f"{PREFIX}/openapi.json", app)
+    schema.config.generation.update(with_security_parameters=False)
+    return schema
 
 
-def assignments(app, headers):
-    for role, queue in QUEUES:
-        answer = app.test_client().post(f"/api/v1/projects/demo/{queue}", headers=headers[role])
-        if answer.status_code == 200:
-            yield role, answer.json.get("targets", [answer.json])[0]["assignment"]
+def test_the_description_is_valid_and_complete(app):
+    (schema := load(app)).validate()
+    text, named = json.dumps(schema.raw_schema), schema.raw_schema["components"]["schemas"]
+    assert set(re.findall(r'"#/components/schemas/([^"]+)"', text)) <= named.keys()
+    assert text.count('"$ref": "') == text.count('"$ref": "#/components/schemas/')
+    assert [name for name in named if "__" in name] == [], "Two types have one name."
+    ids = re.findall(r'"operationId": "(\w+)"', text)
+    assert len(ids) == len(set(ids))
+    assert '"summary": ""' not in text
+
+
+def test_every_operation_is_typed_and_takes_nothing_unknown(app):
+    rules = [rule for rule in app.url_map.iter_rules() if rule.rule.startswith(f"{PREFIX}/")]
+    operations = {rule.endpoint: app.view_functions[rule.endpoint].operation for rule in rules}
+    assert [name for name, each in operations.items() if each.output is Any] == []
+    lenient = {
+        model.__name__
+        for each in operations.values()
+        for model in each.inputs.values()
+        if model.model_config.get("extra") != "forbid"
+    }
+    # A section refuses a setting that it does not know, and a draft is its writer's own.
+    assert lenient == {"SettingValues", "Draft"}
 
 
 def with_ending(value, ending):
@@ -85,42 +98,52 @@ def bodies(case):
     return [*(json.dumps(each).encode() for each in variants if each != case.body), case.body]
 
 
-def test_no_input_causes_a_server_error(served):
-    headers, real = callers(served)
-    schema = schemathesis.openapi.from_wsgi("/api/v1/openapi.json", served)
-    schema.config.generation.update(with_security_parameters=False)
-    errors, statuses = {}, Counter()
+def open_assignments(tour, caller):
+    (queues,) = (queues for name, queues in QUEUES.items() if getattr(tour, name) is caller)
+    for queue in queues:
+        answer = caller.client.post(f"{PREFIX}/projects/demo/{queue}", headers=caller.headers)
+        if answer.status_code == 200:
+            yield {"assignment": answer.json["assignment"]}
 
-    def send(case, role, values):
-        known = {name: values[name] for name in case.path_parameters or () if name in values}
-        case.path_parameters = (case.path_parameters or {}) | known
-        response = case.call(headers=headers[role])
-        statuses[response.status_code] += 1
-        if response.status_code >= 500:
-            errors[case.operation.label] = case.formatted_path, case.query, case.body
-        return response.status_code
+
+def test_every_answer_fits_the_description(served, tmp_path):
+    schema, addresses = load(served), served.url_map.bind("")
+    operations = {each.ok().label: each.ok() for each in schema.get_all_operations()}
+    reached = {}
+
+    def heard(caller, response):
+        method, path = response.request.method, response.request.path
+        rule, values = addresses.match(path, method, return_rule=True)
+        operation = operations[method + " " + re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", rule.rule)]
+        operation.Case(path_parameters=values).validate_response(response, checks=CHECKS)
+        unknown = caller.client.open(f"{path}?colour=red", method=method, headers=caller.headers)
+        assert (unknown.status_code, "colour" in unknown.text) == (422, True), operation.label
+        reached.setdefault(operation.label, (caller, values))
+
+    (tour := Tour(served, tmp_path / "study", heard)).make()
+    assert operations.keys() - reached.keys() == NOT_TOURED
 
     def exercise(operation):
-        if "{assignment}" in operation.path:
-            who = [(role, real | {"assignment": id_}) for role, id_ in assignments(served, headers)]
-        else:
-            who = [(role, real) for role in (Role.MANAGER, *Role)]
+        caller, toured = reached.get(operation.label, (tour.manager, {"project": "demo"}))
+        fresh = open_assignments(tour, caller) if "assignment" in toured else ()
+        real = [toured, *(toured | each for each in fresh)]
 
         @settings(
-            max_examples=EXAMPLES, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
+            max_examples=EXAMPLES,
+            deadline=None,
+            phases=[Phase.generate],
+            suppress_health_check=list(HealthCheck),
         )
         @given(st.one_of([operation.as_strategy(generation_mode=mode) for mode in GenerationMode]))
         def attempt(case):
-            send(case, Role.MANAGER, {"project": "demo"})
-            for body in bodies(case):
-                case.body = body
-                any(send(case, role, values) not in (403, 404) for role, values in who)
+            made_up = case.path_parameters or {}
+            case.path_parameters = made_up | {"project": "demo"}
+            case.call_and_validate(headers=caller.headers, checks=CHECKS)
+            for body, values in product(bodies(case), real):
+                case.body, case.path_parameters = body, values
+                case.call_and_validate(headers=caller.headers, checks=CHECKS)
 
         attempt()
 
-    operations = [result.ok() for result in schema.get_all_operations()]
-    for operation in sorted(operations, key=lambda each: each.method.upper() == "DELETE"):
-        exercise(operation)
-    assert errors == {}
-    assert statuses[200] > len(operations) / 2
-    assert statuses[422] > len(operations) / 4
+    for label in sorted(operations, key=lambda label: label.startswith("DELETE")):
+        exercise(operations[label])

@@ -1,9 +1,12 @@
 import io
 import shutil
 import zipfile
+from itertools import product
 
 import pytest
 
+from app.analyses.kinds import ReleaseLesions
+from app.core.api import from_form
 from app.core.installation import current
 from tests.localising import block
 
@@ -70,3 +73,23 @@ def test_bad_options_are_refused_at_once(world):
     ):
         response = client.post(f"{world.api}/analyses/{kind}", data=fields)
         assert (response.status_code // 100, words in response.text) == (4, True), response.text
+
+
+def test_the_command_and_the_api_have_one_default_for_the_bootstrap(lab, cli, analyse):
+    rows = (
+        f"r{r},c{c},{a},{(r + c * a) % 7 + 1},{c % 2}"
+        for r, c, a in product(range(3), range(8), (1, 2))
+    )
+    (table := lab.folder / "rated.csv").write_text(
+        "reader,case,arm,score,truth\n" + "\n".join(rows)
+    )
+    result = analyse("readers", ratings=upload(table))("result.json")
+    assert result.text == cli("evaluate", "readers", table, "--json").stdout.strip()
+    assert result.json["settings"]["bootstrap"] == 0
+
+
+def test_a_page_s_ticked_box_outweighs_its_hidden_field(app):
+    named = {"model": "net", "release": "r1", "finding": "subdural"}
+    for sent, wanted in ((["false"], False), (["false", "true"], True)):
+        with app.test_request_context(method="POST", data=named | {"no_mask_is_empty": sent}):
+            assert from_form(ReleaseLesions).no_mask_is_empty is wanted
