@@ -10,6 +10,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 from sqlalchemy import ColumnElement, select
 
+from app.cases import identity
 from app.cases.review import MAX_REASON
 from app.core import db, jobs
 from app.core.api import Input
@@ -58,6 +59,7 @@ def check_reason(keep_faces: str | None) -> None:
 
 def request(release: Release, contents: Contents) -> Job:
     options = dict(contents) | {"formats": sorted(set(contents.formats))}
+    options["keep_faces"] = identity.scrub_in_project(release.project_id, contents.keep_faces)
     return jobs.submit("pack-release", release.project_id, release=release.id, **options)
 
 

@@ -183,7 +183,7 @@ def _freeze(project: Project, name: str, job: jobs.Run) -> Release:
     return release
 
 
-def run_job(job: jobs.Run) -> dict[str, Any]:
+def run_job(job: jobs.Run) -> releases.ReleaseRecord:
     project = db.session().get_one(Project, job.project_id)
     release = db.session().scalar(select(Release).filter_by(job_id=job.job_id))
     while release is None:

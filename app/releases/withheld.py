@@ -22,8 +22,8 @@ def withheld_from(release: Release) -> list[str]:
     A manager's reason is free text, so any hold or exclusion by a person counts. Only a hold that
     is nothing but a reader's flag of "unreadable" does not, nor does a change of inclusion rules.
     """
-    set_aside = Case.status.in_([Status.HELD, Status.ERASED])
-    set_aside |= (Case.status == Status.EXCLUDED) & Case.status_chosen
+    chosen = (Case.status == Status.EXCLUDED) & Case.status_chosen
+    set_aside = Case.status.in_([Status.HELD, Status.ERASED]) | chosen
     graver_flag = exists().where(
         Flag.case_id == Case.id,
         Flag.returned.is_not(True),
