@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from flask import current_app
 from sqlalchemy import select
 
+from app.cases import identity
 from app.core import audit, db
 from app.core.errors import ConflictError
 from app.core.storage import sync
@@ -56,6 +57,7 @@ def write(
     progress: Progress = lambda *_: None,
 ) -> Exported:
     """`keep_faces` is a manager's reason for it."""
+    keep_faces = identity.scrub_in_project(release.project_id, keep_faces)
     copy, faces_masked, erasures = Copy(release), 0, release.erasures
     earlier, staging = replaceable(folder), folder / _STAGING
     for path in sorted(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
+from app.cases import identity
 from app.cases.models import Case, Status
 from app.core import audit, db
 from app.core.chunks import in_chunks
@@ -49,6 +50,7 @@ def write_images(
 ) -> Iterator[Written]:
     """Write `folder/CASE.nii.gz`, each whole or not at all. `keep_faces` is a manager's reason."""
     folder.mkdir(parents=True, exist_ok=True)
+    keep_faces = identity.scrub_in_project(project.id, keep_faces)
     audit.record(
         "images.exported", project.name, project.id, cases=len(wanted), keep_faces=keep_faces
     )

@@ -15,11 +15,13 @@ import numpy as np
 import pydicom
 import pytest
 import SimpleITK
+from sqlalchemy import select
 
-from app.cases import cases
+from app.cases import cases, identity
 from app.cases.models import Case, Series, Status
 from app.core import db
 from app.core.installation import current
+from app.core.models import Job
 from app.imaging.geometry import Geometry
 from app.imaging.masks.mask import Mask
 from ontology import parse_yaml
@@ -250,6 +252,22 @@ def test_every_image_leaves_without_its_face_unless_a_manager_keeps_it(team, cli
     trail = team.manager.get(f"{team.world.api}/audit").text
     assert trail.count("A study of nasal fractures") == 2
     assert "reason" in cli("images", "head", "no", "--keep-faces", " ", status=1).output
+
+
+@only_sqlite
+def test_a_reason_for_keeping_faces_is_stored_without_identity(team, cli):
+    with db.writing():
+        identity.add_marks(team.clear, identity.scrubber().marks(patients=["Marsh^Rose"]))
+    reason = "Nasal fractures like that of rose marsh, MRN7734219"
+    cli("images", "head", "images", "--keep-faces", reason)
+    cli("export", "head", "export", "--format", "nifti", "--keep-faces", reason)
+    asked = {"formats": ["nifti"], "keep_faces": reason}
+    team.manager.post(f"{team.world.api}/releases/r1/downloads", json=asked)
+    team.world.run_jobs()
+    trail = team.manager.get(f"{team.world.api}/audit").text
+    stored = trail + str(db.session().scalars(select(Job.arguments)).all())
+    assert stored.count("Nasal fractures like that of") == 4
+    assert not any(word in stored for word in ("rose", "marsh", "7734219"))
 
 
 @only_sqlite
