@@ -17,6 +17,7 @@ from app.decisions import decisions
 from app.decisions.models import Verdict
 from app.projects import guard
 from app.projects.models import Member, Project
+from app.work import disclosures
 from app.work import routes as work
 from app.work.models import Assignment
 
@@ -132,8 +133,7 @@ def defer(assignment: Assignment, body: Remark) -> Deferral:
 @allow(May.VIEW_ANSWERS)
 def case_decisions(project: Project, case: str) -> CaseDecisions:
     """What is decided of a case today, and every decision that led there."""
-    found = cases.find(project, case)
-    audit.record("decisions.viewed", case, project.id)
+    found = disclosures.viewed(project, case, "decisions.viewed")
     history = [decisions.as_record(each) for each in decisions.history(found)]
     return {"verdicts": decisions.of_case(found), "decisions": history}
 

@@ -20,6 +20,7 @@ from app.localisation import disputes
 from app.projects import guard
 from app.projects.models import Project
 from app.projects.ontologies import versions
+from app.work import disclosures
 from app.work.models import Assignment
 
 pages = page_blueprint("adjudication", __name__)
@@ -102,8 +103,9 @@ def decision_list(project: Project) -> ResponseReturnValue:
     if name := request.args.get("case", "").strip():
         query = query.where(Decision.case_id == cases.find(project, name).id)
     audit.record("decisions.viewed", name or "all cases", project.id)
-    tree = versions.tree(project)
-    return render_template("adjudication/decisions.html", page=paginate(query), tree=tree)
+    page = paginate(query)
+    disclosures.record(g.user.id, {each.case_id for each in page.rows})
+    return render_template("adjudication/decisions.html", page=page, tree=versions.tree(project))
 
 
 @pages.post("/projects/<project>/adjudication/referrals")

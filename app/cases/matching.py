@@ -106,7 +106,7 @@ def ensure_cases(
 ) -> dict[str, int]:
     """As `match_cases`, but a value that names no case gets a new one with no images.
 
-    `patients` gives the patient id of each value, for new cases. No signal is sent: the caller
+    `patients` gives the patient id of each value, for new cases. No event is announced: the caller
     makes their panels in bulk.
     """
     values = list(dict.fromkeys(values))

@@ -17,6 +17,7 @@ from app.localisation import disputes, forms, importing, objects, plans, results
 from app.localisation.models import Stage, Target
 from app.projects import members
 from app.projects.models import Project
+from app.work import disclosures
 
 api = Operations("masks", __name__)
 
@@ -90,8 +91,8 @@ def import_mask(project: Project, form: forms.MaskImport) -> importing.ImportedM
 @allow(May.VIEW_ANSWERS)
 def of_case(project: Project, case: str) -> list[results.TargetRecord]:
     """A case's sides and masks, with readers' sensitivities, Dice and surface distances."""
-    query = select(Target).filter_by(case_id=cases.find(project, case).id).order_by(Target.finding)
-    audit.record("masks.viewed", case, project.id)
+    found = disclosures.viewed(project, case, "masks.viewed")
+    query = select(Target).filter_by(case_id=found.id).order_by(Target.finding)
     return results.records(db.session().scalars(query).all())
 
 
@@ -100,7 +101,7 @@ def of_case(project: Project, case: str) -> list[results.TargetRecord]:
 def overlaid(project: Project, case: str, finding: str) -> MasksOnSeries:
     """One finding's masks as runs, and the series that they lie on."""
     target = find_target(project, case, finding)
-    audit.record("masks.viewed", case, project.id)
+    disclosures.viewed(project, case, "masks.viewed")
     return {"series": target.series.id, **results.overlaid(target, results.current_outcome(target))}
 
 

@@ -7,8 +7,6 @@ from flask import g
 from pydantic import Field, StringConstraints
 from typing_extensions import TypedDict
 
-from app.cases import cases
-from app.core import audit
 from app.core.access import May, allow
 from app.core.api import Input, Operations
 from app.core.errors import ConflictError
@@ -16,7 +14,7 @@ from app.core.paging import Listed, Paged
 from app.projects.models import Project
 from app.reading import flags, reads
 from app.reading.models import Concern
-from app.work import drafts
+from app.work import disclosures, drafts
 from app.work import routes as work
 from app.work.models import Assignment, Purpose, State
 
@@ -151,8 +149,7 @@ def answer_flag(project: Project, flag_id: int, body: FlagAnswer) -> None:
 @allow(May.VIEW_ANSWERS)
 def case_reads(project: Project, case: str) -> list[CaseRead]:
     """Everyone's reads of a case, by pseudonym."""
-    found = reads.of_case(cases.find(project, case))
-    audit.record("reads.viewed", case, project.id)
+    found = reads.of_case(disclosures.viewed(project, case, "reads.viewed"))
     return [
         {
             "reader": read.member.pseudonym,

@@ -13,7 +13,6 @@ from typing_extensions import TypedDict
 
 from app.cases import cases
 from app.cases.models import Case
-from app.core import audit
 from app.core.access import May, allow
 from app.core.api import (
     Input,
@@ -33,6 +32,7 @@ from app.projects.ontologies import versions
 from app.reading import reads
 from app.scoring import importing, runs, scores
 from app.scoring.models import CaseSummary
+from app.work import disclosures
 from ontology import Ontology
 
 pages = page_blueprint("scoring", __name__)
@@ -115,8 +115,7 @@ def refit(project: Project) -> ResponseReturnValue:
 @pages.get("/projects/<project>/consensus/cases/<path:case>")
 @allow(May.VIEW_ANSWERS)
 def case_page(project: Project, case: str) -> ResponseReturnValue:
-    found, tree = cases.find(project, case), versions.tree(project)
-    audit.record("reads.viewed", found.name, project.id)
+    found, tree = disclosures.viewed(project, case, "reads.viewed"), versions.tree(project)
     row, show_all = scores.of_case(found).row(), "all" in request.args
     given = sorted(reads.of_case(found), key=lambda read: read.member.pseudonym)
     columns = [
@@ -177,8 +176,7 @@ def start_refit(project: Project) -> Started:
 @allow(May.VIEW_ANSWERS)
 def case_scores(project: Project, case: str) -> CaseScores:
     """A case's score for each finding: null if it was not asked, or is indeterminate."""
-    found = scores.of_case(cases.find(project, case))
-    audit.record("reads.viewed", case, project.id)
+    found = scores.of_case(disclosures.viewed(project, case, "reads.viewed"))
     return {"run": found.run_id or None, "reads": int(found.reads[0]), "findings": found.row()}
 
 

@@ -3,9 +3,13 @@
 from collections.abc import Collection
 from typing import Any
 
+from flask import g
 from sqlalchemy import ColumnElement, exists, insert, select
 
-from app.core import db
+from app.cases import cases
+from app.cases.models import Case
+from app.core import audit, db
+from app.projects.models import Project
 from app.work.models import Disclosure
 
 
@@ -21,6 +25,14 @@ def record(user_id: int, case_ids: Collection[int]) -> None:
         with db.writing() as session:
             if rows := [{"user_id": user_id, "case_id": id_} for id_ in unseen()]:
                 session.execute(insert(Disclosure), rows)
+
+
+def viewed(project: Project, name: str, action: str) -> Case:
+    """The case whose reads, scores, decisions or masks the signed-in user is about to see."""
+    case = cases.find(project, name)
+    audit.record(action, case.name, project.id)
+    record(g.user.id, [case.id])
+    return case
 
 
 def has_seen(user_id: int | None, case_id: int) -> bool:

@@ -200,3 +200,10 @@ def test_a_manager_sends_a_conflict_back_when_nobody_is_left(world, pair, manage
         assert manager.post(stuck["url"]).status_code == 303
     one.decide(one.next(), {"fracture": "present"})
     assert (decided(case), one.next()) == ({"fracture": "present"}, None)
+
+
+@pytest.mark.parametrize("path", ["reads", "scores", "decisions", "masks"])
+def test_an_analyst_who_has_seen_the_votes_leaves_the_audit_to_a_colleague(world, judge, path):
+    case, both = read_by_three(world), Adjudicator(world, world.member("adjudicator", "analyst"))
+    assert both.client.get(f"{world.api}/cases/{case.name}/{path}").status_code == 200
+    assert (both.next("audit"), judge.next("audit")["blind"]) == (None, True)
