@@ -9,7 +9,6 @@ from sqlalchemy import (
     ColumnElement,
     Insert,
     Integer,
-    Row,
     Select,
     bindparam,
     insert,
@@ -168,7 +167,7 @@ def follow(project: Project, case_ids: Collection[int]) -> None:
             cases.note_changes(project.id, changed & started)
 
 
-def _rows(query: Select[*tuple[Any, ...]], ids: Collection[int]) -> Sequence[Row[Any]]:
+def _rows(query: Select[*tuple[Any, ...]], ids: Collection[int]) -> Sequence[Any]:
     db.session().flush()
     values = {"cases": list(ids), "first": min(ids), "last": max(ids)}
     return db.session().connection().execute(query, values).all()
