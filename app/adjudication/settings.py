@@ -4,7 +4,7 @@ from app.projects.settings import Section
 
 
 class AdjudicationSettings(Section):
-    key = "adjudication"
+    slug = "adjudication"
     heading = "Adjudication"
 
     double_share: float = Field(

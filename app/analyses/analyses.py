@@ -64,10 +64,10 @@ def start(project: Project, form: kinds.Kind) -> Analysis:
     with db.writing() as session:
         job = jobs.submit(JOB, project.id, options=options, files=held)
         analysis = Analysis(
-            project_id=project.id, job=job, kind=form.key, subject=", ".join(names)[:300]
+            project_id=project.id, job=job, kind=form.slug, subject=", ".join(names)[:300]
         )
         session.add(analysis)
-        audit.record("analysis.started", form.key, project.id)
+        audit.record("analysis.started", form.slug, project.id)
     return analysis
 
 
@@ -133,7 +133,7 @@ def remove(analysis: Analysis) -> None:
 
 def of_single_cases(release: Release) -> list[Analysis]:
     """Those that describe the release's test and external cases one by one: only masks do."""
-    query = listed(release.project).filter_by(kind=kinds.ReleaseLesions.key)
+    query = listed(release.project).filter_by(kind=kinds.ReleaseLesions.slug)
     return [
         analysis
         for analysis in db.session().scalars(query)

@@ -36,7 +36,7 @@ class Kind(Form, options.Options):
         return [finders[name](project, getattr(self, name)) for name in self.names]  # type: ignore[operator]
 
     def run(self, project: Project, files: Files, progress: Progress) -> "Output":
-        output: Output = getattr(analyses, self.key)(self, **_single(files), progress=progress)
+        output: Output = getattr(analyses, self.slug)(self, **_single(files), progress=progress)
         return output
 
     def controls(self) -> list[dict[str, Any]]:
@@ -51,21 +51,21 @@ def _single(files: Files) -> dict[str, Path]:
 class Readers(options.Readers, Kind):
     """Compare the arms of a reader study."""
 
-    key = "readers"
+    slug = "readers"
     heading = "Reader study"
 
 
 class Scores(options.Scores, Kind):
     """Judge a model's scores against the truth."""
 
-    key = "model"
+    slug = "model"
     heading = "Model"
 
 
 class Lesions(options.Lesions, Kind):
     """Match predicted lesions to true ones."""
 
-    key = "lesions"
+    slug = "lesions"
     heading = "Lesions"
 
     def run(self, project: Project, files: Files, progress: Progress) -> "Output":
@@ -100,21 +100,21 @@ def _unpacked(paths: list[Path]) -> Path:
 class Pool(options.Pool, Kind):
     """Pool the 2×2 tables of sites or studies."""
 
-    key = "pool"
+    slug = "pool"
     heading = "Pooling"
 
 
 class Size(options.Size, Kind):
     """Size a reader study from a pilot's ratings."""
 
-    key = "size"
+    slug = "size"
     heading = "Study size"
 
 
 class Coverage(options.Coverage, Kind):
     """Check the 95% intervals' coverage by simulation."""
 
-    key = "coverage"
+    slug = "coverage"
     heading = "Coverage by simulation"
 
 
@@ -128,7 +128,7 @@ class _OnRelease(Kind):
 class ReleaseScores(options.Judging, _OnRelease):
     """Judge an imported model's scores on a release's test set."""
 
-    key = "release-model"
+    slug = "release-model"
     heading = "Model against a release"
 
     def run(self, project: Project, files: Files, progress: Progress) -> "Output":
@@ -141,7 +141,7 @@ class ReleaseScores(options.Judging, _OnRelease):
 class ReleaseLesions(options.Matching, _OnRelease):
     """Match an imported model's masks of one finding to a release's."""
 
-    key = "release-lesions"
+    slug = "release-lesions"
     heading = "Masks against a release"
 
     finding: str
@@ -162,7 +162,7 @@ class ReleaseLesions(options.Matching, _OnRelease):
 class StudyRatings(options.Comparison, Kind):
     """Compare the arms of a study that was read here."""
 
-    key = "study"
+    slug = "study"
     heading = "Reader study"
     names = ("study",)
 
@@ -175,7 +175,7 @@ class StudyRatings(options.Comparison, Kind):
 
 
 ON_FILES = (Readers, Scores, Lesions, Pool, Size, Coverage)
-KINDS = {kind.key: kind for kind in (*ON_FILES, ReleaseScores, ReleaseLesions, StudyRatings)}
+KINDS = {kind.slug: kind for kind in (*ON_FILES, ReleaseScores, ReleaseLesions, StudyRatings)}
 
 
 def find(key: str) -> type[Kind]:

@@ -203,12 +203,12 @@ def _offer(kind: type[kinds.Kind]) -> None:
         begun = analyses.start(project, *sent.values())
         return {**analyses.as_record(begun), "url": started(begun.job)["url"]}
 
-    start.__name__, start.__doc__ = f"start_{kind.key.replace('-', '_')}", kind.__doc__
+    start.__name__, start.__doc__ = f"start_{kind.slug.replace('-', '_')}", kind.__doc__
     start.__annotations__["form"] = analyses.with_files(kind)
     if not any(slot.required for slot in kind.slots.values()):
         start.__annotations__["body"] = kind
     guarded = allow(May.EVALUATE_MODELS, max_bytes=uploads.MAX_BYTES)(start)
-    api.post(f"/projects/<project>/analyses/{kind.key}", status=202)(guarded)
+    api.post(f"/projects/<project>/analyses/{kind.slug}", status=202)(guarded)
 
 
 for _kind in kinds.KINDS.values():

@@ -9,7 +9,7 @@ from app.projects.settings import Section
 
 
 class InclusionSettings(Section):
-    key = "inclusion"
+    slug = "inclusion"
     heading = "Inclusion rules"
 
     min_age: int | None = Field(
@@ -48,7 +48,7 @@ class InclusionSettings(Section):
 
 
 class PrimarySettings(Section):
-    key = "primary"
+    slug = "primary"
     heading = "Choosing the primary series"
 
     preferred_words: str | None = Field(
@@ -74,7 +74,7 @@ class PrimarySettings(Section):
 
 
 class RelatedSettings(Section):
-    key = "related"
+    slug = "related"
     heading = "Related studies"
 
     days_before: int | None = Field(

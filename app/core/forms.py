@@ -14,7 +14,8 @@ class Form(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    key: ClassVar[str]
+    #: Its name in addresses, commands and stored settings.
+    slug: ClassVar[str]
     heading: ClassVar[str]
 
     @classmethod
@@ -29,7 +30,7 @@ class Form(BaseModel):
         fault = error.errors()[0]
         name = str(fault["loc"][0]) if fault["loc"] else ""
         if fault["type"] == "extra_forbidden":
-            return f"{cls.key} has no setting {name!r}. It has {', '.join(cls.model_fields)}."
+            return f"{cls.slug} has no setting {name!r}. It has {', '.join(cls.model_fields)}."
         subject = cls.model_fields[name].title if name else cls.heading
         return f"{subject}: {fault['msg'].removeprefix('Value error, ').rstrip('.')}."
 

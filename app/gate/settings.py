@@ -6,7 +6,7 @@ from app.projects.settings import Section
 
 
 class GateSettings(Section):
-    key = "gate"
+    slug = "gate"
     heading = "Gate"
 
     threshold: float = Field(

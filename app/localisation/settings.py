@@ -6,7 +6,7 @@ from app.projects.settings import Section
 
 
 class LocalisationSettings(Section):
-    key = "localisation"
+    slug = "localisation"
     heading = "Sides and masks"
 
     readers: int = Field(

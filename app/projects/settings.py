@@ -24,11 +24,11 @@ class Section(Form):
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        SECTIONS[cls.key] = cls
+        SECTIONS[cls.slug] = cls
 
     @classmethod
     def of(cls, project: Project) -> Self:
-        return cls.model_validate(project.settings.get(cls.key, {}))
+        return cls.model_validate(project.settings.get(cls.slug, {}))
 
     def verify(self, project: Project) -> None:
         """Refuse new values that do not fit what the project holds."""
@@ -43,8 +43,8 @@ class Section(Form):
             after = section.model_dump(mode="json")
             if news := {name: value for name, value in after.items() if value != before[name]}:
                 section.verify(project)
-                project.settings = {**project.settings, cls.key: after}
-                audit.record("settings.changed", cls.key, project.id, values=news)
+                project.settings = {**project.settings, cls.slug: after}
+                audit.record("settings.changed", cls.slug, project.id, values=news)
                 events.announce(Changed(project, section))
         return section
 

@@ -4,7 +4,7 @@ from app.projects.settings import Section
 
 
 class GoldSettings(Section):
-    key = "gold"
+    slug = "gold"
     heading = "Gold cases"
 
     rate: float = Field(

@@ -4,7 +4,7 @@ from app.projects.settings import Section
 
 
 class PanelSettings(Section):
-    key = "panel"
+    slug = "panel"
     heading = "Panel"
 
     reads: int = Field(

@@ -11,7 +11,7 @@ from radquorum.errors import InputError
 
 
 class SplitSettings(Section):
-    key = "splits"
+    slug = "splits"
     heading = "Splits"
 
     reserved_share: float = Field(

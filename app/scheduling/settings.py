@@ -4,7 +4,7 @@ from app.projects.settings import Section
 
 
 class ExtraReadSettings(Section):
-    key = "extra_reads"
+    slug = "extra_reads"
     heading = "Extra reads"
 
     budget: float = Field(

@@ -16,7 +16,7 @@ _LATEST = select(func.max(ConsensusRun.id)).filter_by(project_id=bindparam("proj
 
 
 class ConsensusSettings(Section):
-    key = "consensus"
+    slug = "consensus"
     heading = "Consensus"
 
     method: Method = Field(

@@ -44,7 +44,7 @@ class Skipped:
 
 
 class LeaseSettings(Section):
-    key = "leases"
+    slug = "leases"
     heading = "Leases"
 
     minutes: float = Field(

@@ -60,7 +60,7 @@ def refuse_shared_patients(cases: pl.DataFrame) -> None:
     if len(shared := patients.filter(patients.is_duplicated()).unique().sort()):
         raise InputError(
             f"These patients have cases both for testing and for training or validation: "
-            f"{few(shared.to_list())}. Keep each patient on one side."
+            f"{few(shared.to_list())}. Keep each patient in one split."
         )
 
 
