@@ -99,7 +99,8 @@ def resample_mask(mask: NDArray[Any], geometry: Geometry) -> NDArray[Any]:
 
 
 def resample_volume(volume: Volume) -> Volume:
-    """The volume on `orthogonal_grid`, by linear interpolation that never draws on padding.
+    """The volume on `orthogonal_grid`. As in a mask, each plane is the slice that it lies in, since
+    blending thick slices would thicken bone. It is slid linearly, and never draws on padding.
 
     A regular volume is returned as it is. Otherwise the pixels are rescaled values, and whatever
     was padding or was not scanned has the lowest value of the series.
@@ -108,35 +109,16 @@ def resample_volume(volume: Volume) -> Volume:
     if geometry.regular:
         return volume
     grid = orthogonal_grid(geometry)
-    shifts = _shifts(geometry, grid.origins[0])
+    shifts, lies_in = _shifts(geometry, grid.origins[0]), slices_at(geometry, grid.heights)
     lowest = min(float(volume.values(number).min()) for number in range(len(shifts)))
-
-    @lru_cache(maxsize=2)
-    def slid(number: int) -> NDArray[np.float32]:
+    whole = volume.whole_valued
+    result = np.empty(grid.shape, dtype=np.int16 if whole else np.float32)
+    for number in np.unique(lies_in).tolist():
         values = volume.values(number)
         real = (volume.pixels[number] != volume.padding) & (values > PADDING_BELOW_HU)
-        return _slide(np.stack([values * real, real]), shifts[number], grid)
-
-    whole, places = volume.whole_valued, _places(geometry, grid)
-    belows = np.minimum(places.astype(int), len(shifts) - 2)
-    result = np.empty(grid.shape, dtype=np.int16 if whole else np.float32)
-    values = np.empty(grid.rows * grid.columns, dtype=np.float32)
-    for below in np.unique(belows).tolist():
-        low, high = slid(below).reshape(2, -1), slid(below + 1).reshape(2, -1)
-        # Only at the rim of the scanned field is a pixel part tissue, so only there is it divided.
-        blank = low[1] + high[1] == 0
-        rim = np.flatnonzero(~blank & (np.minimum(low[1], high[1]) < 1 - 1e-6))
-        start, rise = np.where(blank, np.float32(lowest), low[0]), high[0] - low[0]
-        rim_start, rim_rise = low[:, rim], high[:, rim] - low[:, rim]
-        for number in np.flatnonzero(belows == below):
-            share = np.float32(places[number] - below)
-            np.multiply(rise, share, out=values)
-            values += start
-            total, weight = rim_start + share * rim_rise
-            values[rim] = np.where(weight >= 0.5, total / np.maximum(weight, 0.5), lowest)
-            result[number] = (np.rint(values, out=values) if whole else values).reshape(
-                grid.shape[1:]
-            )
+        total, weight = _slide(np.stack([values * real, real]), shifts[number], grid)
+        plane = np.where(weight >= 0.5, total / np.maximum(weight, 0.5), lowest)
+        result[lies_in == number] = np.rint(plane) if whole else plane
     return Volume(result, grid)
 
 
@@ -144,11 +126,6 @@ def _shifts(geometry: Geometry, corner: Floats) -> Floats:
     """How far each slice's first pixel lies from `corner` in its plane: (slices, 2) pixels."""
     to_plane = np.linalg.pinv(np.array([geometry.row_step, geometry.column_step]))
     return (geometry.origins - corner) @ to_plane
-
-
-def _places(geometry: Geometry, grid: Geometry) -> Floats:
-    """The fractional number of the acquired slice at each slice of the grid."""
-    return np.interp(grid.heights, geometry.heights, np.arange(len(geometry.heights))).round(4)
 
 
 def _slide(layers: NDArray[np.float32], shift: Floats, grid: Geometry) -> NDArray[np.float32]:

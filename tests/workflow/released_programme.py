@@ -36,7 +36,7 @@ def adjudicate(world):
     one, other = Adjudicator(world), Adjudicator(world)
     AdjudicationSettings.change(world.project, {"double_share": 1})
     for name in ("conflict", "half-decided", "deferred"):
-        read_by_three(world, ["fracture"], name=name)
+        read_by_three(world, ["fracture"], name=name, volume=brain())
         sheet = one.next()
         if name == "deferred":
             one.defer(sheet, "Wait for the MRI")
@@ -75,7 +75,7 @@ def read(world, manager):
     deep = json.loads("[" * 250 + "]" * 250)
     on(client, "PUT", given, "draft", {"findings": ["fracture"], "deep": deep})
 
-    stranded = world.case(name="stranded")
+    stranded = world.case(brain(), name="stranded")
     for member in world.labellers[:2]:
         world.read(member, stranded)
     versions.publish(world.project, Ontology("Small", [*FINDINGS, Finding("mass", "Mass")]))

@@ -66,9 +66,12 @@ def test_resampling_keeps_a_ramp_where_it_is_in_the_patient(geometry):
     ramp = np.array([3.0, -2.0, 1.0])
     result = resample_volume(Volume((points_of(geometry) @ ramp).astype(np.float32), geometry))
     points = points_of(result.geometry)
-    # A voxel is compared if both of the slices around it cover it.
+    # Each voxel has the value of the nearest slice, straight above or below it.
+    above = (points @ geometry.normal)[..., None] - geometry.origins @ geometry.normal
+    nearest = np.take_along_axis(above, np.abs(above).argmin(-1)[..., None], -1)
+    points = points - nearest * geometry.normal
     index = geometry.to_index(points)
-    inside = ((index >= [0, 4.1, 0]) & (index <= [5, 6.9, 9])).all(axis=-1)
+    inside = ((index[..., 1:] >= 0) & (index[..., 1:] <= [11, 9])).all(axis=-1)
     assert result.geometry.regular
     assert inside.any()
     assert result.values()[inside] == pytest.approx((points @ ramp)[inside], abs=0.4)
