@@ -38,7 +38,7 @@ def import_(project: str, name: str, paths: tuple[Path, ...], as_json: bool) -> 
 
     A table is case,finding,score,side, or case and a column for each finding. A folder or zip holds
     masks or probability maps as CASE/FINDING.nii.gz or CASE__FINDING.nii.gz (or .nrrd, .mha), or
-    segments named after their findings as CASE.dcm or CASE.seg.nrrd.
+    segments named after their findings as CASE.dcm or CASE.seg.nrrd. It may hold scores.csv too.
     """
     roots = [Source(path.as_posix(), str(path)) for path in paths]
     with progress_bar() as watch:

@@ -1,6 +1,7 @@
 """Importing a model's scores, sides and masks. Every table is checked before anything is stored."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from app.cases.models import Case, Status
 from app.core import audit, db, jobs
 from app.core.chunks import in_chunks
 from app.imaging.notices import Notice
-from app.imaging.sources import Source, find_sources
+from app.imaging.sources import Opener, Source, find_sources
 from app.predictions import mask_files, outputs, uploads
 from app.predictions.matcher import Matcher, Receipt
 from app.predictions.models import Model, ModelCase
@@ -25,6 +26,8 @@ from radquorum.tables.table import Table
 
 JOB = "model-import"
 _CASES_AT_ONCE = 500
+#: In a folder or zip, where other tables may be a training run's logs.
+_SCORE_TABLE_NAME = re.compile(r"(^|/)(scores|predictions)\.(csv|tsv|xlsx|parquet)$", re.I)
 SIDE_SPELLINGS = {
     **dict.fromkeys(("left", "l"), "left"),
     **dict.fromkeys(("right", "r"), "right"),
@@ -58,6 +61,7 @@ def import_output(
     progress(0, None, "Reading the files")
     given: list[_Given] = []
     sources: list[Source] = []
+    tables: list[Source] = []
     for root in roots:
         if isinstance(root, Table):
             given.append(_read(root, matcher))
@@ -67,8 +71,11 @@ def import_output(
             for found in find_sources([root]):
                 if isinstance(found, Notice):
                     receipt.refused_files.append(f"{found.name}: {found.message}")
+                elif _SCORE_TABLE_NAME.search(found.name):
+                    tables.append(found)
                 else:
                     sources.append(found)
+    given += [_read(table, matcher) for table in _opened(tables)]
     masks = mask_files.locate(sources, matcher)
     if not masks and not any(part.rows and part.findings for part in given):
         raise InputError(_nothing_matched(receipt))
@@ -95,6 +102,16 @@ def _import_uploads(run: jobs.Run) -> dict[str, Any]:
     with uploads.fetched(run) as paths:
         roots = uploads.as_sources(paths["files"])
         return import_output(project, run.arguments["name"], roots, run.progress)
+
+
+def _opened(tables: Sequence[Source]) -> Iterator[Table]:
+    if len(tables) > 1:
+        names = few([table.name for table in tables])
+        raise InputError(f"There are several tables of scores: {names}. Keep one.")
+    for table in tables:
+        with Opener() as opener, opener.open(table) as stream:
+            content = stream.read()
+        yield open_scores(content, table.name)
 
 
 def _nothing_matched(receipt: Receipt) -> str:

@@ -56,7 +56,7 @@ def locate(sources: Sequence[Source], matcher: Matcher) -> list[MaskFile]:
         else:
             matcher.receipt.refused_files.append(
                 f"{source.name}: Name a mask CASE__FINDING.nii.gz, CASE/FINDING.nii.gz, "
-                "CASE.seg.nrrd or CASE.dcm, and give a table by itself, not in a folder or zip."
+                "CASE.seg.nrrd or CASE.dcm, and call a table scores.csv or give it by itself."
             )
     case_ids = matcher.cases(list(dict.fromkeys(case for _, case, _ in named)))
     findings = matcher.findings(list(dict.fromkeys(name for *_, name in named if name)))

@@ -57,9 +57,9 @@ def few(names: Sequence[str], shown: int = 5) -> str:
     return ", ".join(names[:shown]) + more
 
 
-def open_scores(path: Path, name: str | None = None) -> Table:
+def open_scores(source: Path | bytes, name: str | None = None) -> Table:
     return read_table(
-        path,
+        source,
         required=["case"],
         optional=["finding", "score", "truth", "side", *CASE_FACTS],
         others=lambda found: "finding" not in found and "score" not in found,

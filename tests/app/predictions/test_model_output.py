@@ -50,6 +50,20 @@ def test_strangers_are_listed_and_a_missing_score_is_not_zero(lab, cli):
     ]
 
 
+@pytest.mark.parametrize("is_zipped", [False, True])
+def test_one_folder_may_hold_the_scores_and_the_masks(lab, cli, is_zipped):
+    folder = lab.mask(lab.tested[0]).parents[1]
+    shutil.move(lab.scores(), folder)
+    (folder / "log.csv").write_text("epoch,loss\n1,0.5\n")
+    given = shutil.make_archive(folder, "zip", folder) if is_zipped else folder
+    receipt = json.loads(cli("model", "import", "head", "net", given, "--json").stdout)
+    assert (receipt["masks"], stored(lab)[lab.tested[0].name, "subdural"]) == (1, 0.9)
+    assert ["log.csv" in each for each in receipt["refused_files"]] == [True]
+
+    shutil.copy(folder / "scores.csv", folder / "predictions.csv")
+    assert "several tables" in cli("model", "import", "head", "net", folder, status=1).stderr
+
+
 def test_a_model_is_judged_alike_on_a_release_and_on_its_exported_files(lab, cli, tmp_path):
     lab.model()
     result = json.loads(cli("model", "evaluate", "head", "net", "--release=r1", "--json").stdout)
