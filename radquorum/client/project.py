@@ -17,6 +17,26 @@ if TYPE_CHECKING:
     import nibabel
     import polars as pl
 
+#: What every search gives, so that one which finds nothing has its columns too.
+_CASE_COLUMNS: dict[str, type] = {
+    "id": str,
+    "patient": str,
+    "reads": int,
+    "status": str,
+    "reason": str,
+    "use": str,
+    "modality": str,
+    "age": int,
+    "sex": str,
+    "site": str,
+    "scanner": str,
+    "thickness": float,
+    "contrast": bool,
+    "patient_known": bool,
+    "split": str,
+    "reserved": bool,
+}
+
 
 class Event(NamedTuple):
     #: Give it as `after`, to go on from this event.
@@ -32,10 +52,12 @@ def _path(*parts: object) -> str:
     return "".join(f"/{quote(str(part), safe='')}" for part in parts)
 
 
-def _frame(rows: Iterable[dict[str, Any]]) -> "pl.DataFrame":
+def _frame(rows: Iterable[dict[str, Any]], types: dict[str, type] | None = None) -> "pl.DataFrame":
     import polars as pl
 
-    return pl.DataFrame(list(rows), infer_schema_length=None)
+    if not (rows := list(rows)):
+        return pl.DataFrame(schema=types)
+    return pl.DataFrame(rows, schema_overrides=types, infer_schema_length=None)
 
 
 class Client:
@@ -82,7 +104,7 @@ class Project:
     def cases(self, **search: Any) -> "pl.DataFrame":
         """Every case that a search finds. A list gives several values of one option."""
         rows = self._connection.rows(self._at("cases"), **search)
-        return _frame(row | row.pop("fields", {}) for row in rows)
+        return _frame((row | row.pop("fields", {}) for row in rows), _CASE_COLUMNS)
 
     def scores(self, case: str) -> "pl.DataFrame":
         """A case's score for each finding, as it stands today."""

@@ -85,6 +85,13 @@ def test_a_list_has_every_page_and_a_refusal_its_cause(world, site, cli):
         connect(world, site, cli, "labeller").image(made[0])
 
 
+def test_a_search_that_finds_nothing_has_the_same_columns(world, site, cli):
+    project, _ = connect(world, site, cli), world.case()
+    none, one = project.cases(site="nowhere"), project.cases()
+    assert (none["id"].to_list(), len(one)) == ([], 1)
+    assert none.schema == one.schema
+
+
 def test_a_held_case_s_image_stays(world, site, cli):
     project, case = connect(world, site, cli), world.case().name
     project.call("PATCH", f"cases/{case}", {"hold": "A name on the scout"})
