@@ -196,7 +196,8 @@ class Ontology:
                 return match
         if matches:
             raise OntologyError(f"'{text}' could be {' or '.join(matches)}. Use the id.")
-        near = get_close_matches(key[:200], self._spellings, n=6, cutoff=0.7)
+        near = [each for each in map(_key, self._by_id) if each.startswith(f"{key} ")]
+        near += get_close_matches(key[:200], self._spellings, n=6, cutoff=0.7)
         ids = list(dict.fromkeys(id_ for key in near for id_ in self._spellings[key]))[:3]
         remedy = f"Did you mean {' or '.join(ids)}?" if ids else "Use an id, name or synonym."
         raise OntologyError(f"'{text[:200]}' is not a finding of {self.name}. {remedy}")

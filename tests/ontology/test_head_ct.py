@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from ontology import head_ct
+from ontology import OntologyError, head_ct
 
 TREE = head_ct()
 
@@ -83,3 +83,8 @@ def test_each_category_of_the_checklist_is_covered(reference_data):
     assert set(covered) == {row["category"] for row in rows}
     # The checklist also has contrast-enhanced, paediatric and histological entries.
     assert covered.total() >= 0.4 * len(rows)
+
+
+def test_a_finding_s_first_word_suggests_that_finding():
+    with pytest.raises(OntologyError, match="Did you mean subdural_haematoma"):
+        TREE.resolve("subdural")
