@@ -158,6 +158,11 @@ def _parts(
             "Thresholds are chosen on the training cases that have scores. Those should be "
             "out-of-fold scores; otherwise name the fold that was held out."
         )
+    if not (flags["test"] | flags["external"]).any():
+        raise InputError(
+            "No case's split is 'test' or 'external'. A release has test cases only if its test "
+            "set was adjudicated in full when it was frozen."
+        )
     if not flags["test"].any():
         flags["test"], flags["external"] = flags["external"], flags["test"]
         notes.append("There is no internal test case, so the external cases are the test set.")

@@ -178,3 +178,9 @@ def test_a_model_stays_as_it_is_once_a_study_shows_it(lab, cli):
     lab.study()
     assert "trial" in cli("model", "import", "head", "net", lab.scores(), status=1).stderr
     assert "trial" in cli("model", "remove", "head", "net", status=1).stderr
+
+
+def test_a_model_cannot_be_judged_without_test_cases(cli, tmp_path):
+    table = tmp_path / "scores.csv"
+    table.write_text("case,finding,score,truth,split\na,bleed,0.9,1,train\nb,bleed,0.1,0,train\n")
+    assert "adjudicated in full" in cli("evaluate", "model", table, status=1).stderr
