@@ -55,9 +55,10 @@ def _path(*parts: object) -> str:
 def _frame(rows: Iterable[dict[str, Any]], types: dict[str, type] | None = None) -> "pl.DataFrame":
     import polars as pl
 
+    known = pl.Schema(types)
     if not (rows := list(rows)):
-        return pl.DataFrame(schema=types)
-    return pl.DataFrame(rows, schema_overrides=types, infer_schema_length=None)
+        return pl.DataFrame(schema=known)
+    return pl.DataFrame(rows, schema_overrides=known, infer_schema_length=None)
 
 
 class Client:
