@@ -15,23 +15,8 @@ from mimesis import Generic, Locale
 FOLDER = Path(__file__).parent / "reports"
 #: The sets share no template. Beside English names, they draw on different countries'.
 LOCALES = {
-    "held_out": ("en", "en-gb", "en-au", "en-ca", "de-at", "nl-be", "et", "is", "az"),
-    "tuning": (
-        "en",
-        "en-gb",
-        "de",
-        "es",
-        "pl",
-        "nl",
-        "fr",
-        "it",
-        "pt",
-        "tr",
-        "sv",
-        "cs",
-        "hu",
-        "fi",
-    ),
+    "held_out": "en en-gb en-au en-ca da no hr sk pt-br es-mx de-ch",
+    "tuning": "en en-gb en-au en-ca de de-at es pl nl nl-be fr it pt tr sv cs hu fi et is az",
 }
 LINES = {"opening": 3, "history": 2, "technique": 2, "findings": 7, "closing": 2}
 DATES = ("%d/%m/%Y", "%m/%d/%y", "%Y-%m-%d", "%d %b %Y", "%B %d, %Y", "%d.%m.%Y")
@@ -52,6 +37,8 @@ def _masked(mask: str, rng: random.Random) -> str:
 
 
 def _value(slot: str, data: Generic, rng: random.Random) -> str:
+    if ":" in slot:
+        return rng.choice(slot.partition(":")[2].split("|"))
     masks = {
         "record": ("@@#######", "##-######", "@######@", "@@@-####-####"),
         "digits": ("#######", "########", "##########"),
@@ -86,15 +73,15 @@ def _sections(name: str) -> dict[str, list[str]]:
 
 def generate(name: str, count: int, seed: int = 0) -> Iterator[Report]:
     rng, sections = random.Random(seed), _sections(name)
-    sources = [Generic(Locale(locale), seed=seed) for locale in LOCALES[name]]
+    sources = [Generic(Locale(locale), seed=seed) for locale in LOCALES[name].split()]
     for _ in range(count):
         report, data = Report(), rng.choice(sources)
         lines = [line for key, size in LINES.items() for line in rng.sample(sections[key], size)]
-        for piece in re.split(r"(\{\w+\}|<[^>]+>)", "\n".join(lines)):
+        for piece in re.split(r"(\{[^}]+\}|<[^>]+>)", "\n".join(lines)):
             start = len(report.text)
             if piece.startswith("{"):
                 report.text += _value(piece[1:-1], data, rng)
-                report.identifiers.append((piece[1:-1], start, len(report.text)))
+                report.identifiers.append((piece[1:-1].partition(":")[0], start, len(report.text)))
             elif piece.startswith("<"):
                 report.text += piece[1:-1]
             else:
