@@ -20,7 +20,7 @@ TYPING = listed("typed typist transcribed transcriptionist initials")
 #: What only a person can do to a report.
 SIGNING = TYPING | listed(
     "signed dictated reported verified authorised authorized approved read reviewed interpreted "
-    "requested ordered referred seen"
+    "requested ordered referred seen finalised finalized validated attested countersigned checked"
 )
 #: A person follows one of these and then one of `LINKS`. The "d" is that of "d/w".
 ADDRESSING = SIGNING | listed(
@@ -48,6 +48,8 @@ CUES = BEFORE_NAMES | ROLES
 #: With a colon, these are followed by a name and nothing else.
 NAMING = SIGNING - listed("read seen reported requested ordered") | listed("name surname forename")
 QUALIFICATIONS = listed("MD PhD MBBS MBChB FRCR FRANZCR FRCPC FRCS FRCP RN NP APRN Jr")
+#: So are these, unless a clinical word follows.
+HEADINGS = NAMING | listed("patient attending resident physician provider referrer consultant gp")
 NEVER_NAMES = (
     (GRAMMAR - listed("an he so"))
     | (TITLES - listed("dame"))
@@ -58,6 +60,8 @@ PARTICLES = listed(
     "van von vom zu zur der den de del della delle di da das do dos du des la las le les los el "
     "al bin bint ibn ben ter ten te aan op het en sur y i e mac na nad pod aux upon"
 )
+#: These are part of a name only between two others, as in "Hay on Wye" or "Zell am See".
+BRIDGES = PARTICLES | listed("on under am an im bei ob a d l t")
 #: A word for a department or a post, which may follow a name without being part of it.
 WORKPLACE = re.compile(
     "log(?:y|ist)$|surg|ics$|iatr|medic|health|imag|depart|team|unit|ward|clinic|emerg|report|univ"
@@ -79,7 +83,8 @@ HEADS = listed(
     "hernia diverticulum deformity dementia paresis paralysis aphasia ataxia dystrophy neuroma "
     "angina thyroiditis encephalitis arteritis histiocytosis granulomatosis fever virus "
     "infection reflex test procedure operation repair incision approach osteotomy technique "
-    "protocol rule rules method system tube drain clip clips plate rod rods screw screws frame "
+    "protocol regimen guideline guidelines trial formula diet "
+    "rule rules method system tube drain clip clips plate rod rods screw screws frame "
     "collar device implant pump filter needle wire units unit coma pattern complex spectrum "
     "effect artefact artifact respiration breathing degeneration cast graft mesh prosthesis "
     "electrode lead sequence "

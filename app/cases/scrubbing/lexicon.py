@@ -20,7 +20,17 @@ _PREFIX = re.compile(
     "|micro|macro|multi|poly|hemi|uni|bi|tri|pan|epi|endo|ecto|dys|pseudo|juxta|mid|re|de|over"
     "|under|ipsi|contra|neuro|radio|ha?emo|myo|oto|a?etio|[a-z]{4,9}o"
 )
-#: Endings of medical words and of drugs' generic names, which few people or places have.
+#: The endings of drugs' generic names.
+_DRUG = (
+    r"mab|[ai]nib|pril|sartan|olol|dipine|statin|azol[ea]m?|azepam|cillin|m[iy]cin|cycline|oxacin"
+    r"|parin|xaban|gatran|grel|grelor|teplase|setron|triptan|racetam|oxetine|[ai]pine|[ai]zine"
+    r"|tidine|semide|thiazide|gliptin|gliflozin|glutide|formin|caine|[as]olone|isone|asone|profen"
+    r"|coxib|platin|taxel|rubicin|[ao]vir|dronate|codone|morphone|fentanil|terol|tropium|amide"
+    r"|amine|idone|idine|butrol|hexol|midol|xanol|quine|opram|ylate|[ei]dol|ulose|nicline|lukast"
+    r"|afil|[lz]osin|asteride|fibrate|gepant|penem|fungin|bactam|citabine|mustine|limus|parib"
+    r"|ciclib|zomib|relin|pressin|prost|barbital|toin|triptyline|curium|curonium|flurane|stigmine"
+)
+#: Those, and the endings of medical words, which few people or places have.
 _ENDING = re.compile(
     r"...(?:itis|itides|os[ie]s|iasis|(?<=...)omas?|omat(?:a|ous)|ectom(?:y|ies)|[os]tom(?:y|ies)"
     r"|plast(?:y|ic)|path(?:y|ic|ies)|plas(?:ia|tic|ms?)|troph(?:y|ic)|megaly|malacia|a?emi[ac]"
@@ -28,11 +38,7 @@ _ENDING = re.compile(
     r"|scop(?:y|ic)|gen(?:ic|ous)|co?eles?|cyt(?:es?|ic)|dens(?:e|ity|ities)|ectas(?:ia|is)|lysis"
     r"|uria|gyria|scent|opsia|ot(?:ic)|ular|ical|ional|ations?|i[sz](?:ed|ing)|(?:ic|al|ar|ous|ive)ly|ities"
     r"|[eiu]ous|oidal|(?<=...)oid|(?<=....)ity|iform|(?<=...)ated|ating"
-    r"|mab|[ai]nib|pril|sartan|olol|dipine|statin|azol[ea]m?|azepam|cillin|m[iy]cin|cycline|oxacin"
-    r"|parin|xaban|gatran|grel|grelor|teplase|setron|triptan|racetam|oxetine|[ai]pine|[ai]zine"
-    r"|tidine|semide|thiazide|gliptin|gliflozin|glutide|formin|caine|[as]olone|isone|asone|profen"
-    r"|coxib|platin|taxel|rubicin|[ao]vir|dronate|codone|morphone|fentanil|terol|tropium|amide"
-    r"|amine|idone|idine|butrol|hexol|midol|xanol|quine|opram|ylate)$"
+    rf"|{_DRUG})$"
     r"|(?:hydro|chlor|meth[oy]|phen[aiy]|oxy|sul(?:f|ph)[aio]|fluor|cyclo|nitro|benz[aio])[a-z]{3}"
 )
 #: Names end in these too, so they count only after the first letters of a clinical word.
@@ -86,9 +92,14 @@ def is_ordinary(lower: str, language: str) -> bool:
     return headword.islower()
 
 
+def is_drug(folded: str) -> bool:
+    return bool(re.search(f"...(?:{_DRUG})$", folded))
+
+
 def _is_clinical(folded: str) -> bool:
     clinical = _list("clinical", "diseases", "other_languages")
-    return folded in clinical or re.sub("[ao]e", "e", folded) in clinical
+    # "Oedema" is "edema", but "Mae" is not "me".
+    return folded in clinical or (len(folded) > 4 and re.sub("[ao]e", "e", folded) in clinical)
 
 
 @cache

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import date
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, count
 from string import ascii_lowercase
 
 from app.cases.scrubbing import scripts
@@ -219,9 +219,10 @@ class Known:
     def _matches(self, folded: list[str]) -> Iterator[tuple[int, int, str, str]]:
         """Each run of tokens that spells a mark: its first and last, its letters and the kind."""
         joined, starts = "".join(folded), list(accumulate(map(len, folded), initial=0))
-        ending_at = {end: number for number, end in enumerate(starts[1:])}
+        ending_at = dict(zip(starts[1:], count()))
+        ends = set(ending_at)
         for length in self._lengths:
-            for end in ending_at.keys() & [start + length for start in starts]:
+            for end in ends.intersection(map(length.__add__, starts)):
                 word = joined[end - length : end]
                 if kind := self._kinds.get(_hash(self._key, word)):
                     yield ending_at.get(end - length, -1) + 1, ending_at[end], word, kind

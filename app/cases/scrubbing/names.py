@@ -9,7 +9,7 @@ import re
 
 from app.cases.scrubbing import cues
 from app.cases.scrubbing.eponyms import is_eponym
-from app.cases.scrubbing.lexicon import ENGLISH, Kind
+from app.cases.scrubbing.lexicon import ENGLISH, Kind, is_drug
 from app.cases.scrubbing.marks import Known
 from app.cases.scrubbing.passage import KEPT, Passage, Word
 from app.cases.scrubbing.tokens import NAME
@@ -19,6 +19,7 @@ _AFTER_CUE = re.compile(r"[.,:]?[ \t]{0,8}\(?")
 _ABBREVIATION = re.compile("[A-Z]{2,}s|[A-Z][b-df-hj-np-tv-xz]+")
 #: At the start of a sentence, a long word with a Latin ending is seldom a name.
 _LONG_TERM = re.compile("[a-z]{7,}(?:al|[lu]ar|ia|[^cksvz]ic|ent|ive|ous|is|um)")
+_NO_NOUN = re.compile("...(?:ed|ing|ly|[^s]s|ive|ble|less|ful|ic|[ae]nt)$")
 _DEGREE = re.compile(r"M\.D\b|D\.O\b|R\.N\b")
 _AFTER_INITIAL = re.compile(r"\.? ?|\.?-")
 
@@ -26,10 +27,15 @@ _AFTER_INITIAL = re.compile(r"\.? ?|\.?-")
 def label(passage: Passage, known: Known) -> None:
     before = passage.at(-1)
     for index, word in enumerate(passage.words):
-        is_cued, before = before.folded in cues.BEFORE_NAMES, word
-        if word.label or (word.is_clinical and not (word.is_capital or is_cued)):
+        cue, before = before.folded, word
+        if word.label:
             continue
-        is_unknown = word.entry.kind is Kind.UNKNOWN
+        # Most words are clinical, and are settled here.
+        if word.is_clinical and cue not in cues.TITLES:
+            is_initials = len(word.written) < 4 and not word.is_title_case
+            if not (word.is_capital and (word.entry.is_name or is_initials)):
+                continue
+        is_cued, is_unknown = cue in cues.BEFORE_NAMES, word.entry.kind is Kind.UNKNOWN
         if (
             ((is_cued or word.is_capital) and _is_introduced(passage, index))
             or ((is_unknown or word.is_capital) and _is_name(passage, index))
@@ -39,6 +45,11 @@ def label(passage: Passage, known: Known) -> None:
             word.label = NAME
     _spread(passage)
     _repeat(passage)
+
+
+def _may_be_surname(word: Word) -> bool:
+    """Almost any noun is somebody's surname, but few verbs, plurals or adjectives are."""
+    return not (word.is_clinical or _NO_NOUN.search(word.folded))
 
 
 def _is_introduced(passage: Passage, index: int) -> bool:
@@ -66,6 +77,8 @@ def _is_introduced(passage: Passage, index: int) -> bool:
             return may_be and word.gap == " " and len(word.written) > 3
         is_shouted = word.written.isupper() and (is_name or not word.is_clinical)
         is_free = word.is_title_case and not after.gap.startswith(":")
+        is_free |= word.folded in cues.PARTICLES and after.is_title_case
+        is_free |= before.written.islower() and _may_be_surname(word)
         return may_be or is_cased or is_free or is_shouted or word.is_initial or is_common
     if after.gap.startswith(":") or is_eponym(passage, index):
         return False
@@ -83,8 +96,14 @@ def _is_introduced(passage: Passage, index: int) -> bool:
         return False
     if word.gap.startswith(":") and cue.folded in cues.NAMING:
         return is_name or not word.is_clinical
+    is_headed = word.gap.startswith(":") and cue.folded in cues.HEADINGS
+    is_signed = cue is not before and cue.folded in cues.SIGNING and not is_initials
+    if (is_headed or is_signed) and _may_be_surname(word) and not passage.describes(index):
+        return True
     if is_initials:
-        return may_be and cue.folded in cues.SIGNING
+        return may_be and (
+            cue.folded in cues.SIGNING or (is_name and cue.folded in cues.COMPANIONS)
+        )
     is_described = before.folded in ("patient", "pt") and not is_name
     return may_be or (is_cased and not is_described and (is_common or not passage.describes(index)))
 
@@ -106,6 +125,8 @@ def _is_name(passage: Passage, index: int) -> bool:
     elif word.written.isupper():
         if kind is Kind.UNKNOWN:
             is_spoken = size > 4 and is_english and re.search("[aeiouy]", word.folded)
+            is_placed = size == 4 and passage.at(index - 1).written in ("IN", "FROM", "NEAR")
+            is_name |= is_placed
             is_name = bool(is_spoken) or (is_name and size > 3) or (is_common and size > 2)
         else:
             is_name = (is_common and size > 2) or (kind is Kind.EPONYM and is_name)
@@ -117,12 +138,23 @@ def _is_name(passage: Passage, index: int) -> bool:
         )
     else:
         is_term = passage.starts_sentence(index) and _LONG_TERM.fullmatch(word.folded)
-        is_drug = passage.at(index - 1).folded in cues.BEFORE_DRUGS
-        is_doubted = size < 3 or _ABBREVIATION.fullmatch(word.written) or is_term or is_drug
+        is_doubted = size < 3 or _ABBREVIATION.fullmatch(word.written) or is_term
+        is_doubted = is_doubted or _is_among_drugs(passage, index)
         is_name = (is_name and size > 4) or (
             not _starts_foreign_sentence(passage, index) and (is_name or not is_doubted)
         )
     return is_name and not is_eponym(passage, index)
+
+
+def _is_among_drugs(passage: Passage, index: int) -> bool:
+    """As in "takes Zorbix", or "Apixaban and Zorbix"."""
+    last = index - 1 - (passage.at(index - 1).folded in ("and", "or"))
+    before, gap = passage.at(last), passage.words[index].gap
+    if last == index - 1 and gap != ", ":
+        return before.folded in cues.BEFORE_DRUGS
+    # Someone who writes drugs without a capital has a reason for this one.
+    is_listed = before.is_title_case and before.is_clinical and not before.label
+    return is_listed and is_drug(before.folded) and not passage.describes(index)
 
 
 def _starts_foreign_sentence(passage: Passage, index: int) -> bool:
@@ -136,6 +168,8 @@ def _joins(passage: Passage, index: int, name: Word, gap: str) -> bool:
     kind, is_name, *_ = word.entry
     if gap == "/" and name.written.isupper() and word.written.isupper():
         return is_after and not word.label and max(len(word.written), len(name.written)) < 4
+    if word.written in ("New", "Old") and gap == " " and not is_after:
+        return not (word.label or passage.starts_sentence(index))
     if word.label or (word.folded in cues.NEVER_NAMES and not word.is_initial):
         return False
     first = name if is_after else word
@@ -164,7 +198,19 @@ def _joins(passage: Passage, index: int, name: Word, gap: str) -> bool:
     if not word.is_capital:
         is_alike = name.written.islower() and not name.is_taken and passage.language == ENGLISH
         is_odd = kind is Kind.UNKNOWN or (is_name and not word.is_clinical)
-        return is_close and is_alike and (is_odd or word.entry.is_common_name)
+        # As in "O'neal" or "Åkers styckebruk".
+        is_tail = is_after and passage.language == ENGLISH and not name.is_taken
+        is_tail &= gap in "'’" or (kind is Kind.UNKNOWN and len(word.written) > 4)
+        return is_close and (is_tail or (is_alike and (is_odd or word.entry.is_common_name)))
+    if name.is_initial and is_after and is_close and (is_name or _may_be_surname(word)):
+        is_phrase = passage.describes(index) or passage.at(index + 1).gap.startswith(":")
+        if not (word.is_clinical and is_phrase):
+            return True
+    is_edge = passage.ends_phrase(index) if is_after else "\n" in word.gap
+    if is_edge and len(word.written) > 2 and word.is_title_case is name.is_title_case:
+        is_likely = _may_be_surname(word) or (is_name and is_after)
+        if is_likely and passage.language == ENGLISH and word.written not in cues.QUALIFICATIONS:
+            return True
     if word.is_clinical:
         following = passage.at(index + 1)
         if not is_close or "." in gap or word.is_grammar or following.gap.startswith(":"):

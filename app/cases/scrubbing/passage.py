@@ -60,13 +60,13 @@ _NOTHING = Word(0, "", "\n", None)
 
 
 def _words(text: str, labels: dict[int, str], language: str) -> Iterator[Word]:
-    done = 0
-    for match in _WORD.finditer(text):
-        written, possessive = match.groups()
-        start, end = match.span()
-        gap = text[done:start].strip("[]") if done else "\n"
-        is_glued = len(written) < 5 and (start == done > 0 or text[end : end + 1].isdigit())
-        word, done = Word(start, written, gap, None if is_glued else language), end
+    end, pieces = 0, _WORD.split(text)
+    for gap, written, possessive in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=False):
+        start, is_first = end + len(gap), not end
+        end = start + len(written) + (2 if possessive else 0)
+        is_glued = len(written) < 5 and (not (gap or is_first) or text[end : end + 1].isdigit())
+        gap = "\n" if is_first else gap.strip("[]")
+        word = Word(start, written, gap, None if is_glued else language)
         if possessive:
             word.is_possessive = True
         if start in labels:
@@ -98,6 +98,11 @@ class Passage:
         # After the number of a list, as in "2) Stable".
         is_item = self.at(index - 1).written.isdigit() and ")" in gap
         return is_item or bool(_NEW_SENTENCE.search(gap))
+
+    def ends_phrase(self, index: int) -> bool:
+        """Whether punctuation, a wide space or the end of the line follows, and no colon."""
+        gap = self.at(index + 1).gap
+        return gap not in (" ", "-", "/", "") and not gap.startswith(":")
 
     def describes(self, index: int) -> bool:
         """Whether a clinical word follows, as in "Frank blood"."""

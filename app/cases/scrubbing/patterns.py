@@ -32,6 +32,7 @@ _MONTH_FIRST = (
     rf"(?: ?(?:{_DAY}{_NTH},? )?{_YEAR}| {_DAY}{_NTH})"
 )
 _NO_SIZE = r"(?!\d| ?(?:[cm]m|ml|hu)\b)"
+_NO_FRACTION = r"(?![/\w]|\.\d| ?(?:[cm]m|mg|of|pain|power|strength)\b)"
 _OLD = r"(?:9\d|1[01]\d)"
 _AFTER_AGE = r"(?:y(?:ea)?rs?|y/?o[mf]?|y\.o|y|[mf]|(?:fe)?male|(?:wo)?man)"
 _UNIT = (
@@ -60,46 +61,65 @@ _POSTCODES = (
     r"(?:NSW|VIC|QLD|TAS) \d{4}\b",
 )
 _CAPITAL = r"[A-ZÀ-ÖØ-Þ][\w'’-]{1,30}"
+_STREET_FIRST = (
+    r"Rue|rue|Calle|Carrer|Camino|Paseo|Avenida|Rua|Viale|Corso|Piazza|Plaza|Chemin|Allée|ul\."
+    r"|Via(?=(?: [a-z]{2,5})?(?: [A-Z]\w+){1,2},? \d{1,3}\b(?! ?[a-z]))|avenue|boulevard"
+    r"|Avenue(?= d[eu])|Boulevard(?= d[eu])"
+)
 _HOUSE = r"\d{1,4}[a-zA-Z]?\b"
+_DOTTED, _FRACTION = r"\.\d+\.\d+\.\d", r"/\d\d?(?![/\d])"
 
-#: In these, a group named `it` is the identifier, and the rest is what shows it to be one.
-_ANYWHERE = [
-    (r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+", ADDRESS),
-    (r"(?<![\d.])\d+(?:\.\d+){4,}", ID),
+#: In these, a group named `it` is the identifier, and the rest is what shows it to be one. A third
+#: member is a hint that every match contains, and that is far quicker to look for.
+_ANYWHERE: list[tuple[str, ...]] = [
+    (r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+", ADDRESS, "@"),
+    (r"(?<![\d.])\d+(?:\.\d+){4,}", ID, _DOTTED),
     # "10/12/14 mm" is a size.
     (rf"(?i)(?:(?=\d)(?<!\d)(?<!\d\.)(?:{'|'.join(_DATES)})|{_MONTH_FIRST}){_NO_SIZE}", DATE),
 ]
-_IN_PROSE = [
-    (r"(?i)\b(?:(?:https?|s?ftp|smb|file)://|www\.)[^\s<>\"]*[\w/=]", ADDRESS),
-    (rf"(?<![\w.-])(?:[a-z\d-]{{2,63}}\.){{1,5}}(?:{_DOMAIN})\b(?:[/:]\S*[\w/=])?", ADDRESS),
-    (r"(?<![\d.])(?:\d{1,3}\.){3}\d{1,3}(?![\d.]*\d)(?::\d+)?", ADDRESS),
+_IN_PROSE: list[tuple[str, ...]] = [
+    (r"(?i)\b(?:(?:https?|s?ftp|smb|file)://|www\.)[^\s<>\"]*[\w/=]", ADDRESS, r"://|[wW]\."),
     (
-        rf"(?i)\b(?=[a-z .:#]{{2,30}}-?\d{{3}})(?:{_NUMBERED})"
+        rf"(?<![\w.-])(?:[a-z\d-]{{2,63}}\.){{1,5}}(?:{_DOMAIN})\b(?:[/:]\S*[\w/=])?",
+        ADDRESS,
+        r"\.[a-z]{2}",
+    ),
+    (r"(?<![\d.])(?:\d{1,3}\.){3}\d{1,3}(?![\d.]*\d)(?::\d+)?", ADDRESS, _DOTTED),
+    (
+        rf"(?i)\b(?=[a-z .:#]{{2,30}}+-?\d{{3}})(?:{_NUMBERED})"
         rf"[ .:#]{{0,3}}(?:(?:{_NUMBER_SIGN})[ :]{{0,2}})?"
         rf"(?<![^\W\d])(?P<it>[a-z]{{0,4}}-?\d{{3}}[\w/-]*){_NOT_MEASURED}",
         ID,
     ),
-    # "On 2/18" may be a series and an image, and "for 3/12" three months, but these are dates.
+    # "Seen on 2/18" is an image, "since 3/7" three days, and "from 3/5 to" a score.
     (
-        r"\b(?:[Ss]ince|dated|(?:[Oo]n|[Ii]n|from)(?= (?:0\d/|\d\d?/0))) "
-        r"(?P<it>\d\d?/\d\d)(?![/\d])",
+        r"(?i)\b(?:since(?! \d/7)|dated?:?|until|admitted|discharged|from(?! \S+ to)"
+        r"|(?<!seen )(?<!shown )(?<!noted )on) "
+        rf"(?P<it>{_MONTH}/{_DAY}|{_DAY}/{_MONTH}){_NO_FRACTION}",
         DATE,
+        _FRACTION,
     ),
+    (rf"(?=\d)(?<![\w/.:-])(?:0[1-9]/\d\d|\d\d?/0[1-9]){_NO_FRACTION}", DATE, _FRACTION),
     (r"\b[A-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]\b", ID),
     (rf"\b(?=[A-Z\d][A-Z\d])(?:{'|'.join(_POSTCODES)})", PLACE),
-    (r"(?i)\b(?:p\.? ?o\.? box|apt\.?|apartment|suite|postfach) #?\d{1,6}[a-z]?\b", PLACE),
+    (
+        r"(?i)\b(?:p\.? ?o\.? box|apt\.?|apartment|suite|postfach) #?\d{1,6}[a-z]?\b",
+        PLACE,
+        r" [#\d](?<=[xXtT.eEhH] .)",
+    ),
     (
         r"\b[A-ZÄÖÜÅ][\w-]{2,30}(?:stra(?:ß|ss)e|str\.|gasse|platz|straat|gatan|vägen|gade"
         rf"|(?:weg|allee|laan|vej|veien|katu)(?= \d))(?: {_HOUSE})?",
         PLACE,
     ),
     (
-        rf"(?:\b{_HOUSE},? )?\b(?:[Rr]ue|Calle|Avenida|Rua|Viale|Piazza|Plaza|Chemin|ul\.)"
+        rf"(?:\b{_HOUSE},? )?\b(?:{_STREET_FIRST})"
         rf"(?: (?:d[aeiou]s?|del|l[ae]s?))*(?: {_CAPITAL}){{1,3}}(?:,? {_HOUSE})?",
         PLACE,
+        _STREET_FIRST,
     ),
 ]
-_IN_UNSPACED = [
+_IN_UNSPACED: list[tuple[str, ...]] = [
     (
         r"(?:[医醫][生师師]|姓名|氏名|家属|家屬|联系人|审核者?|报告者|読影医|판독의|성명)[:：] ?"
         r"(?P<it>[\u3400-\u9fff\uac00-\ud7af]{2,4})",
@@ -113,23 +133,27 @@ _IN_UNSPACED = [
     ),
 ]
 _AGE = re.compile(
-    rf"(?<![\w.])(?P<a>{_OLD})(?=[- ]?{_AFTER_AGE}\b)|\baged?(?: of| is|:)? *(?P<b>{_OLD})(?![\d+])"
-    rf"|(?<![\d.])(?P<c>{_OLD})(?=[岁歲歳세]|[- ]?(?:jährig|jahre|ans\b|años|anni\b|anos\b|лет\b))",
+    rf"(?=[19a])(?:(?<![\w.])(?P<a>{_OLD})(?=[- ]?{_AFTER_AGE}\b)"
+    rf"|\baged?(?: of| is|:)? *(?P<b>{_OLD})(?![\d+])"
+    rf"|(?<![\d.])(?P<c>{_OLD})"
+    r"(?=[岁歲歳세]|[- ]?(?:jährig|jahre|ans\b|años|anni\b|anos\b|лет\b)))",
     re.I,
 )
 _HAS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _COMPILED = {
-    name: [(re.compile(pattern), label) for pattern, label in patterns]
+    name: [(re.compile(each), label, re.compile("".join(hint))) for each, label, *hint in patterns]
     for name, patterns in (("anywhere", _ANYWHERE), ("prose", _IN_PROSE), ("other", _IN_UNSPACED))
 }
 
 #: Digits in groups, as telephone and national numbers are written.
 _GROUPS = re.compile(
-    r"(?<![\d.,/:])(?<![a-zA-Z])(?:\+ ?\(?|\()?\d{1,15}"
+    r"(?=[\d+(])(?<![\d.,/:])(?<![a-zA-Z])(?:\+ ?\(?|\()?\d{1,15}"
     r"(?:(?:\)[ -]?|[ -]?\(|[ ./\u00a0–-]| - )\d{1,15}){1,7}"
     r"(?: ?x\d{2,5})?(?![\d:])"
 )
-_CODE = re.compile(r"(?<![a-zA-Z\d])(?=[a-zA-Z/-]{0,20}\d)[a-zA-Z\d]+(?:[-/][a-zA-Z\d]+){0,8}")
+_CODE = re.compile(
+    r"(?<![a-zA-Z\d])(?=[a-zA-Z/-]{0,20}+\d)(?=[\w/-]{5})[a-zA-Z\d]+(?:[-/][a-zA-Z\d]+){0,8}"
+)
 _MEASURED = re.compile(rf"{_UNIT}| ?[x×] ?\d|[.,]\d{{1,2}}\b(?![.,-]\d)")
 _COUNTED = re.compile(r"(?i)\b(?:im(?:ages?|g)?|slices?|series|se|levels?|bp|dlp|hu)[ :#.]{0,3}$")
 _NO_AMOUNT = re.compile(r"[+(]|0\d|.*\d{7}|\d{3}[ .-]\d{2,3}[ .-]\d{4}")
@@ -139,9 +163,10 @@ _PSEUDONYM = re.compile(r"[CP][2-9A-HJKMNP-TV-Z]{11}")
 
 
 def _found(text: str, group: str) -> Iterator[Span]:
-    for pattern, label in _COMPILED[group]:
-        part = "it" if "it" in pattern.groupindex else 0
-        yield from (Span(*match.span(part), label) for match in pattern.finditer(text))
+    for pattern, label, hint in _COMPILED[group]:
+        if hint.search(text):
+            part = "it" if "it" in pattern.groupindex else 0
+            yield from (Span(*match.span(part), label) for match in pattern.finditer(text))
 
 
 def _is_counted(text: str, match: re.Match[str]) -> bool:
@@ -186,7 +211,8 @@ def in_prose(text: str, dates: list[Span]) -> list[Span]:
     # The time after a date is not part of one long number with it.
     undated = list(text)
     for start, end, _ in dates:
-        if not re.match(r"[-.]\d", text[end : end + 2]):
+        is_within = re.fullmatch(r"\d-", text[max(0, start - 2) : start])
+        if not (is_within or re.match(r"[-.]\d", text[end : end + 2])):
             undated[start:end] = "_" * (end - start)
     text = "".join(undated)
     for pattern, is_identifier in ((_GROUPS, _is_long_number), (_CODE, _is_code)):
