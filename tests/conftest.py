@@ -1,3 +1,4 @@
+import gc
 import os
 import random
 import secrets
@@ -38,3 +39,9 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"A skip is a failure in CI: {report.longrepr}"
     return report
+
+
+def pytest_collection_finish():
+    """Each test makes an application, and a full collection would walk every module's objects."""
+    gc.freeze()
+    gc.set_threshold(20_000)
