@@ -1,5 +1,7 @@
 """What becomes of a case's texts and notes: withholding, striking, and scrubbing after upgrades."""
 
+import re
+
 import pytest
 from sqlalchemy import select, text
 
@@ -22,7 +24,9 @@ def tables_holding(word):
         name
         for name in Base.metadata.tables
         for row in db.session().execute(text(f'SELECT * FROM "{name}"'))
-        if word in str(row).lower()
+        if re.search(
+            f"(?<![a-z0-9]){word}(?![a-z0-9])", str(row).lower()
+        )  # Not within a ciphertext.
     }
 
 
