@@ -255,6 +255,7 @@ def test_the_manager_is_told_what_is_stuck_and_the_remedy_works(world, manager, 
 
 def test_check_finds_a_case_out_of_line_and_mends_it(world, cli, monkeypatch):
     monkeypatch.setenv("RADQUORUM_HOME", str(current().config.home))
+    monkeypatch.setenv("RADQUORUM_DATABASE_URL", current().config.database_url)
     case = world.case()
     with db.writing():
         tasks.find(case, Kind.PANEL).is_open = False
