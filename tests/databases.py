@@ -3,12 +3,32 @@
 import os
 import secrets
 import shutil
+import zlib
+from collections import defaultdict
 from contextlib import contextmanager
 
 import pytest
 
 POSTGRESQL = os.environ.get("RADQUORUM_TEST_POSTGRESQL")
 DATABASES = ["sqlite", "postgresql"] if POSTGRESQL or os.environ.get("CI") else ["sqlite"]
+#: Locks, migrations and raw SQL differ the most between the two, so these always run on both.
+ON_BOTH = ("tests/workflow/", "tests/app/core/", "tests/app/work/", "tests/test_migrations.py")
+
+
+def pytest_collection_modifyitems(config, items):
+    """With `RADQUORUM_TEST_HALVED` set, any other test takes one database, by its name."""
+    if not os.environ.get("RADQUORUM_TEST_HALVED"):
+        return
+    twins = defaultdict(list)
+    for item in items:
+        twins[item.nodeid.replace("postgresql", "sqlite")].append(item)
+    spared = {
+        pair[zlib.crc32(name.encode()) % 2]
+        for name, pair in twins.items()
+        if len(pair) == 2 and not name.startswith(ON_BOTH)
+    }
+    config.hook.pytest_deselected(items=list(spared))
+    items[:] = [item for item in items if item not in spared]
 
 
 @contextmanager
