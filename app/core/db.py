@@ -67,6 +67,7 @@ def connect(address: str) -> Engine:
     if url.drivername != "sqlite":
         network = {name: value for name, value in _NETWORK.items() if name not in url.query}
         engine = create_engine(url, connect_args=network, pool_use_lifo=True, **options)
+        event.listen(engine, "connect", _configure_postgresql)
         _test_rested_connections(engine)
         return engine
     # With no isolation level the driver begins nothing itself; `writing` and `snapshot` do.
@@ -93,6 +94,12 @@ def _test_rested_connections(engine: Engine) -> None:
                 engine.dialect.do_ping(connection)
         except engine.dialect.loaded_dbapi.Error as error:
             raise DisconnectionError from error
+
+
+def _configure_postgresql(connection: Any, _record: object) -> None:
+    """It overrates the offer rule's many subqueries, and would spend seconds compiling them."""
+    connection.execute("SET jit = off")
+    connection.commit()
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:

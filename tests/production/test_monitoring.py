@@ -76,7 +76,7 @@ def test_no_error_or_library_can_put_a_name_in_the_log(world, logged, monkeypatc
 
     logs.to_stderr()
     monkeypatch.setattr(cases, "find", fail)
-    answer = world.client(world.member("manager")).get(f"{world.api}/cases/{NAME}?q={NAME}")
+    answer = world.client(world.member("manager")).get(f"{world.pages}/cases/{NAME}?q={NAME}")
     assert (answer.status_code, NAME in answer.text) == (500, False)
     logging.getLogger("some.library").error(f"Cannot read {NAME}.dcm")
     logging.getLogger("gunicorn.error").error("Error handling request %s", f"/cases/{NAME}")
@@ -85,5 +85,5 @@ def test_no_error_or_library_can_put_a_name_in_the_log(world, logged, monkeypatc
     thread.join()
     text = logged()
     assert NAME not in text
-    assert "GET /api/v1/projects/<project>/cases/<case> failed." in text
+    assert "GET /projects/<project>/cases/<case> failed." in text
     assert (text.count("builtins.KeyError"), text.count("withheld")) == (2, 2)
