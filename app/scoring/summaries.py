@@ -6,7 +6,16 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Insert, Integer, bindparam, exists, func, select
+from sqlalchemy import (
+    ColumnElement,
+    Insert,
+    Integer,
+    bindparam,
+    exists,
+    func,
+    literal_column,
+    select,
+)
 from sqlalchemy import case as sql_case
 from sqlalchemy import update as sql_update
 from sqlalchemy.dialects import postgresql, sqlite
@@ -57,8 +66,9 @@ def _upsert(is_sqlite: bool, is_refit: bool, names: tuple[str, ...]) -> Insert:
     }
     source = select(*values.values()).select_from(Case).outerjoin(Task, is_panel(Case.id))
     if is_refit:
-        # An erasure may have removed the row since the refit took its snapshot.
-        source = source.where(Case.status != Status.ERASED)
+        # An erasure may have removed the row since the refit took its snapshot. Against a
+        # parameter, PostgreSQL expects no case to pass, and unpacks the rows again for each.
+        source = source.where(Case.status != literal_column(f"'{Status.ERASED}'"))
     insert = (sqlite if is_sqlite else postgresql).insert(table)
     insert = insert.from_select(list(values), source.where(Case.id == values["case_id"]))
     new = {column.name: column for column in insert.excluded if column.name != "case_id"}
