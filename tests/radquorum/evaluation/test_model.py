@@ -99,7 +99,7 @@ def test_validation_may_be_a_file_of_other_patients(evaluate, table):
     assert evaluate("model", test, "--validation", other)["findings"][0]["threshold"] == 0.7
     assert "in both" in evaluate("model", test, "--validation", test, fails=True)
     other = table(header, [(3, "p", 0.7, 1), (4, "s", 0.2, 0)], "v.csv")
-    assert "one side" in evaluate("model", test, "--validation", other, fails=True)
+    assert "one split" in evaluate("model", test, "--validation", other, fails=True)
 
 
 @pytest.mark.parametrize(
