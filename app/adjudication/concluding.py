@@ -45,8 +45,8 @@ def following(review: Review) -> Sequence[Review]:
 def decided_since(review: Review) -> set[str]:
     """The findings on which its opinions no longer have a say, as a later decision has had one: a
     third opinion, a referral or the settling of a mask."""
-    given = db.session().scalars(select(Opinion).filter_by(review_id=review.id)).all()
-    if review.is_pending or not given:
+    opinions = select(Opinion).filter_by(review_id=review.id)
+    if review.is_pending or not (given := db.session().scalars(opinions).all()):
         return set()
     own = {(each.member_id, *said) for each in given for said in _implied(each).items()}
     tree, since = versions.tree(review.case.project), min(each.created_at for each in given)
@@ -79,8 +79,9 @@ def follow(project: Project, case_ids: Collection[int]) -> None:
     pending = {each: _latest(Review.id == each.id) for each in reviews.pending_on(case_ids)}
     # Once a case is half decided in full, a routine review would ask the same person again.
     in_full = {each.case_id for each, given in pending.items() if given and each.findings is None}
+    share = reviews.double_share(project)
     for review, given in pending.items():
-        share, is_routine = reviews.double_share(project), review.reason == Reason.ROUTINE
+        is_routine = review.reason == Reason.ROUTINE
         if len(given) >= reviews.places(review.case.name, review.reason, share):
             reviews.end(review)
             _act(review, given, _result(review, given, is_first=True))
