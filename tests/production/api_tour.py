@@ -1,6 +1,11 @@
-"""Calls that succeed on the demo, for nearly every operation. A new operation adds its own."""
+"""Calls that succeed on the demo, for nearly every operation. A new operation adds its own.
+
+A feature's calls may be in a file of `tours`, as its function `go(tour)`.
+"""
 
 import io
+from importlib import import_module
+from pathlib import Path
 
 from sqlalchemy import select
 
@@ -69,6 +74,8 @@ class Tour:
 
     def make(self):
         self.look()
+        for path in sorted(Path(__file__).with_name("tours").glob("*.py")):
+            import_module(f"tests.production.tours.{path.stem}").go(self)
         self.localise()
         self.adjudicate()
         self.rate()
