@@ -8,6 +8,7 @@ from typing import NamedTuple
 from typing_extensions import TypedDict
 
 from ontology.finding import Finding
+from ontology.question import MASK, SIDE, Question
 from ontology.tree import Ontology
 
 #: A change has the first of these kinds that fits it.
@@ -16,14 +17,16 @@ KINDS = (
     "split",
     "added",
     "restored",
+    "questions",
     "retired",
     "moved",
     "wording",
     "settings",
     "order",
 )
+_FLAGS = {SIDE.id, MASK.id}
 _WORDS = ("name", "definition", "synonyms")
-_COMPARED = (*_WORDS, "parent", "criticality", "side", "mask", "codes")
+_COMPARED = (*_WORDS, "parent", "criticality", "side", "mask", "questions", "codes")
 
 
 class Edit(NamedTuple):
@@ -113,9 +116,25 @@ def _shown(tree: Ontology, finding: Finding, field: str) -> str:
     value = getattr(finding, field)
     if field == "parent":
         return tree[value].name if value else "the top level"
+    if field == "questions":
+        return " ".join(_described(question) for question in value if not question.retired)
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "; ".join(map(str, value)) if isinstance(value, tuple) else str(value)
+
+
+def _described(question: Question) -> str:
+    entry = question.to_entry() | {
+        "options": " / ".join(option.name for option in question.options),
+        "if_answer": " or ".join(question.if_answer),
+        "questions": " ".join(map(_described, question.questions)),
+    }
+    parts = (
+        f"{field.replace('_', ' ')}: {f'{value:g}' if isinstance(value, float) else value}"
+        for field, value in entry.items()
+        if value != "" and field != "name"
+    )
+    return f"{question.name} ({'; '.join(parts)})."
 
 
 def _change(
@@ -136,6 +155,7 @@ def _change(
         "meaning": old_id != id_,
         "split": old_id in before.leaves and bool(after.children(id_)),
         "restored": old.retired,
+        "questions": bool({q.id for q in new.asked} - {q.id for q in old.asked} - _FLAGS),
         "moved": moved,
         "wording": any(edit.field in _WORDS for edit in edits),
         "settings": bool(edits),

@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from ontology.finding import Finding, OntologyError, id_from
+from ontology.fields import OntologyError, id_from
+from ontology.finding import Finding
 from ontology.tree import Ontology
 
 
@@ -28,13 +29,14 @@ def update(tree: Ontology, id_: str, values: Mapping[str, Any]) -> Ontology:
 
 
 def split(tree: Ontology, id_: str, names: Iterable[str]) -> Ontology:
-    """Turn a leaf into a parent of these kinds, which start with its criticality, side and mask."""
+    """Turn a leaf into a parent of these kinds, which start with its criticality and questions."""
     kinds = [name for name in names if name.strip()]
     if id_ not in tree.leaves:
         raise OntologyError(f"{tree[id_].name} is not a leaf. Add findings under it instead.")
     if not 2 <= len(kinds) <= 50:
         raise OntologyError("Name from 2 to 50 kinds, which together cover the whole finding.")
     shared = {field: getattr(tree[id_], field) for field in ("criticality", "side", "mask")}
+    shared["questions"] = [each.to_dict() for each in tree[id_].questions if not each.retired]
     for name in kinds:
         tree, _ = add(tree, shared | {"name": name, "parent": id_})
     return tree

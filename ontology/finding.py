@@ -1,30 +1,29 @@
 """One finding, and the checks that need no other finding."""
 
-import hashlib
 import re
-import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from typing_extensions import TypedDict
 
-from radquorum.errors import InputError
-from radquorum.tables.spelling import FALSE, TRUE
+from ontology.fields import (
+    OntologyError,
+    flag_of,
+    id_of,
+    line_of,
+    refuse_unknown,
+    text_of,
+    texts_of,
+)
+from ontology.question import MASK, SIDE, Question, QuestionRecord
+from ontology.question_entries import questions_of
 
-ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,79}")
 # A finding's id heads a column beside these in exports and vote tables.
 RESERVED = frozenset(
     {"case", "reader", "patient", "finding", "findings", "label", "split", "fold", "none"}
 )
-LONGEST = {"name": 200, "definition": 5000, "synonyms": 200, "codes": 100}
-MOST_LISTED = 100
 DEFAULT_CRITICALITY = 3
-
-
-class OntologyError(InputError):
-    """A tree breaks a rule."""
 
 
 class Code(NamedTuple):
@@ -46,6 +45,7 @@ class FindingRecord(TypedDict):
     criticality: int
     side: bool
     mask: bool
+    questions: list[QuestionRecord]
     codes: list[str]
     retired: bool
     replaces: str | None
@@ -65,6 +65,19 @@ class Finding:
     retired: bool = False
     # The retired finding that this one succeeds with another meaning.
     replaces: str | None = None
+    #: As they were written, retired ones too. `side` and `mask` are short for two more.
+    questions: tuple[Question, ...] = ()
+
+    @property
+    def asked(self) -> tuple[Question, ...]:
+        """Every question that readers are asked about it, in order."""
+        live = (question for question in self.questions if not question.retired)
+        return (*(SIDE,) * self.side, *live, *(MASK,) * self.mask)
+
+    def question(self, id_: str) -> Question | None:
+        """The question that answers under this id are to, even if it is no longer asked."""
+        known = (*self.asked, *self.questions, SIDE, MASK)
+        return next((question for question in known if question.id == id_), None)
 
     def to_dict(self) -> FindingRecord:
         return {
@@ -76,10 +89,15 @@ class Finding:
             "criticality": self.criticality,
             "side": self.side,
             "mask": self.mask,
+            "questions": [question.to_dict() for question in self.questions],
             "codes": [str(code) for code in self.codes],
             "retired": self.retired,
             "replaces": self.replaces,
         }
+
+    def to_entry(self) -> dict[str, object]:
+        """With its questions as a person would write them."""
+        return {**self.to_dict(), "questions": [each.to_entry() for each in self.questions]}
 
     @classmethod
     def from_dict(cls, entry: Mapping[str, Any]) -> "Finding":
@@ -87,78 +105,36 @@ class Finding:
         refuse_unknown(entry, FIELDS)
         given = {key: value for key, value in entry.items() if value not in (None, "")}
         id_ = _id(given.get("id"))
-        return cls(
+        finding = cls(
             id=id_,
-            name=" ".join(_text(given.get("name", ""), "name").split()) or id_,
-            parent=_text(given["parent"], "parent") if "parent" in given else None,
-            definition=_text(given.get("definition", ""), "definition"),
-            synonyms=_listed(given.get("synonyms", ()), "synonyms"),
+            name=line_of(given.get("name", ""), "name") or id_,
+            parent=text_of(given["parent"], "parent") if "parent" in given else None,
+            definition=text_of(given.get("definition", ""), "definition"),
+            synonyms=texts_of(given.get("synonyms", ()), "synonyms"),
             criticality=_criticality(given.get("criticality", DEFAULT_CRITICALITY)),
-            side=_flag(given.get("side", False), "side"),
-            mask=_flag(given.get("mask", False), "mask"),
-            codes=tuple(map(_code, _listed(given.get("codes", ()), "codes"))),
-            retired=_flag(given.get("retired", False), "retired"),
-            replaces=_text(given["replaces"], "replaces") if "replaces" in given else None,
+            side=flag_of(given.get("side", False), "side"),
+            mask=flag_of(given.get("mask", False), "mask"),
+            codes=tuple(map(_code, texts_of(given.get("codes", ()), "codes"))),
+            retired=flag_of(given.get("retired", False), "retired"),
+            replaces=text_of(given["replaces"], "replaces") if "replaces" in given else None,
+            questions=questions_of(given.get("questions", ())),
         )
+        for flag in ("side", "mask"):
+            if sum(question.id == flag for question in finding.asked) > 1:
+                raise OntologyError(f"'{flag}' is both switched on and a question. Keep one.")
+        return finding
 
 
 FIELDS = tuple(field.name for field in fields(Finding))
 
 
-def id_from(name: str) -> str:
-    """`Acute MCA infarct` gives `acute_mca_infarct`; a name in another script gives a digest."""
-    plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-    words = re.findall("[a-z0-9]+", plain.casefold())
-    if re.search(r"[^\W\x00-\x7f]", plain.casefold()):
-        words.append(hashlib.sha256(plain.encode(errors="replace")).hexdigest()[:8])
-    return "_".join(words)[-72:].lstrip("_")
-
-
-def refuse_unknown(entry: Mapping[str, Any], known: tuple[str, ...]) -> None:
-    for key in entry:
-        if key not in known:
-            near = get_close_matches(str(key).lower(), known, n=1)
-            remedy = f"Did you mean '{near[0]}'?" if near else f"Use {', '.join(known)}."
-            raise OntologyError(f"'{str(key)[:80]}' is not a field. {remedy}")
-
-
-def _text(value: object, field: str) -> str:
-    if not isinstance(value, str):
-        raise OntologyError(f"'{field}' must be text, not a {type(value).__name__}.")
-    limit = LONGEST.get(field, 80)
-    if len(value) > limit:
-        raise OntologyError(f"'{field}' has {len(value):,} characters; shorten it to {limit:,}.")
-    if re.search("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", value):
-        raise OntologyError(f"'{field}' holds a control character. Type it again.")
-    return "\n".join(value.strip().splitlines())
-
-
 def _id(value: object) -> str:
     if value is None:
         raise OntologyError("There is no id. Give one, such as acute_subdural_haematoma.")
-    id_ = _text(value, "id")
-    if not ID.fullmatch(id_):
-        raise OntologyError(
-            "An id starts with a letter or digit and holds only letters, digits, '_', '.' and '-'."
-        )
+    id_ = id_of(value)
     if id_.lower() in RESERVED:
         raise OntologyError(f"Tables use '{id_.lower()}' for another purpose. Choose another id.")
     return id_
-
-
-def _listed(value: object, field: str) -> tuple[str, ...]:
-    items = [value] if isinstance(value, str) else value
-    if not isinstance(items, list | tuple):
-        raise OntologyError(f"'{field}' must be a list.")
-    parts = [
-        part
-        for item in items
-        for part in (re.split("[;\n]", item) if isinstance(item, str) else [item])
-    ]
-    if len(parts) > MOST_LISTED:
-        raise OntologyError(f"'{field}' has {len(parts):,} entries; keep it to {MOST_LISTED}.")
-    texts = (" ".join(_text(part, field).split()) for part in parts)
-    return tuple(dict.fromkeys(filter(None, texts)))
 
 
 def _code(text: str) -> Code:
@@ -175,10 +151,3 @@ def _criticality(value: object) -> int:
             f"Criticality is '{str(value)[:40]}'. Give a whole number from 1 (incidental) to 5."
         )
     return int(match[1])
-
-
-def _flag(value: object, field: str) -> bool:
-    text = str(value).strip().lower()
-    if text not in TRUE | FALSE:
-        raise OntologyError(f"'{field}' is '{text[:40]}'. Give yes or no.")
-    return text in TRUE

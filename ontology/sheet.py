@@ -5,9 +5,10 @@ from difflib import get_close_matches
 
 import polars as pl
 
-from ontology.finding import FIELDS, OntologyError, id_from
+from ontology.fields import OntologyError, id_from
+from ontology.finding import FIELDS
 from ontology.tree import MOST_FINDINGS, Ontology
-from ontology.yaml_text import Entry
+from ontology.yaml_text import Entry, dump
 from radquorum.tables.header import shown
 from radquorum.tables.reader import read_table
 from radquorum.tables.spelling import fold
@@ -31,9 +32,11 @@ def to_frame(tree: Ontology) -> pl.DataFrame:
     def cell(value: object) -> object:
         if isinstance(value, bool):
             return "yes" if value else "no"
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            return dump(value, flow=True).strip()
         return ("; ".join(value) if isinstance(value, list) else value) or None
 
-    rows = [{key: cell(value) for key, value in f.to_dict().items()} for f in tree.findings]
+    rows = [{key: cell(value) for key, value in f.to_entry().items()} for f in tree.findings]
     rows[0] |= {column: getattr(tree, field) or None for column, field in ABOUT.items()}
     return pl.DataFrame(
         rows, dict.fromkeys((*FIELDS, *ABOUT), pl.String) | {"criticality": pl.Int64}

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 
 from ontology import yaml_text
-from ontology.finding import OntologyError
+from ontology.fields import OntologyError
 from ontology.tree import Ontology
 
 MOST_BYTES = yaml_text.MOST_BYTES

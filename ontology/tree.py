@@ -8,7 +8,8 @@ from typing import Any
 
 from typing_extensions import TypedDict
 
-from ontology.finding import Finding, FindingRecord, OntologyError, refuse_unknown
+from ontology.fields import OntologyError, refuse_unknown
+from ontology.finding import Finding, FindingRecord
 from ontology.yaml_text import dump
 
 MOST_FINDINGS = 5000
@@ -235,7 +236,7 @@ class Ontology:
         defaults = dict(Finding("", "", criticality=0).to_dict())
 
         def nested(id_: str) -> dict[str, Any]:
-            entry = dict(self[id_].to_dict(), parent=None)
+            entry = dict(self[id_].to_entry(), parent=None)
             entry = {key: value for key, value in entry.items() if value != defaults[key]}
             children = [nested(child) for child in self._children[id_]]
             return entry | ({"children": children} if children else {})

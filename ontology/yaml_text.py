@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from ontology.finding import OntologyError
+from ontology.fields import OntologyError
 
 MOST_BYTES = 5_000_000
 MOST_NESTING = 32
@@ -103,5 +103,8 @@ def parse(text: str | bytes) -> Any:
     return documents[0] if documents else None
 
 
-def dump(document: object) -> str:
-    return yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=100)
+def dump(document: object, *, flow: bool = False) -> str:
+    """With `flow`, in brackets, which need no indenting."""
+    return yaml.safe_dump(
+        document, sort_keys=False, allow_unicode=True, width=100, default_flow_style=flow
+    )
