@@ -40,6 +40,7 @@ COMMANDS = {
     "model": ("app.analyses.commands:model", "Import a model's output, and judge it."),
     "study": ("app.reader_studies.commands:study", "Set up and analyse reader studies."),
     "aggregate": ("consensus.commands:aggregate", "Turn a table of votes into scores."),
+    "match": ("consensus.marks.commands:match", "Group readers' marks into lesions."),
     "fuse": ("consensus.masks.commands:fuse", "Fuse several readers' masks into one."),
     "evaluate": (
         "radquorum.evaluation.commands:evaluate",

@@ -8,22 +8,22 @@ import click
 from consensus.em import METHODS, Method
 from radquorum.errors import InputError
 
-_IN = click.Path(exists=True, dir_okay=False, path_type=Path)
-_OUT = click.Path(dir_okay=False, path_type=Path)
+IN = click.Path(exists=True, dir_okay=False, path_type=Path)
+OUT = click.Path(dir_okay=False, path_type=Path)
 _MOST_NAMED = 12
 
 
 @click.command()
-@click.argument("votes", type=_IN)
-@click.option("--out", required=True, type=_OUT, help="The scores: .csv, .parquet or .xlsx.")
+@click.argument("votes", type=IN)
+@click.option("--out", required=True, type=OUT, help="The scores: .csv, .parquet or .xlsx.")
 @click.option("--method", type=click.Choice(METHODS), default="pooled", show_default=True)
-@click.option("--truth", type=_IN, help="Known answers: case, label and, for findings, finding.")
-@click.option("--ontology", type=_IN, help="A tree of findings: checks names and adds parents.")
+@click.option("--truth", type=IN, help="Known answers: case, label and, for findings, finding.")
+@click.option("--ontology", type=IN, help="A tree of findings: checks names and adds parents.")
 @click.option("--labels", help="One question's allowed labels, joined by commas.")
 @click.option("--ordered", is_flag=True, help="The labels are grades, in the order of --labels.")
 @click.option("--asked", metavar="all|FILE", help="What a table of positives asked about.")
-@click.option("--readers", type=_OUT, help="Also write each reader's rates, as a table.")
-@click.option("--report", type=_OUT, help="Also write an HTML report.")
+@click.option("--readers", type=OUT, help="Also write each reader's rates, as a table.")
+@click.option("--report", type=OUT, help="Also write an HTML report.")
 @click.option("--json", "as_json", is_flag=True, help="Print the fit's figures as JSON.")
 def aggregate(
     votes: Path,
@@ -54,7 +54,7 @@ def aggregate(
 
     for table in filter(None, (out, readers)):
         format_of(table)
-    _check_outputs([votes, truth, ontology], [out, readers, report])
+    check_outputs([votes, truth, ontology], [out, readers, report])
     tree = None
     if ontology:
         from ontology import load
@@ -87,7 +87,7 @@ def aggregate(
         click.echo(json.dumps(describe(result), allow_nan=False))
 
 
-def _check_outputs(inputs: list[Path | None], outputs: list[Path | None]) -> None:
+def check_outputs(inputs: list[Path | None], outputs: list[Path | None]) -> None:
     taken = {path.resolve() for path in inputs if path}
     for path in filter(None, outputs):
         if path.resolve() in taken:

@@ -1,0 +1,1 @@
+"""From several readers' marks to the lesions that they mean."""
