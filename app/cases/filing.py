@@ -278,7 +278,7 @@ class Filing:
                 "rank": asdict(rank),
                 "scanner": self._scrubbed(header.scanner) or None,
                 "hounsfield": new.hounsfield,
-                "window": None if new.hounsfield else new.window,
+                "window": header.window if new.hounsfield else new.window,
             },
             source=self._source(new) if new.instances else None,
         )

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any, Self
+from typing import Any, NotRequired, Self
 
 import numpy as np
 import zstandard
@@ -54,6 +54,7 @@ class IndexRecord(TypedDict):
     intercepts: list[float]
     padding: int | None
     offsets: list[int]
+    thicknesses: NotRequired[list[float]]
 
 
 @dataclass(frozen=True)
@@ -67,13 +68,15 @@ class SeriesIndex:
     padding: int | None
     offsets: tuple[int, ...]
     """One more than there are slices: slice `n` is the bytes from `offsets[n]` to the next."""
+    thicknesses: tuple[float, ...] = ()
+    """Each slice's own in mm, where every slice declares one."""
 
     def byte_range(self, start: int, stop: int | None = None) -> tuple[int, int]:
         """The half-open range of bytes that holds slice `start`, or slices `start` to `stop`."""
         return self.offsets[start], self.offsets[start + 1 if stop is None else stop]
 
     def to_dict(self) -> IndexRecord:
-        return {
+        record: IndexRecord = {
             "codec": CODEC,
             "geometry": self.geometry.to_dict(),
             "dtype": self.dtype,
@@ -82,6 +85,9 @@ class SeriesIndex:
             "padding": self.padding,
             "offsets": list(self.offsets),
         }
+        if self.thicknesses:
+            record["thicknesses"] = list(self.thicknesses)
+        return record
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Self:
@@ -92,6 +98,7 @@ class SeriesIndex:
             tuple(fields["intercepts"]),
             fields["padding"],
             tuple(fields["offsets"]),
+            tuple(fields.get("thicknesses", ())),
         )
 
 

@@ -225,6 +225,7 @@ class DicomStudy:
             self.study.refused.append((header, _geometry(stack)))
 
     def _series(self, header: SeriesHeader, stack: Stack, part: int) -> SeriesImages:
+        thicknesses = tuple(frame.thickness or 0 for frame in stack)
         index = SeriesIndex(
             _geometry(stack),
             stack[0].dtype,
@@ -232,6 +233,7 @@ class DicomStudy:
             tuple(frame.intercept for frame in stack),
             stack[0].padding,
             (),
+            thicknesses if all(thicknesses) else (),
         )
         if any(frame.dtype != index.dtype for frame in stack):
             index = _widen(stack, index)
