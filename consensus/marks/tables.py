@@ -8,8 +8,12 @@ from radquorum.tables.reader import Source, read_table
 from radquorum.tables.spelling import fold
 
 _AXES = ("x", "y", "z")
-_ALIASES = {axis: [f"{axis} mm", f"coord {axis}", f"coord{axis}"] for axis in _AXES} | {
-    "diameter": ["diameter mm", "size", "size mm"]
+_OTHER_NAMES = {axis: [axis, f"coord {axis}"] for axis in _AXES} | {
+    "diameter": ["diameter", "size"]
+}
+_ALIASES = {
+    column: [name + unit for name in names for unit in ("", " mm", " (mm)", " [mm]")]
+    for column, names in _OTHER_NAMES.items()
 }
 
 
