@@ -29,6 +29,7 @@ STEPS = (
     "localisation",
     "quality",
     "adjudication",
+    "viewing",
     "releases",
     "search",
     "reader_studies",
