@@ -12,6 +12,7 @@ import json
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from app.cases.scrubbing import Scrubber
@@ -79,6 +80,10 @@ def accuracy(name: str, reports: list[Report], theirs: list[Ranges] | None) -> I
         yield Row(work, figure, "%", other, f"at most {most}%", figure <= most)
 
 
+def in_lower_case(report: Report) -> Report:
+    return replace(report, text="".join(letter.lower()[0] for letter in report.text))
+
+
 def speed(count: int) -> Row:
     """The job that scrubs stored reports after an upgrade, database and all, in one process."""
     from app.cases import cases, identity, rescrubbing
@@ -131,6 +136,8 @@ def main() -> None:
         for name, reports in sets.items()
         for row in accuracy(name, reports, [next(theirs) for _ in reports])
     ]
+    for name, reports in sets.items():
+        rows += accuracy(f"{name} in lower case", list(map(in_lower_case, reports)), None)
     print_table("Scrubbing", [*rows, speed(options.stored)], peer="Presidio")
 
 

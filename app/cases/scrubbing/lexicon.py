@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from enum import Enum, auto
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -105,6 +106,19 @@ def _is_clinical(folded: str) -> bool:
 @cache
 def _roots() -> frozenset[str]:
     return frozenset(word[:_ROOT] for word in _list("clinical", "diseases") if len(word) > _ROOT)
+
+
+@cache
+def _clinical_words(start: str) -> list[str]:
+    return [word for word in _list("clinical", "diseases") if word.startswith(start)]
+
+
+@lru_cache(maxsize=2**14)
+def is_misspelt_term(folded: str) -> bool:
+    """Such as "hemmorage". Short words are all close to each other."""
+    return 5 < len(folded) < 40 and bool(
+        get_close_matches(folded, _clinical_words(folded[:2]), 1, 0.82)
+    )
 
 
 def _is_built_like_a_term(lower: str, language: str) -> bool:

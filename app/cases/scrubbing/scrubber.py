@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from app.cases.scrubbing import names, patterns, places, scripts
+from app.cases.scrubbing import capitals, names, patterns, places, scripts
 from app.cases.scrubbing.marks import Known, Marker
 from app.cases.scrubbing.passage import Passage
 from app.cases.scrubbing.tokens import LABEL, Span, replaced
@@ -14,6 +14,18 @@ _NONE: frozenset[str] = frozenset()
 def _labels(text: str) -> list[Span]:
     """What was struck before stays as it is."""
     return [Span(*match.span(), match[0]) for match in LABEL.finditer(text)]
+
+
+def _found(
+    text: str, known: Known, kept: frozenset[str], in_haste: bool
+) -> tuple[list[Span], Passage]:
+    dates = patterns.anywhere(text)
+    spans = [*_labels(text), *known.spans(text), *dates, *patterns.in_prose(text, dates)]
+    spans += scripts.stray_words(text)
+    passage = Passage(text, spans, kept, in_haste=in_haste)
+    names.label(passage, known)
+    places.label(passage)
+    return [*spans, *passage.spans(), *places.numbers(passage)], passage
 
 
 class Examined(NamedTuple):
@@ -41,13 +53,11 @@ class Scrubber(Marker):
     ) -> Examined:
         """`kept` are lower-case words that are no names. For `in_haste`, see `language_of`."""
         text = text.replace("\0", "")
-        known, dates = Known(self.key, marks), patterns.anywhere(text)
-        spans = [*_labels(text), *known.spans(text), *dates, *patterns.in_prose(text, dates)]
-        spans += scripts.stray_words(text)
-        passage = Passage(text, spans, kept, in_haste=in_haste)
-        names.label(passage, known)
-        places.label(passage)
-        spans += [*passage.spans(), *places.numbers(passage)]
+        known = Known(self.key, marks)
+        spans, passage = _found(text, known, kept, in_haste)
+        if capitals.are_missing(passage):
+            more, passage = _found(capitals.restored(passage), known, kept, in_haste)
+            spans += more
         return Examined(replaced(text, spans), spans, passage.rare_words())
 
     def scrub(self, text: str, marks: Iterable[str], kept: frozenset[str] = _NONE) -> str:

@@ -223,3 +223,17 @@ def test_any_text_can_be_scrubbed(text):
         0 <= start < end <= len(text)
         for start, end, _ in SCRUBBER.examine(text, MARKS, in_haste=True).spans
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "scrubbed"),
+    [
+        ("discussed with okwuosa at 14:00", "discussed with [name] at 14:00"),
+        ("from wrenbury general hospital, no bleed", "from [name] general hospital, no bleed"),
+        ("lives at 14 quarrendon road, ls6 2qt", "lives at [place], [place]"),
+        ("reported by j. r. vanterpool", "reported by [name]. [name]. [name]"),
+        ("chiari ii, le fort iii, big hemmorage", "chiari ii, le fort iii, big hemmorage"),
+    ],
+)
+def test_a_text_without_capitals_is_scrubbed_like_one_with_them(text, scrubbed):
+    assert SCRUBBER.scrub(text, ()) == scrubbed
