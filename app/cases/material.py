@@ -1,7 +1,7 @@
 """What someone is shown of a case. All readers see the same, so it freezes when first assigned."""
 
-from collections.abc import Callable
-from enum import Enum, auto
+from collections.abc import Callable, Collection
+from enum import Enum, StrEnum, auto
 from typing import Any
 
 from flask import Response
@@ -39,6 +39,14 @@ class View(Enum):
     EVERYTHING = auto()
     #: A manager's: the case's held series too.
     WITH_HELD = auto()
+
+
+class Part(StrEnum):
+    """What can be kept from a labeller."""
+
+    REPORTS = "reports"
+    #: Related studies, whether earlier or later.
+    PRIORS = "priors"
 
 
 class ShownSeries(TypedDict):
@@ -109,13 +117,15 @@ def freeze(case: Case) -> None:
             case.frozen = _today(case)
 
 
-def _contents(case: Case, view: View) -> list[tuple[Case, dict[str, Any]]]:
+def _contents(
+    case: Case, view: View, without: Collection[str] = ()
+) -> list[tuple[Case, dict[str, Any]]]:
     """The case and then each related study, with what is shown of it."""
     frozen = case.frozen if view in (View.BLIND, View.FROZEN) else None
     plan = frozen or _today(case, with_held=view is View.WITH_HELD)
     related = [
         (db.session().get_one(Case, entry["case"]), entry)
-        for entry in (() if view is View.BLIND else plan["related"])
+        for entry in (() if view is View.BLIND or Part.PRIORS in without else plan["related"])
     ]
     return [(case, plan), *(each for each in related if _may_be_shown(each[0]))]
 
@@ -126,13 +136,16 @@ def related_today(case: Case) -> list[tuple[Case, int | None]]:
     return [(other, entry["offset_days"]) for other, entry in related]
 
 
-def series_ids(case: Case, view: View) -> set[int]:
-    return {series for _, entry in _contents(case, view) for series in entry["series"]}
+def series_ids(case: Case, view: View, without: Collection[str] = ()) -> set[int]:
+    return {series for _, entry in _contents(case, view, without) for series in entry["series"]}
 
 
-def describe(case: Case, view: View, url_of: Callable[[int], str]) -> Material:
-    """`url_of` takes a series' id."""
-    (_, own), *related = contents = _contents(case, view)
+def describe(
+    case: Case, view: View, url_of: Callable[[int], str], without: Collection[str] = ()
+) -> Material:
+    """`url_of` takes a series' id, and `without` names the `Part`s to leave out."""
+    (_, own), *related = contents = _contents(case, view, without)
+    has_reports = view is not View.BLIND and Part.REPORTS not in without
     wanted = [series for _, entry in contents for series in entry["series"]]
     rows = db.session().execute(_SHOWN, {"ids": wanted})
     found, shown = {row.id: row for row in rows}, texts.guard(case)
@@ -160,13 +173,13 @@ def describe(case: Case, view: View, url_of: Callable[[int], str]) -> Material:
         "age": own["age"],
         "sex": own["sex"],
         "question": text(case, own, "question"),
-        "report": None if view is View.BLIND else text(case, own, "report"),
+        "report": text(case, own, "report") if has_reports else None,
         "series": listed(own),
         "related": [
             {
                 "offset_days": entry["offset_days"],
                 "modality": other.modality,
-                "report": text(other, entry, "report"),
+                "report": text(other, entry, "report") if has_reports else "",
                 "series": listed(entry),
             }
             for other, entry in related

@@ -16,7 +16,7 @@ from app.core.errors import ConflictError, ForbiddenError, NotFoundError
 from app.core.installation import current
 from app.projects import guard
 from app.projects.models import Project
-from app.work import drafts, leases, offers
+from app.work import drafts, leases, offers, shown
 from app.work.models import Assignment, Purpose, State
 from app.work.purposes import ROLE, VIEW
 
@@ -140,17 +140,22 @@ def require_viewable(assignment: Assignment) -> None:
         offers.require_fit(assignment)
 
 
-def _shown_id(assignment: Assignment, series_id: int) -> int:
+def shown_id(assignment: Assignment, series_id: int) -> int:
     """Series are numbered as they come, which would tell an old gold case from a live one."""
     if assignment.purpose in (Purpose.LIVE, Purpose.GOLD):
         return int(current().keys.hash("series", str(series_id)), 16) % 10**9
     return series_id
 
 
-def shown_series(assignment: Assignment, shown_id: int) -> Series:
+def _withheld(assignment: Assignment) -> set[str]:
+    return set(shown.withheld(assignment.member.project, assignment.purpose))
+
+
+def shown_series(assignment: Assignment, given_id: int) -> Series:
     """The series that `describe` gave under this id."""
-    for series_id in material.series_ids(assignment.case, VIEW[assignment.purpose]):
-        if _shown_id(assignment, series_id) == shown_id:
+    view = VIEW[assignment.purpose]
+    for series_id in material.series_ids(assignment.case, view, _withheld(assignment)):
+        if shown_id(assignment, series_id) == given_id:
             return db.session().get_one(Series, series_id)
     raise NotFoundError("This assignment has no such series.")
 
@@ -164,13 +169,15 @@ def describe_given(assignment: Assignment) -> Work:
     """`leases.hand_out` has only just found it fit."""
 
     def url_of(series_id: int) -> str:
-        shown = _shown_id(assignment, series_id)
-        return url_for("work_api.images", assignment=assignment.id, series_id=shown)
+        given_id = shown_id(assignment, series_id)
+        return url_for("work_api.images", assignment=assignment.id, series_id=given_id)
 
-    case = material.describe(assignment.case, VIEW[assignment.purpose], url_of)
+    case = material.describe(
+        assignment.case, VIEW[assignment.purpose], url_of, _withheld(assignment)
+    )
     related = (each for study in case["related"] for each in study["series"])
     for series in (*case["series"], *related):
-        series["id"] = _shown_id(assignment, series["id"])
+        series["id"] = shown_id(assignment, series["id"])
     return {
         "assignment": assignment.id,
         "case": case,
