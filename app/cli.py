@@ -31,7 +31,7 @@ COMMANDS = {
     "training": ("app.quality.commands:training", "Curate training and gold cases."),
     "quality": ("app.quality.commands:quality", "Follow readers, exclude one, prioritise."),
     "adjudication": ("app.adjudication.commands:adjudication", "Follow the backlog; refer a case."),
-    "masks": ("app.localisation.commands:masks", "Plan, follow and import sides and masks."),
+    "masks": ("app.questions.commands:masks", "Plan, follow and import sides and masks."),
     "stuck": ("app.workflow.commands:stuck", "List the cases that cannot be finished, and why."),
     "export": ("app.releases.commands:export", "Write a release's labels to a folder."),
     "release": ("app.releases.commands:release", "Freeze, list and compare releases."),

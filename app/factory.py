@@ -26,7 +26,7 @@ STEPS = (
     "scoring",
     "gate",
     "scheduling",
-    "localisation",
+    "questions",
     "quality",
     "adjudication",
     "viewing",

@@ -11,7 +11,7 @@ from app.imaging.masks.dicom_series import SeriesIdentity
 from app.imaging.masks.mask import Mask
 from app.imaging.masks.seg import Segment, write_seg
 from app.imaging.volume import Volume
-from app.localisation import fusing
+from app.questions import fusing
 from tests.dicom_files import uid
 
 # The first two take a side and a mask.

@@ -16,10 +16,10 @@ from app.core.access import May, allow
 from app.core.paging import paginate
 from app.core.web import back, page_blueprint
 from app.decisions.models import Decision
-from app.localisation import disputes
 from app.projects import guard
 from app.projects.models import Project
 from app.projects.ontologies import versions
+from app.questions import disputes
 from app.work import disclosures
 from app.work.models import Assignment
 

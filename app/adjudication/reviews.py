@@ -15,9 +15,9 @@ from app.core.errors import ConflictError, NotFoundError
 from app.core.installation import current
 from app.decisions import decisions
 from app.decisions.models import Verdict
-from app.localisation.models import Answer, Target
 from app.projects.models import Member, Project
 from app.projects.ontologies import versions
+from app.questions.models import Answer, Target
 from app.work import tasks
 from app.work.models import Assignment, Task
 from ontology import Ontology

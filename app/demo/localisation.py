@@ -6,9 +6,9 @@ from scipy import ndimage
 from app.core import db
 from app.demo.sample import Demo
 from app.imaging.masks.mask import Mask
-from app.localisation import answers, fusing, targets
-from app.localisation.models import Laterality, Target
 from app.projects.ontologies import versions
+from app.questions import answers, fusing, targets
+from app.questions.models import Laterality, Target
 from app.work import leases
 
 FINISHED, DISPUTED, WAITING = 7, 2, 3

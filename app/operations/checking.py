@@ -23,10 +23,10 @@ from app.core.models import Job, JobState
 from app.core.storage import Store
 from app.erasure import erasing, tombstones, verifying
 from app.imaging.masks.mask import Mask, ProbabilityMap
-from app.localisation import targets
 from app.operations import archive, references
 from app.operations.rows import Progress
 from app.projects.models import Project
+from app.questions import targets
 from app.reading import rereads
 from app.releases.models import Download, Release
 from app.scoring import runs

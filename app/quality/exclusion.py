@@ -5,8 +5,8 @@ from sqlalchemy import select
 from app.core import audit, db, jobs
 from app.core.errors import ConflictError
 from app.core.models import Job
-from app.localisation import answers
 from app.projects.models import Member
+from app.questions import answers
 from app.reading import reads
 from app.scheduling import extra_reads
 from app.scoring import runs

@@ -10,8 +10,8 @@ from app.cases.models import Case, Patient, Split, Use
 from app.core import db, jobs
 from app.core.chunks import in_chunks
 from app.core.errors import ConflictError
-from app.localisation import targets
 from app.projects.models import Project
+from app.questions import targets
 from app.releases import cohort
 from app.releases.models import ChosenCase
 from app.releases.settings import SplitSettings

@@ -18,9 +18,9 @@ from app.core.api import (
 )
 from app.core.columns import now
 from app.core.errors import ConflictError
-from app.localisation import targets
 from app.projects.models import Project
 from app.projects.ontologies import versions
+from app.questions import targets
 from app.releases import cohort, labels, splits
 from app.releases.cover import smallest_cover
 from app.releases.models import ChosenCase, TestSet

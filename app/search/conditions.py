@@ -11,9 +11,9 @@ from app.cases import fields, holding, matching, patients
 from app.cases.listing import NOT_CASES
 from app.cases.models import Case, Status
 from app.core import db
-from app.localisation.models import Outcome, Stage, Target
 from app.projects.models import Member, Project
 from app.projects.ontologies import versions
+from app.questions.models import Outcome, Stage, Target
 from app.reading.models import Read
 from app.search.options import Search
 from app.work.models import Purpose

@@ -18,7 +18,7 @@ from app.projects import guard
 from app.projects.models import Project
 from app.work import drafts, leases, offers, shown
 from app.work.models import Assignment, Purpose, State
-from app.work.purposes import ROLE, VIEW
+from app.work.purposes import GATED, ROLE, VIEW
 
 api = Operations("work", __name__)
 
@@ -142,7 +142,7 @@ def require_viewable(assignment: Assignment) -> None:
 
 def shown_id(assignment: Assignment, series_id: int) -> int:
     """Series are numbered as they come, which would tell an old gold case from a live one."""
-    if assignment.purpose in (Purpose.LIVE, Purpose.GOLD):
+    if assignment.purpose in GATED:
         return int(current().keys.hash("series", str(series_id)), 16) % 10**9
     return series_id
 

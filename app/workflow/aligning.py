@@ -11,8 +11,8 @@ from app.cases.models import Case, Status
 from app.core import db, jobs
 from app.core.chunks import in_chunks
 from app.core.turns import Turns
-from app.localisation import targets
 from app.projects.models import Project
+from app.questions import targets
 from app.reading import flags, rereads
 from app.releases import splits
 from app.scoring import summaries

@@ -15,12 +15,12 @@ from app.core import db, jobs
 from app.core.access import Role
 from app.decisions import decisions
 from app.gate import assessment, keys, marks, results
-from app.localisation import queue, targets
 from app.projects import members, settings
 from app.projects.models import Project
 from app.projects.ontologies import versions
 from app.quality import gold, key_flags, pausing
 from app.quality.settings import GoldSettings
+from app.questions import queue, targets
 from app.reading import reads, rereads
 from app.reading.models import AnswerKey, Read
 from app.reading.panels import PanelSettings

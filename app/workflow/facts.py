@@ -13,9 +13,9 @@ from app.cases.models import Case
 from app.core import db
 from app.decisions.models import Ruling
 from app.gate import models as gate
-from app.localisation.models import Outcome, Plan, Stage, Target
 from app.projects.models import Project
 from app.projects.ontologies import versions
+from app.questions.models import Outcome, Plan, Stage, Target
 from app.reader_studies.models import Study, StudyCase
 from app.reading import rereads
 from app.reading.models import AnswerKey, AskedSet, Flag, Read

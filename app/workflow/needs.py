@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from app.adjudication import reviews
 from app.adjudication.models import Queue, Reason
 from app.cases.models import Status, Use
-from app.localisation import targets
-from app.localisation.models import Stage
 from app.quality import gold
+from app.questions import targets
+from app.questions.models import Stage
 from app.reader_studies.models import Arm
 from app.work.models import Kind, Purpose
 from app.work.tasks import Need

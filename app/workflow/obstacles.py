@@ -11,10 +11,10 @@ from app.adjudication.models import Review
 from app.cases.models import Case, Status, Use
 from app.core import audit, db, jobs
 from app.core.models import JobState
-from app.localisation import plans, targets
-from app.localisation.models import Stage, Target
 from app.projects.models import Project
 from app.projects.ontologies import acknowledgements, versions
+from app.questions import plans, targets
+from app.questions.models import Stage, Target
 from app.reading import flags, rereads
 from app.reading.models import AskedSet, Flag, Read
 from app.reading.panels import PanelSettings

@@ -8,7 +8,7 @@ from app.adjudication.models import Opinion
 from app.cases import cases
 from app.cases.models import Status
 from app.core import db
-from app.localisation.models import MaskDraft
+from app.questions.models import MaskDraft
 from app.reading.models import Read
 from app.reading.panels import PanelSettings
 from app.work import leases

@@ -17,8 +17,8 @@ from app.accounts.models import Kind
 from app.core import db
 from app.core.models import Job, JobState
 from app.decisions.models import Decision
-from app.localisation import answers
-from app.localisation.models import Answer
+from app.questions import answers
+from app.questions.models import Answer
 from app.reading.models import Read
 from app.work.models import Assignment
 from tests.dicom_files import uid, write_series

@@ -12,9 +12,9 @@ from app.cases.models import Case, Status, Use
 from app.core import db
 from app.core.columns import now
 from app.core.models import Job, JobState
-from app.localisation import disputes
-from app.localisation.models import Answer, Stage, Target
 from app.quality import exclusion
+from app.questions import disputes
+from app.questions.models import Answer, Stage, Target
 from app.reading import rereads
 from app.reading.models import Read
 from app.releases import labels

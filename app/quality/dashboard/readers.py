@@ -8,10 +8,10 @@ from sqlalchemy import func, select
 
 from app.core import db
 from app.gate.tally import Tally
-from app.localisation import results
 from app.projects import members
 from app.projects.models import Member, Project
 from app.quality.dashboard.history import COUNTS, History
+from app.questions import results
 from app.work.models import Assignment, Purpose, State
 
 READING = (Purpose.LIVE, Purpose.GOLD)

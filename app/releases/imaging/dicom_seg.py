@@ -9,7 +9,7 @@ import polars as pl
 from app.cases.models import Series
 from app.imaging.masks.dicom_series import SeriesIdentity, slice_images
 from app.imaging.masks.seg import Frames, Segment, write_seg
-from app.localisation import objects
+from app.questions import objects
 from app.releases.imaging.contents import Contents, Scan
 from app.releases.imaging.images import MASKED_NOTE, Face, Outgoing
 from radquorum.tables.writer import write_table

@@ -6,9 +6,9 @@ import polars as pl
 from sqlalchemy import select
 
 from app.core.frames import frame
-from app.localisation.models import Answer, Outcome, Stage, Target
 from app.projects.models import Member, Project
 from app.projects.ontologies import versions
+from app.questions.models import Answer, Outcome, Stage, Target
 
 _PAIR = ["case_id", "finding"]
 

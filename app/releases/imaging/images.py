@@ -20,7 +20,7 @@ from app.imaging.masks.mask import union
 from app.imaging.nifti_writer import write_nifti
 from app.imaging.resampling import resample_mask, resample_volume
 from app.imaging.volume import Volume
-from app.localisation import objects
+from app.questions import objects
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

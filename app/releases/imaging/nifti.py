@@ -7,7 +7,7 @@ import polars as pl
 
 from app.imaging.geometry import Geometry
 from app.imaging.masks.nifti import write_nifti_mask
-from app.localisation import objects
+from app.questions import objects
 from app.releases.imaging.contents import Contents, Scan
 from radquorum.tables.writer import write_table
 

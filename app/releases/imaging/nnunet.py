@@ -17,7 +17,7 @@ from app.core.errors import ConflictError
 from app.imaging.geometry import Geometry
 from app.imaging.masks.mask import Mask
 from app.imaging.masks.nifti import write_label_map
-from app.localisation import objects
+from app.questions import objects
 from app.releases import cohort
 from app.releases.folds import FOLDS
 from app.releases.imaging.contents import Contents, Scan

@@ -11,8 +11,8 @@ from app.cases import identity
 from app.cases.models import Case, Status
 from app.core import audit, db
 from app.core.chunks import in_chunks
-from app.localisation.models import Answer, Outcome, Target
 from app.projects.models import Project
+from app.questions.models import Answer, Outcome, Target
 from app.releases.imaging.images import Face, Outgoing, on_every_core
 from radquorum.errors import InputError
 from radquorum.tables.atomic import replacing

@@ -10,7 +10,7 @@ import polars as pl
 
 from app.core.errors import ConflictError
 from app.core.storage import sync
-from app.localisation import objects
+from app.questions import objects
 from app.releases import files
 from app.releases.imaging import contents, dicom_seg, monai, nifti, nnunet
 from app.releases.imaging.contents import Scan

@@ -12,11 +12,11 @@ from app.core import db, jobs
 from app.core.errors import ConflictError
 from app.imaging.geometry import Geometry
 from app.imaging.masks.fused import fuse_masks
-from app.localisation import answers, objects, sides
-from app.localisation.models import Answer, Laterality, Outcome, Stage, Target
-from app.localisation.results import LoneLesion, MaskPair
-from app.localisation.settings import LocalisationSettings
 from app.projects.models import Project
+from app.questions import answers, objects, sides
+from app.questions.models import Answer, Laterality, Outcome, Stage, Target
+from app.questions.results import LoneLesion, MaskPair
+from app.questions.settings import LocalisationSettings
 
 
 def run(job: jobs.Run) -> dict[str, int]:

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from app.cases.matching import candidates
-from app.localisation import importing, plans
-from app.localisation.models import Laterality
 from app.predictions.importing import SIDE_SPELLINGS
 from app.projects.models import Project
+from app.questions import importing, plans
+from app.questions.models import Laterality
 from consensus.masks.segments import as_label
 from radquorum.errors import InputError
 from radquorum.evaluation.analyses import Progress, quiet

@@ -4,8 +4,8 @@ from app.adjudication import reviews
 from app.cases import cases
 from app.cases.models import Split, Status
 from app.core import db
-from app.localisation import targets
 from app.projects.ontologies import versions
+from app.questions import targets
 from tests.adjudicating import Adjudicator
 from tests.localising import BLEED, CLOT, block, brain
 

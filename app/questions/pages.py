@@ -8,11 +8,11 @@ from flask.typing import ResponseReturnValue
 from app.core import paging, web
 from app.core.access import May, allow
 from app.core.api import from_form
-from app.localisation import disputes, forms, importing, plans, results, targets
-from app.localisation.api import find_target
-from app.localisation.models import Laterality
 from app.projects.models import Project
 from app.projects.ontologies import versions
+from app.questions import disputes, forms, importing, plans, results, targets
+from app.questions.api import find_target
+from app.questions.models import Laterality
 
 pages = web.page_blueprint("localisation", __name__)
 

@@ -11,9 +11,9 @@ from typing_extensions import TypedDict
 from app.core import db
 from app.core.errors import NotFoundError
 from app.imaging.masks.mask import Mask, ProbabilityMap
-from app.localisation import answers, disputes, objects
-from app.localisation.models import Answer, Laterality, Outcome, Stage, Target
 from app.projects.models import Project
+from app.questions import answers, disputes, objects
+from app.questions.models import Answer, Laterality, Outcome, Stage, Target
 
 
 class MaskPair(TypedDict):

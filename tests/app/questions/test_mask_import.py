@@ -4,8 +4,8 @@ import pytest
 import SimpleITK
 
 from app.imaging.geometry import Geometry
-from app.localisation import objects
 from app.predictions.mask_files import primary_series
+from app.questions import objects
 from tests.localising import BLEED, CLOT, SHAPE, Team, block, brain
 from tests.mask_files import itk_image, write_slicer
 

@@ -12,11 +12,11 @@ from app.cases.models import Case, Series, Status
 from app.core import audit, db
 from app.core.errors import ConflictError, NotFoundError
 from app.imaging.masks.mask import Mask
-from app.localisation import answers, objects, plans, sides, targets
-from app.localisation.models import Answer, Laterality, Target
 from app.projects import members
 from app.projects.models import Member, Project
 from app.projects.ontologies import versions
+from app.questions import answers, objects, plans, sides, targets
+from app.questions.models import Answer, Laterality, Target
 from app.work import leases, offers
 from app.work.models import Assignment
 from consensus.masks.segments import Label

@@ -5,9 +5,9 @@ from typing import Annotated
 from pydantic import BeforeValidator, StringConstraints
 
 from app.core.api import Input, Upload
-from app.localisation import importing
-from app.localisation.models import Laterality
 from app.projects.models import Project
+from app.questions import importing
+from app.questions.models import Laterality
 from consensus.masks.segments import as_label
 
 _Name = Annotated[str, StringConstraints(strip_whitespace=True)]

@@ -24,10 +24,10 @@ from app.core.chunks import in_chunks
 from app.core.turns import Turns
 from app.decisions import decisions
 from app.decisions.models import Ruling
-from app.localisation.models import Answer, Outcome, Stage, Target
-from app.localisation.settings import LocalisationSettings
 from app.projects.models import Project
 from app.projects.ontologies import versions
+from app.questions.models import Answer, Outcome, Stage, Target
+from app.questions.settings import LocalisationSettings
 from app.scoring import summaries
 from app.scoring.models import CaseSummary
 from app.work import tasks

@@ -13,7 +13,9 @@ from app.core.access import May, allow
 from app.core.api import Input, Operations
 from app.core.errors import NotFoundError
 from app.imaging.masks import interpolation, regions
-from app.localisation import (
+from app.projects.models import Project
+from app.projects.ontologies import versions
+from app.questions import (
     answers,
     disputes,
     drafts,
@@ -24,10 +26,8 @@ from app.localisation import (
     sides,
     targets,
 )
-from app.localisation.forms import MaskFile
-from app.localisation.models import Laterality, Target
-from app.projects.models import Project
-from app.projects.ontologies import versions
+from app.questions.forms import MaskFile
+from app.questions.models import Laterality, Target
 from app.work import disclosures
 from app.work import routes as work
 from app.work.models import Assignment, Purpose
@@ -152,7 +152,7 @@ def _describe(assignment: Assignment) -> TargetWork:
         "definition": finding.definition,
         "needs_side": target.needs_side,
         "needs_mask": target.needs_mask,
-        "series": target.series.id,
+        "series": work.shown_id(assignment, target.series.id),
         "draft": {"revision": revision, "mask": mask.runs.tolist(), "fields": assignment.draft},
     }
     if assignment.purpose == Purpose.ADJUDICATION:

@@ -7,11 +7,11 @@ from typing import Any
 from sqlalchemy import Select, bindparam, select
 
 from app.core import db
-from app.localisation import plans, targets
-from app.localisation.models import Plan, Stage, Target
 from app.projects import members
 from app.projects.models import Member
 from app.projects.ontologies import versions
+from app.questions import plans, targets
+from app.questions.models import Plan, Stage, Target
 from app.work import leases, offers
 from app.work.models import Assignment, Kind, Task
 

@@ -13,9 +13,9 @@ from app.core.errors import ConflictError
 from app.core.installation import current
 from app.imaging.masks.laterality import Shares, find_midline, find_shares
 from app.imaging.masks.mask import Mask
-from app.localisation import objects
-from app.localisation.models import Answer, Laterality, Outcome, Target
 from app.projects.models import Project
+from app.questions import objects
+from app.questions.models import Answer, Laterality, Outcome, Target
 from consensus import Votes, fit_question
 from consensus.question import QuestionModel
 

@@ -1,6 +1,6 @@
 import pytest
 
-from app.localisation import sides
+from app.questions import sides
 from tests.localising import Team, block
 
 

@@ -3,7 +3,7 @@ from flask import Flask
 from app.core import jobs, navigation
 from app.core.access import May
 from app.core.navigation import Card, Tab
-from app.localisation import api, fusing, pages, targets, work_api
+from app.questions import api, fusing, pages, targets, work_api
 
 
 def install(app: Flask) -> None:

@@ -11,8 +11,8 @@ from app.core import db
 from app.core.errors import ConflictError
 from app.imaging.geometry import Geometry
 from app.imaging.masks.mask import Mask, Shape
-from app.localisation import objects, targets
-from app.localisation.models import MaskDraft, Target
+from app.questions import objects, targets
+from app.questions.models import MaskDraft, Target
 from app.work import leases
 from app.work.drafts import scrubbed
 from app.work.models import Assignment

@@ -7,11 +7,11 @@ from sqlalchemy import func, select
 from typing_extensions import TypedDict
 
 from app.core import audit, db
-from app.localisation import targets
-from app.localisation.models import Answer, Plan, Stage, Target
-from app.localisation.settings import LocalisationSettings
 from app.projects.models import Project
 from app.projects.ontologies import versions
+from app.questions import targets
+from app.questions.models import Answer, Plan, Stage, Target
+from app.questions.settings import LocalisationSettings
 from app.work.models import Kind, Task
 from radquorum.errors import InputError
 

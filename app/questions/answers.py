@@ -11,9 +11,9 @@ from app.cases.models import Case, Series
 from app.core import audit, db
 from app.core.errors import ConflictError
 from app.imaging.masks.mask import Mask
-from app.localisation import drafts, objects, sides
-from app.localisation.models import Answer, Laterality, Target
 from app.projects import members
+from app.questions import drafts, objects, sides
+from app.questions.models import Answer, Laterality, Target
 from app.work import leases
 from app.work.models import Assignment
 from radquorum.errors import InputError

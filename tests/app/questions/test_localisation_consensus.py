@@ -9,10 +9,10 @@ from app.core import db
 from app.decisions import decisions
 from app.imaging.geometry import Geometry
 from app.imaging.masks.nifti import write_nifti_mask
-from app.localisation import results
 from app.projects import members
 from app.projects.models import Gate
 from app.quality import exclusion
+from app.questions import results
 from tests.localising import BLEED, CLOT, SHAPE, as_seg, block, brain
 
 

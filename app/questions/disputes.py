@@ -13,9 +13,9 @@ from app.core.errors import ConflictError
 from app.decisions import decisions
 from app.decisions.models import Verdict
 from app.imaging.masks.mask import Mask
-from app.localisation import answers, drafts, objects, queue, sides, targets
-from app.localisation.models import Laterality, Outcome, Stage, Target
 from app.projects.models import Member
+from app.questions import answers, drafts, objects, queue, sides, targets
+from app.questions.models import Laterality, Outcome, Stage, Target
 from app.work import leases, offers
 from app.work.models import Assignment, Kind, State
 from radquorum.errors import InputError

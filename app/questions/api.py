@@ -13,10 +13,10 @@ from app.core.access import May, allow
 from app.core.api import Operations
 from app.core.errors import NotFoundError
 from app.core.paging import Listed, Paged
-from app.localisation import disputes, forms, importing, objects, plans, results, targets
-from app.localisation.models import Stage, Target
 from app.projects import members
 from app.projects.models import Project
+from app.questions import disputes, forms, importing, objects, plans, results, targets
+from app.questions.models import Stage, Target
 from app.work import disclosures
 
 api = Operations("masks", __name__)

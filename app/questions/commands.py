@@ -7,10 +7,10 @@ from typing import Any, Final
 import click
 
 from app.core import terminal
-from app.localisation import fusing, importing, plans
-from app.localisation.models import Laterality
 from app.projects import projects
 from app.projects.models import Project
+from app.questions import fusing, importing, plans
+from app.questions.models import Laterality
 from consensus.masks.segments import as_label
 from radquorum.errors import InputError
 
@@ -126,7 +126,7 @@ def _shown(record: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _import_table(project: Project, table: Path, as_json: bool) -> None:
-    from app.localisation.import_table import import_table  # Polars is slow to load.
+    from app.questions.import_table import import_table  # Polars is slow to load.
 
     with terminal.progress_bar() as watch:
         records = list(import_table(project, table, watch))
