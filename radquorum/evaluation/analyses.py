@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from radquorum.errors import InputError
 from radquorum.evaluation.options import (
+    Answers,
     Comparison,
     Coverage,
     Judging,
@@ -22,6 +23,7 @@ from radquorum.evaluation.options import (
 from radquorum.tables.atomic import replacing
 
 if TYPE_CHECKING:
+    from radquorum.evaluation.lesions.marks import MarkedScan
     from radquorum.evaluation.lesions.matching import Scan
     from radquorum.evaluation.model.inputs import ModelInputs
     from radquorum.evaluation.output import Output
@@ -108,17 +110,28 @@ def of_model(inputs: "ModelInputs", options: Judging, progress: Progress) -> "Ou
 
 
 def lesions(
-    options: Lesions, *, truth: Path, predicted: Path, progress: Progress = quiet
+    options: Lesions,
+    *,
+    truth: Path,
+    predicted: Path,
+    cases: Path | None = None,
+    progress: Progress = quiet,
 ) -> "Output":
+    from radquorum.evaluation.lesions import tables
     from radquorum.evaluation.lesions.files import pair_files, read_scan
+    from radquorum.evaluation.model.cohort import tested_cases
 
+    if tables.is_table(truth) or tables.is_table(predicted):
+        marked = tables.read_scans(truth, predicted, cases, options)
+        return of_scans(marked.loaders, marked.unmatched, options, progress)
     pairs = pair_files(truth, predicted)
-    scans = [partial(read_scan, case, *paths) for case, paths in pairs.files.items()]
-    return of_scans(scans, pairs.unmatched, options, progress)
+    names = tested_cases(cases) if cases else [*pairs.files, *pairs.unmatched]
+    scans = [partial(read_scan, case, *pairs.files[case]) for case in names if case in pairs.files]
+    return of_scans(scans, [case for case in names if case not in pairs.files], options, progress)
 
 
 def of_scans(
-    scans: Sequence[Callable[[], "Scan"]],
+    scans: Sequence[Callable[[], "Scan | MarkedScan"]],
     unmatched: list[str],
     options: Lesions,
     progress: Progress,
@@ -126,12 +139,31 @@ def of_scans(
     from radquorum.evaluation.lesions.analysis import analyse_lesions
     from radquorum.evaluation.lesions.report import lesions_output
 
-    def loaded() -> Iterator["Scan"]:
+    def loaded() -> Iterator["Scan | MarkedScan"]:
         for done, load in enumerate(scans):
             progress(done, len(scans), "Matching lesions")
             yield load()
 
     return lesions_output(analyse_lesions(loaded(), options, unmatched))
+
+
+def answers(
+    options: Answers,
+    *,
+    truth: Path,
+    predicted: Path,
+    ontology: Path | None = None,
+    cases: Path | None = None,
+    progress: Progress = quiet,
+) -> "Output":
+    from ontology import load
+    from radquorum.evaluation.answers.report import answers_output
+    from radquorum.evaluation.answers.tables import read_answers
+    from radquorum.evaluation.model.cohort import tested_cases
+
+    progress(0, None, "Reading the answers")
+    tree, chosen = load(ontology) if ontology else None, set(tested_cases(cases)) if cases else None
+    return answers_output(read_answers(truth, predicted, tree, chosen))
 
 
 def pool(options: Pool, *, studies: Path, progress: Progress = quiet) -> "Output":

@@ -106,10 +106,22 @@ def lesions(**given: Any) -> "Output":
     """Match predicted lesions to true ones.
 
     TRUTH and PREDICTED are mask files (NIfTI, NRRD or MetaImage), or folders in which a case's
-    two files have one name.
-    A prediction is a mask or a probability map.
+    two files have one name. A prediction is a mask or a probability map. Either may instead be a
+    table of marks: case,x,y,z in patient mm (LPS), and perhaps diameter and score.
     """
     return analyses.lesions(**given)
+
+
+@evaluate.command()
+@takes(options.Answers)
+@reported
+def answers(**given: Any) -> "Output":
+    """Judge a model's sides, choices, grades and numbers.
+
+    TRUTH and PREDICTED are tables of case,finding,question,answer, such as a release's
+    answers.csv, or of case,finding,side.
+    """
+    return analyses.answers(**given)
 
 
 @evaluate.command()

@@ -118,14 +118,41 @@ class Matching(Options):
         default="overlap", title="Matching", description="Any shared voxel, or one to one by IoU."
     )
     iou: float = Field(default=0.1, gt=0, le=1, title="Least intersection over union")
+    within: float = Field(
+        default=3,
+        gt=0,
+        le=100,
+        title="Reach of a mark, in mm",
+        description="A mark finds a lesion from this far, or from within its radius.",
+    )
+    least_score: float | None = Field(
+        default=None, title="Least score of a mark", description="Default: every mark counts."
+    )
+
+
+_TESTED = Slot("Cases to judge", "case, and perhaps split, to keep only test and external cases")
 
 
 class Lesions(Matching):
     slots: ClassVar = {
-        "truth": Slot("True masks", "Mask files named for their cases, or a zip", True, True),
-        "predicted": Slot("Predictions", "Masks or probability maps, named alike", True, True),
+        "truth": Slot(
+            "True lesions",
+            "Mask files named for their cases, or a zip; or a table of case, x, y, z, diameter",
+            True,
+            True,
+        ),
+        "predicted": Slot(
+            "Predictions",
+            "Masks or probability maps, named alike; or marks with a score",
+            True,
+            True,
+        ),
+        "cases": _TESTED,
     }
 
+    finding: str | None = Field(
+        default=None, title="Finding", description="For a table with marks of several."
+    )
     threshold: float = Field(
         default=0.5,
         ge=0,
@@ -133,6 +160,17 @@ class Lesions(Matching):
         title="Threshold for probability maps",
         description="A voxel is predicted above this.",
     )
+
+
+class Answers(Options):
+    slots: ClassVar = {
+        "truth": Slot(
+            "True answers", "case, finding, question, answer; or case, finding, side", True
+        ),
+        "predicted": Slot("The model's answers", "In the same shape", True),
+        "ontology": Slot("The tree", "It gives each question's kind, and the order of grades"),
+        "cases": _TESTED,
+    }
 
 
 class Pool(Options):

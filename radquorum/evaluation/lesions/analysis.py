@@ -7,6 +7,7 @@ import numpy as np
 
 from radquorum.errors import InputError
 from radquorum.evaluation.intervals import proportion
+from radquorum.evaluation.lesions import marks
 from radquorum.evaluation.lesions.matching import (
     Lesion,
     Prediction,
@@ -63,36 +64,45 @@ class LesionAnalysis:
 
 
 def analyse_lesions(
-    scans: Iterable[Scan], rule: Lesions | None = None, unmatched: Sequence[str] = ()
+    scans: Iterable[Scan | marks.MarkedScan],
+    rule: Lesions | None = None,
+    unmatched: Sequence[str] = (),
 ) -> LesionAnalysis:
-    """Only one scan is held at a time. `unmatched` cases lack a true or a predicted mask."""
+    """Only one scan is held at a time. `unmatched` cases lack a truth or a prediction."""
     rule = rule or Lesions()
-    results = [match_scan(scan, rule) for scan in scans]
+    results, are_masks = [], True
+    for scan in scans:
+        are_masks = isinstance(scan, Scan)
+        results.append(
+            match_scan(scan, rule) if isinstance(scan, Scan) else marks.match_marked(scan, rule)
+        )
     if not results:
-        raise InputError("No case has both a true and a predicted mask. Add some that do.")
+        raise InputError("No case has both a truth and a prediction. Add some that do.")
     ill, clear = ([one for one in results if bool(one.lesions) == has] for has in (True, False))
     lesions = [lesion for one in ill for lesion in one.lesions]
-    ranked_by, froc = _froc(results, lesions)
+    ranked_by, froc = _froc(results, lesions, are_masks)
     reached = [
         max((one.sensitivity for one in froc if one.false_positives_per_scan <= rate), default=0)
         for rate in FROC_RATES
     ]
     notes = []
-    if unmatched:
+    if unmatched and not are_masks:
+        notes.append(f"Left out for lack of a finished truth or a prediction: {few(unmatched)}.")
+    elif unmatched:
         notes.append(
             f"Left out for lack of a true or a predicted mask: {few(unmatched)}. A scan with "
             "nothing in it needs an empty mask."
         )
     groups = {"all": results, "with_lesions": ill, "without_lesions": clear}
     return LesionAnalysis(
-        in_words(rule),
-        _sensitivity(ill, lambda diameter: True),
+        in_words(rule) if are_masks else marks.in_words(rule),
+        _sensitivity(ill, None),
         {name: _sensitivity(ill, within) for name, within in SIZES.items()},
         _share(sum(all(lesion.found_by for lesion in one.lesions) for one in ill), len(ill)),
         _share(sum(not one.false_positives for one in clear), len(clear)),
         {name: _mean([len(one.false_positives) for one in part]) for name, part in groups.items()},
         {
-            "scans_with_lesions": _mean([one.dice or 0 for one in ill]),
+            "scans_with_lesions": _mean([one.dice for one in ill]),
             "found_lesions": _mean([lesion.dice for lesion in lesions if lesion.found_by]),
         },
         ranked_by,
@@ -104,8 +114,9 @@ def analyse_lesions(
     )
 
 
-def _mean(values: Sequence[float]) -> float | None:
-    return sum(values) / len(values) if values else None
+def _mean(values: Sequence[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return sum(known) / len(known) if known else None
 
 
 def _share(count: int, total: int, design_effect: float = 1) -> Share:
@@ -113,10 +124,14 @@ def _share(count: int, total: int, design_effect: float = 1) -> Share:
     return Share(count, total, count / total if total else None, interval.ci)
 
 
-def _sensitivity(scans: list[ScanResult], within: Callable[[float], bool]) -> Share:
+def _sensitivity(scans: list[ScanResult], within: Callable[[float], bool] | None) -> Share:
     """One scan's lesions tend to be found or missed together, which widens the interval by Rao
     and Scott's (1992) design effect."""
-    by_scan = [[bool(one.found_by) for one in s.lesions if within(one.diameter_mm)] for s in scans]
+
+    def counts(lesion: Lesion) -> bool:
+        return within is None or (lesion.diameter_mm is not None and within(lesion.diameter_mm))
+
+    by_scan = [[bool(one.found_by) for one in scan.lesions if counts(one)] for scan in scans]
     found, sizes = (np.array([count(one) for one in by_scan if one], int) for count in (sum, len))
     count, total = int(found.sum()), int(sizes.sum())
     if len(sizes) < 2 or count in (0, total):
@@ -126,13 +141,15 @@ def _sensitivity(scans: list[ScanResult], within: Callable[[float], bool]) -> Sh
     return _share(count, total, max(float(spread), 1))
 
 
-def _froc(scans: list[ScanResult], lesions: list[Lesion]) -> tuple[str, list[FrocPoint]]:
+def _froc(
+    scans: list[ScanResult], lesions: list[Lesion], are_masks: bool
+) -> tuple[str, list[FrocPoint]]:
     false = [prediction for scan in scans for prediction in scan.false_positives]
     finders = [lesion.found_by for lesion in lesions if lesion.found_by]
-    plain = all(one.peak == 1 for group in (false, *finders) for one in group)
+    plain = are_masks and all(one.peak == 1 for group in (false, *finders) for one in group)
 
     def rank(prediction: Prediction) -> float:
-        return prediction.volume_mm3 if plain else prediction.peak
+        return (prediction.volume_mm3 or 0) if plain else prediction.peak
 
     hits = np.sort([max(map(rank, group)) for group in finders])
     errors = np.sort([rank(one) for one in false])
@@ -140,4 +157,4 @@ def _froc(scans: list[ScanResult], lesions: list[Lesion]) -> tuple[str, list[Fro
     rates = (len(errors) - errors.searchsorted(thresholds)) / len(scans)
     found = (len(hits) - hits.searchsorted(thresholds)) / max(len(lesions), 1)
     points = list(map(FrocPoint, thresholds.tolist(), rates.tolist(), found.tolist()))
-    return "volume" if plain else "peak probability", points
+    return "volume" if plain else "peak probability" if are_masks else "score", points

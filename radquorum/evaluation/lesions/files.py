@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from consensus.masks.files import read_values
+from consensus.masks.files import CONTRADICTORY, read_values
 from consensus.masks.segments import MaskValues
 from radquorum.errors import InputError
+from radquorum.evaluation.lesions.marks import Mark, marks_of
 from radquorum.evaluation.lesions.matching import Scan
 from radquorum.evaluation.scores import few
 from radquorum.voxels.reader import stem_of
@@ -48,6 +49,20 @@ def read_scan(case: str, truth: Path, predicted: Path) -> Scan:
     given = read_values([truth, predicted], MaskValues.chances)
     true, values = given.masks
     return Scan(case, true if true.dtype == bool else true > 0.5, values, given.grid)
+
+
+def masks_in(path: Path) -> dict[str, Path]:
+    """Each case's file, in a folder or alone."""
+    if not (found := _by_case(sorted(path.rglob("*")) or [path])):
+        raise InputError(f"{path.name} is neither a table of marks nor mask files. Check the path.")
+    return found
+
+
+def read_marks(case: str, path: Path, threshold: float) -> list[Mark]:
+    given = read_values([path], MaskValues.chances)
+    if given.contradictory:
+        raise InputError(f"{path.name}: {CONTRADICTORY}")
+    return marks_of(case, given.masks[0], given.grid, threshold)
 
 
 def _by_case(paths: list[Path]) -> dict[str, Path]:

@@ -44,16 +44,17 @@ class Scan:
 @dataclass(frozen=True)
 class Prediction:
     peak: float
-    volume_mm3: float
+    #: None for a mark.
+    volume_mm3: float | None
 
 
 @dataclass(frozen=True)
 class Lesion:
-    """`dice` is against all the predictions in `found_by` together."""
+    """`dice` is against all the predictions in `found_by` together. A mark lacks some figures."""
 
-    diameter_mm: float
-    volume_mm3: float
-    dice: float
+    diameter_mm: float | None
+    volume_mm3: float | None
+    dice: float | None
     found_by: list[Prediction]
 
 
@@ -89,12 +90,12 @@ def match_scan(scan: Scan, rule: Lesions) -> ScanResult:
     shared = {divmod(pair, len(sizes)): v for pair, v in zip(pairs.tolist(), volumes, strict=True)}
     matches = list(shared)
     if rule.match == "iou":
-        matches = _one_to_one(shared, true_sizes, predictions, rule.iou)
+        matches = _one_to_one(shared, true_sizes, sizes, peaks, rule.iou)
     finders: dict[int, list[int]] = {}
     for lesion, prediction in matches:
         finders.setdefault(lesion, []).append(prediction)
     lesions = []
-    for number, diameter in enumerate(_diameters(true_labels, grid), 1):
+    for number, diameter in enumerate(diameters(true_labels, grid), 1):
         by, size = finders.get(number, []), float(true_sizes[number])
         dice = 2 * sum(shared[number, one] for one in by) / (size + float(sizes[by].sum()))
         lesions.append(Lesion(diameter, size, dice, [predictions[one] for one in by]))
@@ -106,15 +107,15 @@ def match_scan(scan: Scan, rule: Lesions) -> ScanResult:
 def _one_to_one(
     shared: dict[tuple[int, int], float],
     true_sizes: np.ndarray,
-    predictions: list[Prediction],
+    sizes: np.ndarray,
+    peaks: np.ndarray,
     least: float,
 ) -> list[tuple[int, int]]:
     ranked = []
     for (lesion, number), volume in shared.items():
-        prediction = predictions[number]
-        iou = volume / (true_sizes[lesion] + prediction.volume_mm3 - volume)
+        iou = volume / (true_sizes[lesion] + sizes[number] - volume)
         if iou >= least - 1e-12:
-            ranked.append((prediction.peak, prediction.volume_mm3, iou, lesion, number))
+            ranked.append((peaks[number], sizes[number], iou, lesion, number))
     matches: dict[int, int] = {}
     used = set()
     for *_, lesion, number in sorted(ranked, reverse=True):
@@ -124,7 +125,7 @@ def _one_to_one(
     return list(matches.items())
 
 
-def _diameters(labels: np.ndarray, grid: Grid) -> list[float]:
+def diameters(labels: np.ndarray, grid: Grid) -> list[float]:
     """The longest distance between two voxels' centres, plus a voxel's shortest edge."""
     from scipy import ndimage
     from scipy.spatial import ConvexHull
@@ -132,7 +133,7 @@ def _diameters(labels: np.ndarray, grid: Grid) -> list[float]:
 
     edges = np.linalg.norm([grid.row_step, grid.column_step], axis=1)
     pixel = float(min(*edges, grid.voxel_volumes.min() / edges.prod()))
-    diameters = []
+    found = []
     for number, box in enumerate(ndimage.find_objects(labels), 1):
         inside = labels[box] == number
         # The two farthest voxels each end a row.
@@ -142,5 +143,5 @@ def _diameters(labels: np.ndarray, grid: Grid) -> list[float]:
         points = np.concatenate([grid.crop(box).points(slices, rows, end) for end in ends])
         if len(points) > 200:
             points = points[ConvexHull(points, qhull_options="QJ").vertices]
-        diameters.append(round(float(pdist(points).max()) + pixel, 4))
-    return diameters
+        found.append(round(float(pdist(points).max()) + pixel, 4))
+    return found

@@ -101,7 +101,7 @@ def _sections(analysis: LesionAnalysis) -> list[Section]:
         plots.forest(sizes, "Lesion sensitivity by diameter.", x_label="Sensitivity"),
     ]
     method = (
-        "A diameter is the longest distance between two of a lesion's voxel centres, plus a "
+        "In a mask, a diameter is the longest distance between two voxels' centres, plus a "
         "voxel's shortest edge. Intervals are Wilson's, widened for lesions that share a scan. The "
         "FROC score is the mean sensitivity at ⅛, ¼, ½, 1, 2, 4 and 8 false positives a scan."
     )

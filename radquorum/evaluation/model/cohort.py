@@ -1,12 +1,14 @@
 """What is known of each case: its part in the evaluation, its patient and its subgroups."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from radquorum.errors import InputError
 from radquorum.evaluation.scores import CASE_FACTS, few
+from radquorum.tables.reader import read_table
 from radquorum.tables.table import Table
 
 GROUPINGS = ("site", "scanner", "age", "sex")
@@ -33,6 +35,16 @@ def case_facts(table: Table) -> pl.DataFrame:
     if "sex" in table:
         columns["sex"] = columns["sex"].str.to_lowercase().replace(_SEXES)
     return pl.DataFrame({"case": table.text("case"), **columns}).unique(maintain_order=True)
+
+
+def tested_cases(path: Path) -> list[str]:
+    """The cases of a table; if it gives splits, only the test and external ones."""
+    facts = case_facts(read_table(path, ["case"], ["split"]))
+    if "split" in facts.columns:
+        facts = facts.filter(pl.col("split").is_in(["test", "external"]))
+    if facts.is_empty():
+        raise InputError(f"{path.name} has no test case. To judge every case, remove its splits.")
+    return facts["case"].unique(maintain_order=True).to_list()
 
 
 def merge_facts(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:

@@ -1,0 +1,1 @@
+"""A model's sides, choices, grades and numbers against the true ones."""
