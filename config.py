@@ -1,11 +1,12 @@
 """An installation's settings, read from the environment."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from platformdirs import user_data_path
 
@@ -27,6 +28,35 @@ class Provider:
 
 
 @dataclass(frozen=True)
+class MailServer:
+    host: str
+    port: int
+    #: TLS from the first byte, and not by STARTTLS.
+    is_tls: bool
+    user: str
+    password: str = field(repr=False)
+    sender: str
+
+    @classmethod
+    def at(cls, address: str, sender: str) -> "MailServer":
+        try:
+            url = urlsplit(address)
+            port = url.port or {"smtp": 25, "smtps": 465}.get(url.scheme)
+        except ValueError:
+            url, port = urlsplit(""), None
+        is_bare = not (url.path.strip("/") or url.query or url.fragment)
+        if not (url.scheme in ("smtp", "smtps") and url.hostname and port and is_bare):
+            raise InputError(
+                "RADQUORUM_SMTP_URL must look like smtp://HOST:587 or smtps://USER:PASSWORD@HOST. "
+                "In a password, write / as %2F, ? as %3F and # as %23."
+            )
+        if not re.fullmatch(r"[!-~]+@[!-~]+", sender) or re.search(r'[<>,;"()]', sender):
+            raise InputError("RADQUORUM_SMTP_FROM must be one address, like labels@example.org.")
+        user, password = unquote(url.username or ""), unquote(url.password or "")
+        return cls(url.hostname, port, url.scheme == "smtps", user, password, sender)
+
+
+@dataclass(frozen=True)
 class Config:
     home: Path
     database_url: str = field(repr=False)
@@ -37,6 +67,7 @@ class Config:
     job_silence: timedelta
     metrics_token: str = field(repr=False)
     provider: Provider | None
+    mail_server: MailServer | None
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Config":
@@ -70,6 +101,7 @@ class Config:
             raise InputError("RADQUORUM_STORAGE_URL must be a folder, or s3://BUCKET/PREFIX.")
         if public.count("/") > 2:
             raise InputError("RADQUORUM_URL can have no path. Give the server its own host name.")
+        sender = setting("SMTP_FROM", f"radquorum@{urlsplit(public).hostname}")
         return cls(
             home=home,
             database_url=setting("DATABASE_URL", f"sqlite:///{home / 'radquorum.db'}"),
@@ -78,6 +110,7 @@ class Config:
             job_silence=timedelta(seconds=int(silence)),
             metrics_token=setting("METRICS_TOKEN"),
             provider=provider,
+            mail_server=MailServer.at(url, sender) if (url := setting("SMTP_URL")) else None,
         )
 
     def as_environment(self) -> dict[str, str]:

@@ -30,6 +30,8 @@ STEPS = (
     "quality",
     "adjudication",
     "viewing",
+    "threads",
+    "notices",
     "releases",
     "search",
     "reader_studies",
