@@ -42,7 +42,9 @@ class Candidate:
     """Whether it is a map, a single slice or a piece of a scan; of another region; not axial."""
     length_mm: float
     sharp: bool
+    """Whether its reconstruction is one that comes second."""
     contrast: bool
+    """Whether it has contrast and should not, or the other way round."""
     thickness: float
     preferences: list[int]
     """What settles it between equals; less is better."""
@@ -60,6 +62,7 @@ class Candidate:
         words = header.description.replace("_", " ")
         is_named = _mentions(words, wanted.preferred_words) or _REGIONS.search(words)
         region = words if is_named else header.body_part
+        lacks_edge = wanted.kernel == "sharp" and not header.sharp
         return cls(
             header.modality,
             [
@@ -68,10 +71,10 @@ class Candidate:
                 geometry.plane != "axial",
             ],
             float(geometry.slice_widths.sum()),
-            _mentions(words, wanted.avoided_words) or header.sharp,
-            header.contrast,
+            _mentions(words, wanted.avoided_words) or (header.sharp and wanted.kernel == "soft"),
+            wanted.contrast == ("without" if header.contrast else "with"),
             thickness_of(geometry),
-            [not header.original, -geometry.shape[0], header.number or 0],
+            [(not header.original) + 2 * lacks_edge, -geometry.shape[0], header.number or 0],
         )
 
 

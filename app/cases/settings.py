@@ -64,6 +64,17 @@ class PrimarySettings(Section):
         title="Words for reconstructions that come second",
         description="They rank with those of a sharp kernel. It applies to later imports.",
     )
+    contrast: Literal["without", "with", "either"] = Field(
+        "without",
+        title="Contrast",
+        description="Which comes first, where a study has both. It applies to later imports.",
+    )
+    kernel: Literal["soft", "sharp"] = Field(
+        "soft",
+        title="Kernel",
+        description="A soft kernel comes first whatever its thickness, and a sharp one among "
+        "equally thin series. It applies to later imports.",
+    )
     length_mm: float = Field(
         140,
         gt=0,

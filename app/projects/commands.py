@@ -12,7 +12,7 @@ from app.core.access import Role
 from app.core.terminal import json_option, on_platform, print_json, print_records, print_table
 from app.projects import members, projects, settings
 from app.projects.models import Gate, Project
-from ontology import load
+from ontology import load, templates
 
 _ROLE = click.Choice([role.value for role in Role], case_sensitive=False)
 
@@ -27,12 +27,21 @@ def project() -> None:
 @click.option(
     "--ontology",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="The tree of findings. Default: the bundled head CT tree.",
+    help="The tree of findings. Default: the template's, or else head CT with no questions.",
+)
+@click.option(
+    "--template",
+    type=click.Choice(templates.NAMES, case_sensitive=False),
+    help="Start from its findings, questions, windows and rule for the primary series.",
 )
 @on_platform
-def create(name: str, ontology: Path | None) -> None:
+def create(name: str, ontology: Path | None, template: str | None) -> None:
     """Make a project."""
-    click.echo(f"Made {projects.create(name, load(ontology) if ontology else None)}.")
+    tree = load(ontology) if ontology else None
+    made = projects.create(name, tree, template=templates.find(template) if template else None)
+    click.echo(f"Made {made}.")
+    if template and not tree:
+        click.echo("Its definitions are model-written. Have a specialist review them before use.")
 
 
 @project.command("list")

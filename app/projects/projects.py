@@ -8,9 +8,11 @@ from sqlalchemy import bindparam, func, select
 from app.accounts.models import User
 from app.core import audit, db
 from app.core.errors import ConflictError, NotFoundError
+from app.projects import settings
 from app.projects.models import Member, Project
 from app.projects.ontologies import versions
 from ontology import Ontology, head_ct
+from ontology.templates import Template
 from radquorum.errors import InputError
 
 _NAME = re.compile(r"[^\W_](?:[\w. -]{0,62}\w)?")
@@ -28,14 +30,24 @@ def find(name: str) -> Project:
     return project
 
 
-def create(name: str, ontology: Ontology | None = None, *, synthetic: bool = False) -> Project:
+def create(
+    name: str,
+    ontology: Ontology | None = None,
+    *,
+    template: Template | None = None,
+    synthetic: bool = False,
+) -> Project:
+    """A `template` brings its settings, and its tree unless an `ontology` is given.
+
+    With neither, the project has the head CT tree, and a read is its ticks alone.
+    """
     name = name.strip()
     if not _NAME.fullmatch(name):
         raise InputError(
             f"{name[:100]!r} cannot be a project's name. Use up to 64 letters, digits, spaces "
             "and . _ -, starting and ending with a letter or digit."
         )
-    ontology = head_ct() if ontology is None else ontology
+    ontology = ontology or (template.tree if template else head_ct())
     with db.writing() as session:
         if named(name):
             raise ConflictError(f"The project {name!r} exists already. Choose another name.")
@@ -44,6 +56,8 @@ def create(name: str, ontology: Ontology | None = None, *, synthetic: bool = Fal
         session.flush()
         audit.record("project.created", name, project.id)
         versions.publish(project, ontology)
+        for section, values in (template.settings if template else {}).items():
+            settings.section(section).change(project, values)
     return project
 
 
