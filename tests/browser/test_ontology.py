@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from tests.browser.pictures import picture
+
 
 def test_a_manager_changes_a_meaning_and_a_labeller_rereads(world, visit):
     labeller, case, shown = world.member("labeller"), world.case(), world.case()
@@ -51,3 +53,52 @@ def test_a_manager_changes_a_meaning_and_a_labeller_rereads(world, visit):
     expect(page.locator("#reading-empty")).to_be_visible()
     rereads = world.client(world.member("manager")).get(f"{world.api}/ontology/rereads").json
     assert rereads[0]["reads_done"] == 1
+
+
+def test_a_manager_writes_questions_and_a_labeller_reads_them_on_a_phone(world, visit):
+    def save():
+        page.get_by_role("button", name="Save to the draft").click()
+
+    def begin(name, kind):
+        page.get_by_role("button", name="Add a question").click()
+        page.get_by_label("Name", exact=True).fill(name)
+        page.get_by_label("The answer is").select_option(label=kind)
+
+    labeller = world.member("labeller")
+    page = visit(world.member("manager"), f"{world.pages}/ontology/draft/findings/meningioma")
+    begin("Tumours", "Lesions")
+    page.get_by_label("Each lesion is marked with").select_option("box")
+    save()
+    begin("Site", "One choice")
+    for number, name in enumerate(["Falx", "Convexity", "Base", "Falx"]):
+        page.get_by_label("Option's name").nth(number).fill(name)
+    save()
+    expect(page.get_by_role("alert")).to_contain_text("'Falx' is given twice")
+    page.get_by_label("Option's name").nth(3).fill("Other <b>")
+    save()
+    begin("Depth", "A number")
+    expect(page.locator("#options")).to_be_hidden()
+    page.get_by_label("From", exact=True).fill("0")
+    page.get_by_label("To", exact=True).fill("7.5")
+    page.fill("[name=unit]", "cm")
+    page.get_by_label("It depends on").select_option("site")
+    page.get_by_role("checkbox", name="Base").check()
+    picture(page, "question-form")
+    save()
+    picture(page, "lesions-form")
+    page.get_by_role("link", name="Review and publish").click()
+    picture(page, "review")
+    page.get_by_label("Signed off by").fill("Reviewer")
+    page.get_by_role("button", name="Publish version 2").click()
+    expect(page.get_by_role("status")).to_contain_text("Version 2 is published")
+
+    page = visit(labeller, f"{world.pages}/ontology")
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.fill("#find", "meningioma")
+    shown = page.locator("#meningioma .asked").first
+    expect(shown).to_contain_text("One choice: Falx; Convexity; Base; Other <b>.")
+    expect(shown).to_contain_text("A number from 0 to 7.5 cm. Asked only if “Site” is Base.")
+    assert page.locator("#meningioma p").bounding_box()["width"] > 300
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    shown.scroll_into_view_if_needed()
+    picture(page, "phone")

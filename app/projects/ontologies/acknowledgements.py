@@ -9,6 +9,7 @@ from app.projects import members
 from app.projects.models import Member, Project
 from app.projects.ontologies import versions
 from app.projects.ontologies.models import Acknowledgement, OntologyVersion
+from ontology import Finding
 from ontology.changes import Change
 
 _KNOWN = select(
@@ -41,18 +42,27 @@ def unseen(member: Member) -> list[Change]:
 
 
 def is_due(member: Member) -> bool:
-    """Whether a finding that they would be asked has changed its meaning since they last looked."""
+    """Whether a finding or a question has changed its meaning since they last looked."""
     project, known = member.project, known_version(member)
     if known == project.ontology_version:
         return False
     old, new = versions.tree(project, known), versions.tree(project)
-    return any(new[id_].replaces and not old.is_live(id_) for id_ in new.descendants(None))
+    return any(
+        _asks_otherwise(old[id_], new[id_]) if old.is_live(id_) else new[id_].replaces
+        for id_ in new.descendants(None)
+    )
+
+
+def _asks_otherwise(old: Finding, new: Finding) -> bool:
+    """Whether a question has taken the place of another."""
+    before, after = ({question.id for question in each.asked} for each in (old, new))
+    return bool(before - after and after - before)
 
 
 def refusal() -> ForbiddenError:
     return ForbiddenError(
-        "The meaning of a finding has changed. Open the Findings tab and acknowledge the change, "
-        "then go on reading."
+        "The meaning of a finding or a question has changed. Open Findings and acknowledge the "
+        "change, then go on."
     )
 
 

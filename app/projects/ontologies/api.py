@@ -14,9 +14,10 @@ from app.core.access import May, allow
 from app.core.api import Input, Operations, Upload
 from app.core.columns import later_table
 from app.projects.models import Project
-from app.projects.ontologies import acknowledgements, drafts, versions
+from app.projects.ontologies import acknowledgements, drafts, question_drafts, versions
 from app.projects.ontologies.models import Example
-from ontology import Ontology, sources
+from app.projects.ontologies.question_drafts import Place
+from ontology import Mark, Ontology, QuestionKind, When, sources
 from ontology.changes import ChangeRecord
 from ontology.finding import FindingRecord
 from ontology.tree import TreeRecord
@@ -59,6 +60,46 @@ class TreeFile(Input):
     """YAML, JSON, CSV or Excel."""
 
 
+class OptionFields(Input):
+    name: str | None = None
+    value: str | None = None
+    """What is stored and exported. By default, the name."""
+
+
+class LesionQuestionFields(Input):
+    """Those that are left out stay as they are. Null gives a field its default."""
+
+    id: str | None = None
+    kind: QuestionKind | None = None
+    name: str | None = None
+    definition: str | None = None
+    when: When | None = None
+    options: list[str | OptionFields] | None = None
+    unit: str | None = None
+    min: float | None = None
+    max: float | None = None
+    tolerance: float | None = None
+    mark: Mark | None = None
+    series: str | None = None
+    depends_on: str | None = None
+    if_answer: list[str] | None = None
+    retired: bool | None = None
+
+
+class QuestionFields(LesionQuestionFields):
+    questions: list[LesionQuestionFields] | None = None
+    """Those that are asked about each lesion."""
+
+
+class QuestionEdit(QuestionFields):
+    edit: _EditKind | None = None
+
+
+class QuestionList(Input):
+    of: str | None = None
+    """For a question about each lesion, the id of the question that marks the lesions."""
+
+
 class FindingFields(Input):
     """Those that are left out stay as they are. Null gives a field its default."""
 
@@ -70,6 +111,7 @@ class FindingFields(Input):
     criticality: int | None = None
     side: bool | None = None
     mask: bool | None = None
+    questions: list[QuestionFields] | None = None
     codes: list[str] | None = None
     retired: bool | None = None
     replaces: str | None = None
@@ -126,20 +168,32 @@ class ReplacedDraft(drafts.DraftChanges):
     notes: list[str]
 
 
-class AddedFinding(TypedDict):
+class AddedEntry(TypedDict):
     id: str
 
 
 def examples_of(project: Project) -> dict[str, list[ExampleLink]]:
-    """Links to each finding's example cases. One that is held cannot be shown."""
+    """Links to each finding's example cases. One that is held cannot be shown.
+
+    A finding with a new meaning keeps its forerunners' examples, which say that they are that.
+    """
+    tree = versions.tree(project)
+    successors = {each.replaces: each.id for each in tree.findings if each.replaces}
     cases = later_table("cases").c
     query = select(Example).filter_by(project_id=project.id, is_removed=False).order_by(Example.id)
     query = query.where(cases.id == Example.case_id, cases.status == "ready")
     found: dict[str, list[ExampleLink]] = {}
-    for example in db.session().scalars(query):
-        listed = found.setdefault(example.finding, [])
-        url = url_for("examples.show", example_id=example.id)
-        listed.append({"id": example.id, "url": url, "label": f"Example {len(listed) + 1}"})
+    examples = db.session().scalars(query).all()
+    attached = {(example.case_id, example.finding) for example in examples}
+    for example in examples:
+        url, id_, remark = url_for("examples.show", example_id=example.id), example.finding, ""
+        for _ in tree.findings:
+            listed = found.setdefault(id_, [])
+            label = f"Example {len(listed) + 1}{remark}"
+            listed.append({"id": example.id, "url": url, "label": label})
+            if id_ not in successors or (example.case_id, successors[id_]) in attached:
+                break
+            id_, remark = successors[id_], " (of its earlier meaning)"
     return found
 
 
@@ -249,7 +303,7 @@ def discard(project: Project) -> None:
 
 @api.post("/projects/<project>/ontology/draft/findings", status=201)
 @allow(May.MANAGE)
-def add(project: Project, body: FindingFields) -> AddedFinding:
+def add(project: Project, body: FindingFields) -> AddedEntry:
     """Add a finding to the draft. With no `id`, it takes one from its `name`."""
     return {"id": drafts.add(project, body.model_dump(exclude_unset=True))}
 
@@ -277,4 +331,35 @@ def split(project: Project, finding: str, body: FindingSplit) -> drafts.DraftCha
 def retire(project: Project, finding: str) -> drafts.DraftChanges:
     """Retire a finding, and all below it."""
     drafts.retire(project, finding)
+    return drafts.review(project).to_dict()
+
+
+@api.post("/projects/<project>/ontology/draft/findings/<finding>/questions", status=201)
+@allow(May.MANAGE)
+def add_question(
+    project: Project, finding: str, query: QuestionList, body: QuestionFields
+) -> AddedEntry:
+    """Add a question to a finding. With no `id`, it takes one from its `name`."""
+    place = Place(project, finding, query.of)
+    return {"id": question_drafts.add(place, body.model_dump(exclude_unset=True))}
+
+
+@api.patch("/projects/<project>/ontology/draft/findings/<finding>/questions/<question>")
+@allow(May.MANAGE)
+def update_question(
+    project: Project, finding: str, question: str, query: QuestionList, body: QuestionEdit
+) -> drafts.DraftChanges:
+    """Change some of a question's fields. `edit` may say "wording" or "meaning"."""
+    values = body.model_dump(exclude_unset=True, exclude={"edit"})
+    question_drafts.update(Place(project, finding, query.of), question, values, body.edit)
+    return drafts.review(project).to_dict()
+
+
+@api.delete("/projects/<project>/ontology/draft/findings/<finding>/questions/<question>")
+@allow(May.MANAGE)
+def remove_question(
+    project: Project, finding: str, question: str, query: QuestionList
+) -> drafts.DraftChanges:
+    """Stop asking a question. Its answers are kept."""
+    question_drafts.remove(Place(project, finding, query.of), question)
     return drafts.review(project).to_dict()

@@ -16,7 +16,7 @@ from app.core.errors import ConflictError, NotFoundError
 from app.projects.models import Project
 from app.projects.ontologies import answered, versions
 from app.projects.ontologies.models import OntologyDraft, OntologyVersion
-from ontology import Ontology, editing
+from ontology import Ontology, Question, editing
 from ontology.changes import Change, ChangeRecord, compare
 from ontology.succession import MEANING, WORDING, Succession, keep_ids, succeed
 from radquorum.errors import InputError
@@ -32,9 +32,21 @@ class Draft:
             raise NotFoundError(f"No finding has the id {id_[:100]!r}.")
 
 
+def _wording(tree: Ontology, name: str) -> list[str] | None:
+    """The definitions that go by a name, `FINDING` or `FINDING/QUESTION`, if that is asked."""
+    id_, _, question_id = name.partition("/")
+    if not tree.is_live(id_):
+        return None
+    if not question_id:
+        return [tree[id_].definition]
+    asked = [question for question in tree[id_].asked if question.id == question_id]
+    return [each.definition for q in asked for each in (q, *q.questions)] or None
+
+
 class DraftChanges(TypedDict):
     changes: list[ChangeRecord]
-    #: The findings whose new definition has yet to be called a new wording or a new meaning.
+    #: The findings, and as `FINDING/QUESTION` the questions, whose new definition has yet to be
+    #: called a new wording or a new meaning.
     undecided: Sequence[str]
     digest: str
 
@@ -43,11 +55,22 @@ class DraftChanges(TypedDict):
 class Review:
     """What publishing would do."""
 
+    current: Ontology
     draft: Draft
     succession: Succession
     changes: list[Change]
     #: Differs whenever the outcome would, so that what is published is what was reviewed.
     digest: str
+
+    def edited_questions(self, change: Change) -> Iterator[tuple[str, Question]]:
+        """The published questions that a change rewrites, each with its `FINDING/QUESTION`."""
+        if change.id and change.id == change.was:
+            published = {each.id: each for each in self.current[change.id].questions}
+            for question in self.draft.tree[change.id].asked:
+                name = f"{change.id}/{question.id}"
+                is_edited = published.get(question.id, question) != question
+                if is_edited or name in (*self.succession.forced, *self.draft.kinds):
+                    yield name, question
 
     def to_dict(self) -> DraftChanges:
         return {
@@ -81,15 +104,11 @@ def _editing(project: Project, action: str, subject: str) -> Iterator[Draft]:
         tree = keep_ids(current, tree)
         # Whoever called an edit "wording" had not seen any later one.
         kinds = {
-            id_: kind
-            for id_, kind in draft.kinds.items()
-            if tree.is_live(id_)
-            and id_ in current
-            and (
-                kind == MEANING
-                or id_ not in decided
-                or tree[id_].definition == before[id_].definition
-            )
+            name: kind
+            for name, kind in draft.kinds.items()
+            if (wording := _wording(tree, name))
+            and name.partition("/")[0] in current
+            and (kind == MEANING or name not in decided or wording == _wording(before, name))
         }
         row = stored(project) or OntologyDraft(project_id=project.id)
         row.document, row.kinds = dict(tree.to_dict()), kinds
@@ -159,10 +178,12 @@ def _without_emptied(project: Project, draft: Draft, edited: Ontology) -> Ontolo
 
 
 def classify(project: Project, kinds: Mapping[str, str]) -> None:
-    """Say of each finding's edit whether it changes the wording or the meaning."""
+    """Say of each finding's or question's edit whether it changes the wording or the meaning."""
     with _editing(project, "classified", ", ".join(map(repr, kinds))) as draft:
-        for id_, kind in kinds.items():
-            draft.require(id_)
+        for name, kind in kinds.items():
+            draft.require(name.partition("/")[0])
+            if "/" in name and not _wording(draft.tree, name):
+                raise NotFoundError(f"The draft asks no question {name[:200]!r}.")
             if kind not in (WORDING, MEANING):
                 raise InputError(f"An edit is of {WORDING!r} or of {MEANING!r}.")
         draft.kinds |= kinds
@@ -180,7 +201,13 @@ def review(project: Project) -> Review:
     succession = succeed(current, draft.tree, draft.kinds, partial(answered.among, project))
     outcome = json.dumps([project.ontology_version, succession.tree.to_dict()])
     digest = hashlib.sha256(outcome.encode()).hexdigest()[:16]
-    return Review(draft, succession, compare(current, succession.tree), digest)
+    return Review(current, draft, succession, compare(current, succession.tree), digest)
+
+
+def pending(project: Project) -> OntologyDraft | None:
+    """The draft, if publishing it would change anything."""
+    draft = stored(project)
+    return draft if draft and review(project).changes else None
 
 
 def publish(

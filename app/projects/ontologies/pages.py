@@ -27,7 +27,7 @@ def news(project: Project) -> dict[str, Any] | None:
 
 
 def to_do(project: Project) -> dict[str, Any] | None:
-    version, draft = versions.find(project), drafts.stored(project)
+    version, draft = versions.find(project), drafts.pending(project)
     return {"version": version, "draft": draft} if draft or not version.signed_off_by else None
 
 

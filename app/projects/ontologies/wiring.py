@@ -3,11 +3,11 @@ from flask import Flask
 from app.core import navigation
 from app.core.access import May
 from app.core.navigation import Card, Tab
-from app.projects.ontologies import api, editor, pages
+from app.projects.ontologies import api, editor, pages, question_editor
 
 
 def install(app: Flask) -> None:
-    for blueprint in (api.api, pages.pages, editor.pages):
+    for blueprint in (api.api, pages.pages, editor.pages, question_editor.pages):
         app.register_blueprint(blueprint)
     navigation.add(
         app,

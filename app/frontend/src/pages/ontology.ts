@@ -1,4 +1,4 @@
-/** Narrows the list of findings as someone types. */
+/** Narrows the list of findings as someone types, and fits a question's form to its kind. */
 
 import "../styles/ontology.css";
 
@@ -41,4 +41,26 @@ if (box) {
     event.preventDefault();
     box.select();
   });
+}
+
+/** Shows the fields of the chosen kind and condition, and always one empty row for an option. */
+function fit(form: HTMLFormElement) {
+  const chosen = (name: string) => (form.elements.namedItem(name) as HTMLSelectElement)?.value;
+  for (const part of form.querySelectorAll<HTMLElement>("[data-kinds]")) {
+    part.hidden = !part.dataset.kinds?.split(" ").includes(chosen("kind"));
+  }
+  for (const part of form.querySelectorAll<HTMLElement>("[data-depends-on]")) {
+    part.hidden = part.dataset.dependsOn !== chosen("depends_on");
+  }
+  const last = form.querySelector(".option:last-child") as HTMLElement;
+  if (!last.querySelector("input")?.value) return;
+  const row = last.cloneNode(true) as HTMLElement;
+  for (const input of row.querySelectorAll("input")) input.value = input.defaultValue = "";
+  last.after(row);
+}
+
+const question = document.querySelector<HTMLFormElement>("form#question");
+if (question) {
+  question.addEventListener("input", () => fit(question));
+  fit(question);
 }
