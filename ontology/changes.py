@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from typing_extensions import TypedDict
 
+from ontology import question_words
 from ontology.finding import Finding
-from ontology.question import MASK, SIDE, Question
+from ontology.question import MASK, SIDE
 from ontology.tree import Ontology
 
 #: A change has the first of these kinds that fits it.
@@ -117,24 +118,10 @@ def _shown(tree: Ontology, finding: Finding, field: str) -> str:
     if field == "parent":
         return tree[value].name if value else "the top level"
     if field == "questions":
-        return " ".join(_described(question) for question in value if not question.retired)
+        return "\n".join(question_words.lines(value))
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "; ".join(map(str, value)) if isinstance(value, tuple) else str(value)
-
-
-def _described(question: Question) -> str:
-    entry = question.to_entry() | {
-        "options": " / ".join(option.name for option in question.options),
-        "if_answer": " or ".join(question.if_answer),
-        "questions": " ".join(map(_described, question.questions)),
-    }
-    parts = (
-        f"{field.replace('_', ' ')}: {f'{value:g}' if isinstance(value, float) else value}"
-        for field, value in entry.items()
-        if value != "" and field != "name"
-    )
-    return f"{question.name} ({'; '.join(parts)})."
 
 
 def _change(
