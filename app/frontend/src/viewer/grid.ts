@@ -14,12 +14,21 @@ export const plus = (a: Triple, b: Triple, times = 1): Triple => [
 ];
 export const clamp = (value: number, low: number, high: number) =>
   Math.min(Math.max(value, low), high);
-const scaled = (a: Triple, times: number) => plus([0, 0, 0], a, times);
-const cross = (a: Triple, b: Triple): Triple => [
+export const scaled = (a: Triple, times: number) => plus([0, 0, 0], a, times);
+export const unit = (a: Triple) => scaled(a, 1 / Math.hypot(...a));
+export const distance = (a: Triple, b: Triple) => Math.hypot(...plus(a, b, -1));
+export const cross = (a: Triple, b: Triple): Triple => [
   a[1] * b[2] - a[2] * b[1],
   a[2] * b[0] - a[0] * b[2],
   a[0] * b[1] - a[1] * b[0],
 ];
+
+/** The eight corners of a box. Bit n of a corner's number says which end of axis n it is at. */
+export const corners = (one: Triple, other: Triple) =>
+  Array.from(
+    { length: 8 },
+    (_, n) => one.map((low, axis) => ((n >> axis) & 1 ? other[axis] : low)) as Triple,
+  );
 
 /**
  * A series' acquired grid. Its *frame* measures mm along the slice normal, down the rows and across
@@ -49,8 +58,7 @@ export class Grid {
     this.regular = geometry.regular;
     const across = geometry.orientation.slice(0, 3) as Triple;
     const down = geometry.orientation.slice(3) as Triple;
-    const area = cross(across, down);
-    const normal = scaled(area, 1 / Math.hypot(...area));
+    const normal = unit(cross(across, down));
     this.directions = [normal, down, across];
     // Rounded cosines are not quite orthonormal, so the way back needs the dual basis.
     this.duals = [normal, cross(normal, across), cross(down, normal)].map((dual, axis) =>
@@ -74,9 +82,21 @@ export class Grid {
     return (this.knots[last][0] - this.knots[0][0]) / last;
   }
 
-  /** The depth in mm that a slice stands for: half-way to each neighbour. */
+  /** The heights that a slice stands for: half-way to each neighbour. */
+  sliceSpan(slice: number): [number, number] {
+    return [this.originAt(slice - 0.5)[0], this.originAt(slice + 0.5)[0]];
+  }
+
+  /** The depth in mm of `sliceSpan`. */
   sliceWidth(slice: number): number {
-    return this.originAt(slice + 0.5)[0] - this.originAt(slice - 0.5)[0];
+    const [low, high] = this.sliceSpan(slice);
+    return high - low;
+  }
+
+  /** The patient points at the corners of the first and the last slice's outer faces. */
+  get corners(): Triple[] {
+    const last: Triple = [this.slices - 0.5, this.rows - 0.5, this.columns - 0.5];
+    return corners([-0.5, -0.5, -0.5], last).map((corner) => this.toPatient(corner));
   }
 
   /** In mm³. */

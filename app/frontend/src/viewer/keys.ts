@@ -1,6 +1,9 @@
 /** The page's shortcuts, and the help that `?` makes from them. */
 
 import { el } from "./dom";
+import { keyText } from "./key-names";
+
+export { keyText };
 
 export interface Shortcut {
   /** Modifiers in the order Ctrl, Alt, Shift, then the key: "Ctrl+Shift+z", "b", "Space". */
@@ -10,15 +13,12 @@ export interface Shortcut {
   group?: string;
   /** Returning false leaves the key to the browser. With no `run`, the entry is only help. */
   run?: (event: KeyboardEvent) => unknown;
+  /** It has the key only while this holds, and then before any shortcut that has it always. */
+  when?: () => boolean;
 }
 
-const EDITING = /^Ctrl\+(Shift\+)?([acvxyz]|Arrow\w+|Home|End|Backspace|Delete)$|^Alt\+Arrow/;
-const GLYPHS = { ArrowUp: "↑", ArrowDown: "↓", ArrowLeft: "←", ArrowRight: "→" };
-
-export const keyText = (key: string) =>
-  key
-    .replace(/Arrow\w+/g, (name) => GLYPHS[name as keyof typeof GLYPHS])
-    .replace(/(?<=^|\+)[a-z]$/, (letter) => letter.toUpperCase());
+const EDITING =
+  /^Ctrl\+(Shift\+)?([acvxyz]|Arrow\w+|Home|End|Backspace|Delete)$|^Alt\+(Shift\+)?(Arrow|Backspace)/;
 
 function nameOf(event: KeyboardEvent): string {
   let key = event.key === " " ? "Space" : event.key;
@@ -71,9 +71,11 @@ class Keys {
     const groups = new Map<string, HTMLElement>();
     for (const shortcut of this.shortcuts) {
       const { key, label, group = "Page" } = shortcut;
-      if (!label || (shortcut.run && this.find(key) !== shortcut)) continue;
+      if (!label || (shortcut.run && !shortcut.when && this.usual(key) !== shortcut)) continue;
       if (!groups.has(group)) groups.set(group, el("dl"));
-      groups.get(group)?.append(el("dt", {}, el("kbd", {}, keyText(key))), el("dd", {}, label));
+      groups
+        .get(group)
+        ?.append(el("dt", {}, el("kbd", {}, keyText(key))), el("dd", {}, keyText(label)));
     }
     const sections = [...groups].map(([name, list]) => el("section", {}, el("h3", {}, name), list));
     const close = el("button", { className: "secondary", onclick: () => dialog.close() }, "Close");
@@ -86,8 +88,12 @@ class Keys {
     dialog.showModal();
   }
 
+  private usual(key: string) {
+    return this.shortcuts.findLast((each) => each.key === key && each.run && !each.when);
+  }
+
   private find(key: string) {
-    return this.shortcuts.findLast((shortcut) => shortcut.key === key && shortcut.run);
+    return this.shortcuts.findLast((each) => each.key === key && each.when?.()) ?? this.usual(key);
   }
 
   private handle(event: KeyboardEvent) {

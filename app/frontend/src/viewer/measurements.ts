@@ -1,20 +1,19 @@
-/** Lengths and region means. They help the reader, and are not part of the read. */
+/** Lengths, angles and region means. They help the reader, and last as long as the case is open. */
 
-import { plus, type Triple } from "./grid";
+import angleBetweenLines from "@cornerstonejs/tools/utilities/math/angle/angleBetweenLines";
+import { distance, dot, type Triple } from "./grid";
+import { type Figure, labelOf, type Mark, markAt } from "./marks";
 import type { Pane } from "./pane";
-import type { Pointed, Tool } from "./pointer";
+import { DRAFT_COLOUR, type ShapeOptions } from "./placing";
 import type { Raster } from "./reslice";
+import type { Stage } from "./stage";
 import { figure, reading } from "./windows";
 
-interface Measurement {
-  kind: "length" | "region";
-  /** The series, plane and slice on which it was drawn. */
-  where: string;
-  from: Triple;
-  to: Triple;
+export interface Length extends Figure {
+  mm: number;
 }
 
-const whereOf = (pane: Pane) => `${pane.series.id} ${pane.plane} ${pane.raster?.depth}`;
+const LAYER = "measurements";
 
 /** Of the samples whose centres lie in the ellipse between two corners, given in the frame. */
 export function regionStatistics({ data, x, y }: Raster, from: Triple, to: Triple) {
@@ -37,77 +36,88 @@ export function regionStatistics({ data, x, y }: Raster, from: Triple, to: Tripl
   return { count, mean, deviation, area: count * Math.abs(x.step * y.step) };
 }
 
-export class Measurements {
-  private list: Measurement[] = [];
+/** Whether a pane's plane lies as the one in which an ellipse was drawn, so that it has its values. */
+const liesAsDrawn = ({ along }: Figure, pane: Pane) =>
+  along?.every((direction, n) => dot(direction, pane.directions[n]) > 0.9999) ?? false;
 
-  readonly tools: Tool[] = [
-    {
-      ...this.tool("length", "Length", "Alt+l"),
-      lasting: () => this.list.length > 0,
-      draw: this.draw.bind(this),
-    },
-    this.tool("region", "Region", "Alt+o"),
-  ];
+export class Measurements {
+  private figures: Figure[] = [];
+  /** By a region's points: what it came to in its own plane. */
+  private readonly regions = new WeakMap<Triple[], string>();
+
+  readonly tools: ShapeOptions[] = (
+    [
+      { id: "length", label: "Length", shape: "line", key: "Alt+l" },
+      { id: "angle", label: "Angle", shape: "angle", key: "Alt+k" },
+      { id: "region", label: "Region's mean", shape: "ellipse", key: "Alt+o" },
+    ] as const
+  ).map((tool) => ({
+    ...tool,
+    icon: tool.id,
+    caption: (figure, pane) => this.describe(figure, pane),
+    placed: (figure) => this.keep([...this.figures, figure]),
+  }));
+
+  constructor(private readonly stage: Stage) {
+    stage.addEventListener("case", () => this.clear());
+  }
+
+  get lengths(): Length[] {
+    const lines = this.figures.filter(({ shape }) => shape === "line");
+    return lines.map((line) => ({ ...line, mm: distance(line.points[0], line.points[1]) }));
+  }
 
   clear() {
-    this.list = [];
+    this.keep([]);
   }
 
-  /** The results on a pane's present slice, as text. */
+  /** Removes the one under the pointer, or else the last. False if there is none. */
+  remove(): boolean {
+    const pane = this.stage.shown.find(({ pointer }) => pointer);
+    const pointed = pane?.pointer && markAt(this.stage.sightings(pane, LAYER), pane.pointer);
+    const points = pointed?.mark.points ?? this.figures.at(-1)?.points;
+    this.keep(this.figures.filter((each) => each.points !== points));
+    return points !== undefined;
+  }
+
+  /** The results in a pane's present plane, as text. */
   results(pane: Pane): string[] {
-    return this.on(pane).map((measurement) => this.describe(measurement, pane));
+    return this.stage.sightings(pane, LAYER).map(({ mark }) => labelOf(mark, pane));
   }
 
-  private on(pane: Pane) {
-    return this.list.filter(({ where }) => where === whereOf(pane));
+  private keep(figures: Figure[]) {
+    this.figures = figures;
+    const marks = figures.map(
+      (each, n): Mark => ({
+        ...each,
+        colour: DRAFT_COLOUR,
+        reach: 0,
+        label: (figure, pane) => this.describe(figure, pane),
+        moved: (points) => this.keep(this.figures.with(n, { ...each, points })),
+      }),
+    );
+    this.stage.setMarks(LAYER, marks);
+    this.stage.dispatchEvent(new Event("measured"));
   }
 
-  private tool(kind: Measurement["kind"], label: string, key: string): Tool {
-    const drag = ({ patient }: Pointed) => Object.assign(this.list.at(-1) ?? {}, { to: patient });
-    return {
-      id: kind,
-      label,
-      key,
-      down: ({ pane, patient }) =>
-        this.list.push({ kind, where: whereOf(pane), from: patient, to: patient }),
-      drag,
-      up: () => {
-        this.list = this.list.filter(({ from, to }) => from !== to);
-      },
-    };
-  }
-
-  private describe({ kind, from, to }: Measurement, { series, raster }: Pane): string {
-    if (kind === "length") return `${Math.hypot(...plus(to, from, -1)).toFixed(1)} mm`;
-    const { grid } = series;
-    const region = raster && regionStatistics(raster, grid.toFrame(from), grid.toFrame(to));
-    if (!region?.count) return "";
-    const { mean, deviation, area } = region;
-    return `mean ${reading(series, mean)}, SD ${figure(deviation)}, ${figure(area)} mm²`;
-  }
-
-  private draw(context: CanvasRenderingContext2D, pane: Pane) {
-    context.font = "13px system-ui, sans-serif";
-    for (const measurement of this.on(pane)) {
-      const [[x0, y0], [x1, y1]] = [measurement.from, measurement.to].map((p) => pane.toCanvas(p));
-      context.beginPath();
-      if (measurement.kind === "length") {
-        context.arc(x0, y0, 1.5, 0, 7);
-        context.arc(x1, y1, 1.5, 0, 7);
-      } else {
-        const [across, down] = [Math.abs(x1 - x0) / 2, Math.abs(y1 - y0) / 2];
-        context.ellipse((x0 + x1) / 2, (y0 + y1) / 2, across, down, 0, 0, 7);
-      }
-      context.lineWidth = 1.5;
-      context.strokeStyle = context.fillStyle = "#ffd166";
-      context.stroke();
-      const text = this.describe(measurement, pane);
-      const room = pane.element.clientWidth - context.measureText(text).width - 4;
-      const [x, y] = [Math.min(Math.max(x0, x1) + 8, room), Math.max(y0, y1) + 14];
-      context.lineWidth = 3;
-      context.strokeStyle = "#000";
-      context.strokeText(text, x, y);
-      context.fillText(text, x, y);
+  private describe(measured: Figure, pane: Pane): string {
+    const { shape, points } = measured;
+    const [first, second, third] = points;
+    if (shape === "line") return `${distance(first, second).toFixed(1)} mm`;
+    if (shape === "angle") {
+      const degrees = third && angleBetweenLines([first, second], [second, third]);
+      return Number.isFinite(degrees) ? `${degrees.toFixed(1)}°` : "";
     }
+    const { raster, grid, series } = pane;
+    if (raster && liesAsDrawn(measured, pane) && !pane.waiting) {
+      const { count, mean, deviation, area } = regionStatistics(
+        raster,
+        grid.toFrame(first),
+        grid.toFrame(second),
+      );
+      const text = `mean ${reading(series, mean)}, SD ${figure(deviation)}, ${figure(area)} mm²`;
+      this.regions.set(points, count ? text : "");
+    }
+    return this.regions.get(points) ?? "";
   }
 }

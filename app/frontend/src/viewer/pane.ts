@@ -2,10 +2,11 @@
 
 import { el, setText } from "./dom";
 import type { Focus } from "./focus";
-import type { Axis, Triple } from "./grid";
+import { type Axis, type Grid, plus, type Triple } from "./grid";
+import { cutObliquely } from "./oblique";
 import { type Overlay, paint, type Tracing, trace } from "./overlays";
-import { letters, type Plane, type PlaneName, planeOf } from "./planes";
-import { type Raster, reslice, type Slab } from "./reslice";
+import { acquiredPlane, directionOf, letters, type Plane, type PlaneName, planeOf } from "./planes";
+import { type Raster, reslice, rulerOf, type Slab, type Source, slabSlices, THIN } from "./reslice";
 import { fitCanvas, Screen } from "./screen";
 import type { Series } from "./series";
 import { figure, reading, type Windowing } from "./windows";
@@ -13,23 +14,37 @@ import { figure, reading, type Windowing } from "./windows";
 export interface Scene {
   slab: Slab;
   window: Windowing | undefined;
+  inverted: boolean;
   overlays: Overlay[];
   /** Changes whenever an overlay's voxels may have. */
   overlayVersion: number;
   crosshairs: boolean;
   note: string;
-  /** Whether a tool has something to draw. */
+  /** What the reader can do next. */
+  hint: string;
+  /** Whether there are marks, or a tool has something to draw. */
   marked: boolean;
 }
 
 const SIDES = ["left", "right", "top", "bottom"] as const;
-const PARTS = [...SIDES, "title", "place", "window", "probe", "status"] as const;
+const PARTS = [...SIDES, "title", "place", "window", "probe", "status", "hint"] as const;
 const CROSSHAIR_GAP = 14;
+
+/** The width and height in mm of a series' own plane. */
+function extentOf(grid: Grid, name: PlaneName): number[] {
+  const { through, right, down } = planeOf(grid, name);
+  return [right, down].map(({ axis }) => {
+    const { count, step } = rulerOf(grid, axis);
+    return step * (through.axis ? count : axis === 1 ? grid.rows : grid.columns);
+  });
+}
 
 export class Pane {
   readonly element = el("div", { className: "pane" });
   focus!: Focus;
-  layout!: Plane;
+  /** The grid of the plane on screen, and how that plane lies in it. */
+  grid!: Grid;
+  facing!: Plane;
   /** What is on screen; undefined while its slices are awaited. */
   raster?: Raster;
   zoom = 1;
@@ -38,6 +53,8 @@ export class Pane {
   /** The pointer's place in CSS pixels, while it is over this pane. */
   pointer?: [number, number];
   private size = [0, 0];
+  private extent = [1, 1];
+  private slab = THIN;
   private readonly screen: Screen;
   private readonly canvas = el("canvas", { className: "pane-marks" });
   private readonly text = Object.fromEntries(
@@ -60,37 +77,86 @@ export class Pane {
   }
 
   get plane(): PlaneName {
-    return this.layout.name;
+    return this.facing.name;
   }
 
-  /** The voxel axis held fixed: 0 for the acquired slices, 1 for rows and 2 for columns. */
+  /** Unless it is `oblique`, the voxel axis held fixed: 0 for the acquired slices, 1 for rows. */
   get axis(): Axis {
-    return this.layout.through.axis;
+    return this.facing.through.axis;
   }
 
-  /** CSS pixels to the mm. */
+  /** Whether it has been straightened or turned, so that it follows none of the voxels' axes. */
+  get oblique(): boolean {
+    return this.focus?.oblique ?? false;
+  }
+
+  get reformatted(): boolean {
+    return this.oblique || this.axis !== 0;
+  }
+
+  /** Whether it has yet to show all that it will. */
+  get waiting(): boolean {
+    return this.element.hasAttribute("data-waiting");
+  }
+
+  /** CSS pixels to the mm. Turning the image leaves it as it is. */
   get scale(): number {
     if (!this.raster) return 1;
-    const fits = [this.raster.x, this.raster.y].map(
-      ({ count, step }, i) => this.size[i] / Math.abs(count * step),
-    );
-    return Math.min(...fits) * this.zoom;
+    return Math.min(...this.extent.map((mm, i) => this.size[i] / mm)) * this.zoom;
+  }
+
+  /** The patient directions that run rightwards and downwards on screen. */
+  get directions(): [Triple, Triple] {
+    return [directionOf(this.grid, this.facing.right), directionOf(this.grid, this.facing.down)];
+  }
+
+  /** The patient point of the crosshair, in this very plane. */
+  get crosshair(): Triple {
+    return this.flattened(this.focus.point);
+  }
+
+  /** The depths between which a point counts as being in the plane, or in its slab. */
+  get span(): [number, number] {
+    const { grid, axis, focus } = this;
+    const depth = focus.depth(axis);
+    const half = Math.max(this.slab.thickness, axis && grid.spacing(axis)) / 2;
+    const [low, high] = axis ? [depth, depth] : grid.sliceSpan(focus.position(0)[0]);
+    return [Math.min(low, depth - half), Math.max(high, depth + half)];
+  }
+
+  /** The acquired slices that it shows. A straightened plane shows those whose middles it holds. */
+  get slicesShown(): number[] {
+    const { grid } = this.series;
+    if (!this.oblique) {
+      return this.axis ? [] : slabSlices(grid, this.focus.position(0)[0], this.slab.thickness);
+    }
+    if (this.waiting || this.plane !== acquiredPlane(grid)) return [];
+    const [low, high] = this.span;
+    return [...grid.origins.keys()].filter((slice) => {
+      const depth = this.depthOf(grid.toPatient([slice, grid.rows / 2, grid.columns / 2]));
+      return depth >= low && depth <= high;
+    });
   }
 
   assign(focus: Focus, plane: PlaneName) {
     this.element.hidden = false;
     if (this.focus === focus && this.plane === plane) return;
     this.focus = focus;
-    this.layout = planeOf(focus.series.grid, plane);
     this.element.dataset.plane = plane;
+    this.extent = extentOf(focus.series.grid, plane);
     this.resetCamera();
-    this.forget();
-    const { directions } = focus.series.grid;
-    const { right, down } = this.layout;
-    SIDES.forEach((side, i) => {
-      const { axis, sign } = i < 2 ? right : down;
-      setText(this.text[side], letters(directions[axis], i % 2 ? sign : -sign));
-    });
+    this.face(plane);
+  }
+
+  /** Follows its focus to another angle. The crosshair keeps its place on screen. */
+  turn() {
+    if (this.grid === this.focus.grid) return;
+    const kept = this.raster && this.toCanvas(this.focus.point);
+    this.face(this.plane);
+    this.recut(this.slab);
+    if (!kept || !this.raster || (!this.oblique && this.zoom === 1)) return this.resetCamera();
+    const now = this.toCanvas(this.focus.point);
+    this.pan = this.pan.map((mm, i) => mm + (now[i] - kept[i]) / this.scale);
   }
 
   /** Hides the pane and lets go of its series. Wiping is slow, and needless just before a drawing. */
@@ -107,9 +173,27 @@ export class Pane {
     this.pan = [0, 0];
   }
 
+  /** Pans to a point if it is out of sight. */
+  bringIn(point: Triple) {
+    const place = this.raster ? this.toCanvas(point) : [];
+    if (place.every((at, i) => at >= 0 && at <= this.size[i])) return;
+    this.pan = this.pan.map((mm, i) => mm + (place[i] - this.size[i] / 2) / this.scale);
+  }
+
+  /** In mm along the plane's normal. */
+  depthOf(point: Triple): number {
+    return this.grid.toFrame(point)[this.axis];
+  }
+
+  /** The nearest point in the plane. */
+  flattened(point: Triple): Triple {
+    const { axis } = this;
+    return plus(point, this.grid.directions[axis], this.focus.depth(axis) - this.depthOf(point));
+  }
+
   /** CSS pixels from the pane's top left corner. */
   toCanvas(point: Triple): [number, number] {
-    const place = this.series.grid.toFrame(point);
+    const place = this.grid.toFrame(point);
     const [x, y] = this.rulers().map(({ axis, start, step, count }, i) => {
       const fromCentre = ((place[axis] - start) / step - (count - 1) / 2) * Math.abs(step);
       return this.size[i] / 2 + (fromCentre - this.pan[i]) * this.scale;
@@ -124,37 +208,31 @@ export class Pane {
       const fromCentre = (canvas[i] - this.size[i] / 2) / this.scale + this.pan[i];
       place[axis] = start + (fromCentre / Math.abs(step) + (count - 1) / 2) * step;
     });
-    return this.series.grid.fromFrame(place);
+    return this.grid.fromFrame(place);
   }
 
   /** Brings the raster up to date with the focus, without drawing. */
   recut(slab: Slab) {
-    const { series, axis } = this;
-    const depth = this.focus.depth(axis);
-    const cut = `${depth} ${slab.thickness} ${slab.mode} ${axis && series.decodedCount}`;
+    const { series, reformatted } = this;
+    const depth = this.focus.depth(this.axis);
+    const cut = `${depth} ${slab.thickness} ${slab.mode} ${reformatted && series.decodedCount}`;
     if (cut === this.cut && this.raster) return;
-    const slice = (number: number) => (axis ? series.ready(number) : series.values(number));
-    this.raster = reslice(
-      series.grid,
-      this.layout,
-      depth,
-      { slice, outside: series.outside },
-      slab,
-    );
-    this.cut = cut;
+    const slice = (number: number) => (reformatted ? series.ready(number) : series.values(number));
+    this.raster = this.cutFrom({ slice, outside: series.outside }, depth, slab);
+    Object.assign(this, { cut, slab });
   }
 
-  /** Gives the context on which tools draw, in CSS pixels, if anything is to be drawn. */
+  /** Gives the context on which marks and tools draw, in CSS pixels, if anything is to be drawn. */
   render(scene: Scene): CanvasRenderingContext2D | undefined {
     this.size = [this.element.clientWidth, this.element.clientHeight];
     if (!this.size[0] || !this.size[1]) return undefined;
     this.recut(scene.slab);
     const { raster } = this;
-    const { window } = scene;
-    const look = [window?.width, window?.centre, this.zoom, this.pan, this.size, devicePixelRatio];
-    const drawn = raster && window ? `${this.cut} ${look}` : "nothing";
+    const { window, inverted } = scene;
+    const look = [window?.width, window?.centre, inverted, this.zoom, this.pan, this.size];
+    const drawn = raster && window ? `${this.cut} ${look} ${devicePixelRatio}` : "nothing";
     if (drawn !== this.drawn) {
-      if (raster && window) this.screen.draw(raster, window, this.scale, this.pan);
+      if (raster && window) this.screen.draw(raster, window, inverted, this.scale, this.pan);
       else this.screen.clear();
       this.drawn = drawn;
     }
@@ -174,6 +252,22 @@ export class Pane {
     return context;
   }
 
+  private face(plane: PlaneName) {
+    this.grid = this.focus.grid;
+    this.facing = this.focus.facing(plane);
+    this.forget();
+    SIDES.forEach((side, i) => {
+      setText(this.text[side], letters(this.directions[i >> 1], i % 2 ? 1 : -1));
+    });
+  }
+
+  private cutFrom(source: Source, depth: number, slab = THIN): Raster | undefined {
+    const { grid, facing } = this;
+    return this.oblique
+      ? cutObliquely(this.series.grid, grid, facing, depth, source, slab)
+      : reslice(grid, facing, depth, source, slab);
+  }
+
   private forget() {
     this.raster = undefined;
     this.tracings = [];
@@ -189,7 +283,7 @@ export class Pane {
     if (traced !== this.traced) {
       this.tracings = scene.overlays.map((overlay) => {
         const source = { slice: (n: number) => overlay.slice(n), outside: 0, labels: true };
-        const raster = reslice(this.series.grid, this.layout, depth, source);
+        const raster = this.cutFrom(source, depth);
         return raster && trace(raster);
       });
       this.traced = traced;
@@ -215,32 +309,34 @@ export class Pane {
     context.stroke();
   }
 
-  private annotate({ slab, window, crosshairs, note }: Scene) {
-    const { series, text, axis } = this;
-    const { grid } = series;
-    const [position, count] = this.focus.position(axis);
-    const number = this.layout.through.sign > 0 ? position + 1 : count - position;
+  private annotate({ slab, window, inverted, crosshairs, note, hint }: Scene) {
+    const { series, text, reformatted } = this;
+    const [position, count] = this.focus.position(this.axis);
+    const number = this.facing.through.sign > 0 ? position + 1 : count - position;
     const thick = `${slab.thickness} mm ${slab.mode === "max" ? "MIP" : "mean"}`;
-    const thin = axis ? "reformat" : `${figure(+grid.sliceWidth(position).toFixed(2))} mm`;
+    const thin = reformatted ? "reformat" : series.thickness(position);
+    const plane = this.oblique ? `oblique ${this.plane}` : this.plane;
+    const levels = window ? `W ${figure(window.width)}  L ${figure(window.centre)}` : "";
     setText(text.title, [series.study, series.label, note].filter(Boolean).join("\n"));
-    setText(text.place, `${this.plane} ${number} / ${count}\n${slab.thickness ? thick : thin}`);
-    setText(text.window, window ? `W ${figure(window.width)}  L ${figure(window.centre)}` : "");
+    setText(text.place, `${plane} ${number} / ${count}\n${slab.thickness ? thick : thin}`);
+    setText(text.window, inverted ? `${levels}  inverted` : levels);
+    setText(text.hint, hint);
     const probed = this.pointer ? this.toPatient(this.pointer) : crosshairs && this.focus.point;
     const value = this.raster && probed ? this.shownValue(probed, slab) : undefined;
     setText(text.probe, value === undefined ? "" : reading(series, value));
-    const share = Math.floor((100 * series.decodedCount) / grid.slices);
-    let status = axis ? share < 100 && `Loading, ${share}%` : !this.raster && "Loading…";
+    const share = Math.floor((100 * series.decodedCount) / series.grid.slices);
+    let status = !(this.raster && window) && "Loading…";
+    if (reformatted && share < 100) status = `Loading, ${share}%`;
     if (status && series.fault) status = series.fault;
-    if (!axis && series.damaged(position)) status = "This slice is damaged. Flag the case.";
+    if (!reformatted && series.damaged(position)) status = "This slice is damaged. Flag the case.";
     setText(text.status, status || "");
     this.element.toggleAttribute("data-waiting", Boolean(status));
   }
 
   /** The acquired voxel at a point; on a slab, the value that the slab shows there. */
   private shownValue(point: Triple, slab: Slab): number | undefined {
-    const { grid } = this.series;
-    if (!slab.thickness || !this.raster) return this.series.value(grid.toIndex(point));
-    const place = grid.toFrame(point);
+    if (!slab.thickness || !this.raster) return this.series.value(this.series.grid.toIndex(point));
+    const place = this.grid.toFrame(point);
     const { data, x, y } = this.raster;
     const [column, row] = [x, y].map((r) => Math.round((place[r.axis] - r.start) / r.step));
     return column >= 0 && column < x.count ? data[row * x.count + column] : undefined;

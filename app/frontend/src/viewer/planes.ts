@@ -1,6 +1,7 @@
 /** How a grid is turned to be seen as radiologists expect, however it was stored. */
 
-import type { Axis, Grid, Triple } from "./grid";
+import { type Axis, type Grid, scaled, type Triple } from "./grid";
+import type { Axes } from "./rigid";
 
 export const PLANES = ["axial", "coronal", "sagittal"] as const;
 export type PlaneName = (typeof PLANES)[number];
@@ -31,9 +32,14 @@ function bearings(grid: Grid): Bearing[] {
   return axes.map((axis, patient) => ({ axis, sign: grid.directions[axis][patient] < 0 ? -1 : 1 }));
 }
 
+export const directionOf = (grid: Grid, { axis, sign }: Bearing) =>
+  scaled(grid.directions[axis], sign);
+
+/** The grid's own directions that stand for left, back and head. */
+export const axesOf = (grid: Grid) => bearings(grid).map((each) => directionOf(grid, each)) as Axes;
+
 /** The patient's left is on the right of the screen, and a sagittal view faces left. */
-export function planeOf(grid: Grid, name: PlaneName): Plane {
-  const [left, back, head] = bearings(grid);
+export function planeOf(grid: Grid, name: PlaneName, [left, back, head] = bearings(grid)): Plane {
   const feet = { axis: head.axis, sign: -head.sign };
   if (name === "axial") return { name, through: head, right: left, down: back };
   if (name === "coronal") return { name, through: back, right: left, down: feet };

@@ -60,7 +60,7 @@ export function slabSlices(grid: Grid, centre: number, thickness: number): numbe
 }
 
 /** Gathers lines of samples into their weighted mean or their maximum. */
-class Projection {
+export class Projection {
   readonly total: Float32Array;
   private readonly weights: Float32Array;
 
@@ -158,7 +158,7 @@ function reformat(grid: Grid, source: Source, axis: 1 | 2, wanted: number, slab:
 }
 
 /** Transposes and flips a raster until it lies as the plane asks. */
-function turned(raster: Raster, { right, down }: Plane): Raster {
+export function laidOut(raster: Raster, { right, down }: Plane): Raster {
   const swap = raster.x.axis !== right.axis;
   if (!swap && right.sign > 0 && down.sign > 0) return raster;
   const lay = (ruler: Ruler, stride: number, sign: number) => {
@@ -184,5 +184,5 @@ export function reslice(grid: Grid, plane: Plane, depth: number, source: Source,
   const { axis } = plane.through;
   const raster =
     axis === 0 ? acquired(grid, source, depth, slab) : reformat(grid, source, axis, depth, slab);
-  return raster && turned(raster, plane);
+  return raster && laidOut(raster, plane);
 }

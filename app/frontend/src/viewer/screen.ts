@@ -69,7 +69,13 @@ export class Screen {
   }
 
   /** `scale` is CSS pixels to the mm, and `pan` the mm from the raster's centre to the screen's. */
-  draw(raster: Raster, { width, centre }: Windowing, scale: number, pan: number[]) {
+  draw(
+    raster: Raster,
+    { width, centre }: Windowing,
+    invert: boolean,
+    scale: number,
+    pan: number[],
+  ) {
     const { viewport, element } = this;
     fitCanvas(viewport.canvas, element.clientWidth, element.clientHeight);
     const spacing = [Math.abs(raster.x.step), Math.abs(raster.y.step)];
@@ -77,9 +83,9 @@ export class Screen {
     // DICOM's window ends one unit short, which would distort one that spans only a few.
     const lower = (centre - width / 2) * this.gain;
     const upper = lower + Math.max((width - Math.min(width / 40, 1)) * this.gain, 1);
-    if (this.range !== `${lower} ${upper}`) {
-      viewport.setProperties({ voiRange: { lower, upper } }, true);
-      this.range = `${lower} ${upper}`;
+    if (this.range !== `${lower} ${upper} ${invert}`) {
+      viewport.setProperties({ voiRange: { lower, upper }, invert }, true);
+      this.range = `${lower} ${upper} ${invert}`;
     }
     viewport.setCamera({ scale: scale * Math.min(...spacing) * devicePixelRatio });
     const [x, y] = [raster.x, raster.y].map(({ count }, i) => (count * spacing[i]) / 2 + pan[i]);

@@ -20,9 +20,12 @@ export class Series {
   decodedCount = 0;
   /** Why slices are not arriving, if they are not. */
   fault = "";
+  private readonly evenGaps: boolean;
   private packed: (Uint8Array | undefined)[] = [];
   private decoded: (Values | undefined)[] = [];
   private completed = () => {};
+  private damagedCount = 0;
+  private waiting: (() => void)[] = [];
 
   /** `study` says which related study this belongs to, and is empty for the case's own. */
   constructor(
@@ -31,6 +34,10 @@ export class Series {
   ) {
     this.id = info.id;
     this.grid = new Grid(info.index.geometry);
+    const { grid } = this;
+    this.evenGaps = grid.origins.every(
+      (_, n) => Math.abs(grid.sliceWidth(n) - grid.spacing(0)) < 0.06,
+    );
     this.inHounsfield = info.modality === "CT" && info.hounsfield !== false;
     this.outside = this.inHounsfield ? AIR : 0;
     this.wanted = this.middle;
@@ -45,6 +52,27 @@ export class Series {
 
   get label(): string {
     return this.info.description || this.info.modality;
+  }
+
+  /** Whether every slice that can be decoded has been. */
+  get whole(): boolean {
+    return this.decodedCount + this.damagedCount >= this.grid.slices;
+  }
+
+  /** Resolves once it is `whole`, which happens only while it is on screen. */
+  async becomesWhole() {
+    if (!this.whole) await new Promise<void>((resolve) => this.waiting.push(resolve));
+  }
+
+  /** How thick a slice is, as far as its files said. That need not be the gap between slices. */
+  thickness(slice: number): string {
+    const { thicknesses, geometry } = this.info.index;
+    const mm = (value: number) => `${+value.toFixed(2)} mm`;
+    const gap = this.grid.spacing(0);
+    const declared = thicknesses?.[slice] ?? geometry.slice_thickness;
+    if (!declared) return this.grid.slices > 1 ? `every ${mm(this.grid.sliceWidth(slice))}` : "";
+    if (!this.evenGaps) return thicknesses ? mm(declared) : `up to ${mm(declared)}`;
+    return Math.abs(gap / declared - 1) > 0.1 ? `${mm(declared)} every ${mm(gap)}` : mm(declared);
   }
 
   has(slice: number): boolean {
@@ -71,7 +99,9 @@ export class Series {
         this.decodedCount++;
       } catch {
         this.packed[slice] = new Uint8Array();
+        this.damagedCount++;
       }
+      if (this.whole) for (const resolve of this.waiting.splice(0)) resolve();
     }
     return this.decoded[slice];
   }

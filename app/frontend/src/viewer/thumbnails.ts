@@ -4,16 +4,16 @@ import { el } from "./dom";
 import { acquiredPlane, planeOf } from "./planes";
 import { reslice } from "./reslice";
 import type { Series } from "./series";
-import { firstWindow } from "./windows";
+import type { Windows } from "./windows";
 
 const SIZE = 96;
 
-function sketch(canvas: HTMLCanvasElement, series: Series): boolean {
+function sketch(canvas: HTMLCanvasElement, series: Series, windows: Windows): boolean {
   const { grid, middle, outside } = series;
   const plane = planeOf(grid, acquiredPlane(grid));
   const source = { slice: (number: number) => series.values(number), outside };
   const raster = reslice(grid, plane, grid.origins[middle][0], source);
-  const window = raster && firstWindow(series);
+  const window = raster && windows.opening(series);
   if (!raster || !window) return false;
   const { data, x, y } = raster;
   const mm = Math.max(...[x, y].map(({ count, step }) => Math.abs(count * step))) / SIZE;
@@ -39,7 +39,10 @@ export class Thumbnails {
   private buttons = new Map<Series, HTMLButtonElement>();
   private blank = new Map<Series, HTMLCanvasElement>();
 
-  constructor(private readonly open: (series: Series) => void) {}
+  constructor(
+    private readonly windows: Windows,
+    private readonly open: (series: Series) => void,
+  ) {}
 
   list(all: Series[]) {
     this.buttons.clear();
@@ -54,6 +57,8 @@ export class Thumbnails {
       const props = {
         type: "button",
         title: series.label,
+        // The arrow keys change series, and Tab should lead straight to the panel.
+        tabIndex: -1,
         onclick: () => this.open(series),
       } as const;
       const button = el("button", props, canvas, el("span", {}, series.label), count);
@@ -66,7 +71,7 @@ export class Thumbnails {
   update(shown: Series[]) {
     for (const [series, button] of this.buttons) button.ariaPressed = `${shown.includes(series)}`;
     for (const [series, canvas] of this.blank) {
-      if (sketch(canvas, series)) this.blank.delete(series);
+      if (sketch(canvas, series, this.windows)) this.blank.delete(series);
     }
   }
 }

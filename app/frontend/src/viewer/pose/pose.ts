@@ -1,0 +1,31 @@
+/** How a patient lay: against the upright, and against another of their studies. */
+
+import { boxAround, cubeOf, stepFor } from "../cube";
+import type { Motion } from "../rigid";
+import type { Series } from "../series";
+import { ask } from "../workers";
+import type { Scan } from "./body";
+import type { Midline } from "./midline";
+
+const STEP_MM = 2.5;
+const MOST_VALUES = 1_200_000;
+
+async function scanOf(series: Series): Promise<Scan> {
+  await series.becomesWhole();
+  const box = boxAround(series.grid.corners);
+  const source = { slice: (number: number) => series.values(number), outside: Number.NaN };
+  const cube = await cubeOf(series.grid, source, box, Math.max(STEP_MM, stepFor(box, MOST_VALUES)));
+  return { cube, inHounsfield: series.inHounsfield };
+}
+
+/** Undefined when there is no answer, for whatever reason: the reader can then do it by hand. */
+async function find<Answer>(...series: Series[]): Promise<Answer | undefined> {
+  const scans = await Promise.all(series.map(scanOf));
+  const worker = new Worker(new URL("./worker.ts", import.meta.url), { type: "module" });
+  const buffers = scans.map(({ cube }) => cube.values.buffer);
+  return ask<Answer | undefined>(worker, scans, buffers).catch(() => undefined);
+}
+
+export const midlineOf = (series: Series) => find<Midline>(series);
+
+export const alignmentOf = (from: Series, to: Series) => find<Motion>(from, to);

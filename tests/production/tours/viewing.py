@@ -1,0 +1,4 @@
+def go(tour):
+    window = {"name": "Posterior fossa", "width": 120, "centre": 40}
+    tour.labeller("PATCH /me/viewing", {"layout": "planes", "add_window": window})
+    tour.labeller("GET viewing")
