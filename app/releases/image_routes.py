@@ -6,12 +6,12 @@ from tempfile import TemporaryDirectory
 from flask import Response, send_file
 
 from app.cases import cases, uploads
-from app.cases.models import Status
 from app.core import audit
 from app.core.access import May, allow
 from app.core.api import Operations
 from app.core.errors import ConflictError, NotFoundError
 from app.projects.models import Project
+from app.releases.withheld import is_withheld
 
 api = Operations("images", __name__)
 
@@ -23,7 +23,7 @@ def nifti(project: Project, case: str) -> Response:
     from app.releases.imaging.primaries import write_image
 
     found = cases.find(project, case)
-    if found.status == Status.HELD or (found.status_chosen and found.status != Status.READY):
+    if is_withheld(found):
         raise ConflictError(f"Case {found.name} is {found.status}, so its images stay here.")
     if found.primary_series_id is None:
         raise NotFoundError(f"Case {found.name} has no images.")

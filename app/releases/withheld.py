@@ -1,11 +1,11 @@
-"""Cases that were held or excluded after a freeze. Whatever leaves the platform lacks them."""
+"""The one rule of which cases may not leave the platform, and a release's files without them."""
 
 import hashlib
 import json
 from collections.abc import Iterable
 
 import polars as pl
-from sqlalchemy import exists, select
+from sqlalchemy import Select, exists, select
 
 from app.cases.models import Case, Status
 from app.core import db
@@ -16,8 +16,8 @@ from app.releases.models import Release
 from radquorum.tables.writer import table_bytes
 
 
-def withheld_from(release: Release) -> list[str]:
-    """The names of its cases that may now show who the patient is.
+def _withheld(project_id: int) -> Select[str]:
+    """The names of the cases that may show who the patient is.
 
     A manager's reason is free text, so any hold or exclusion by a person counts. Only a hold that
     is nothing but a reader's flag of "unreadable" does not, nor does a change of inclusion rules.
@@ -29,9 +29,16 @@ def withheld_from(release: Release) -> list[str]:
         Flag.returned.is_not(True),
         (Flag.kind != Concern.UNREADABLE) | Flag.status_before.in_([Status.HELD, Status.EXCLUDED]),
     )
-    query = select(Case.name).filter_by(project_id=release.project_id)
-    query = query.where(set_aside, (Case.status_note != REASONS[Concern.UNREADABLE]) | graver_flag)
-    names = set(db.session().scalars(query))
+    query = select(Case.name).filter_by(project_id=project_id)
+    return query.where(set_aside, (Case.status_note != REASONS[Concern.UNREADABLE]) | graver_flag)
+
+
+def is_withheld(case: Case) -> bool:
+    return db.count(_withheld(case.project_id).where(Case.id == case.id)) > 0
+
+
+def withheld_from(release: Release) -> list[str]:
+    names = set(db.session().scalars(_withheld(release.project_id)))
     return sorted(
         names.intersection(files.table(release, "cases", ["case"])["case"] if names else ())
     )

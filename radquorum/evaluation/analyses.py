@@ -163,7 +163,7 @@ def answers(
 
     progress(0, None, "Reading the answers")
     tree, chosen = load(ontology) if ontology else None, set(tested_cases(cases)) if cases else None
-    return answers_output(read_answers(truth, predicted, tree, chosen))
+    return answers_output(*read_answers(truth, predicted, tree, chosen))
 
 
 def pool(options: Pool, *, studies: Path, progress: Progress = quiet) -> "Output":

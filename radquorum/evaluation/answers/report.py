@@ -7,6 +7,7 @@ import numpy as np
 
 from radquorum.evaluation.answers.analysis import Answered, QuestionResult, analyse_answers
 from radquorum.evaluation.output import Output, Row, plain, spread
+from radquorum.evaluation.scores import few
 from radquorum.reporting.canvas import LIGHT, Plot, draw
 from radquorum.reporting.document import Block, Section, Table, format_interval
 
@@ -21,7 +22,8 @@ _METHOD = (
 )
 
 
-def answers_output(answered: Sequence[Answered]) -> Output:
+def answers_output(answered: Sequence[Answered], unmatched: Sequence[str] = ()) -> Output:
+    """`unmatched` names questions that the model answers and the truth does not."""
     results = analyse_answers(answered)
     labels = Table(
         ["Question", "Cases", "Right", "Within one grade", "Kappa"],
@@ -60,6 +62,8 @@ def answers_output(answered: Sequence[Answered]) -> Output:
         for each in results
         if each.unanswered
     ]
+    if unmatched:
+        notes.append(f"The truth has no answer to these, so they are left out: {few(unmatched)}.")
     return Output(
         {"questions": results, "notes": notes},
         first,

@@ -116,8 +116,9 @@ def _in_tree(tree: Ontology | None, finding: str, name: str) -> tuple[str, Quest
 
 def read_answers(
     truth: Path, predicted: Path, tree: Ontology | None, cases: set[str] | None
-) -> list[Answered]:
-    """The questions that both tables answer, with the true answers of `cases`, or of all."""
+) -> tuple[list[Answered], list[str]]:
+    """The questions that both tables answer, with the true answers of `cases` or of all, and the
+    names of those that only the model answers."""
 
     def load(path: Path) -> Mapping[tuple[str, str], tuple[str, str, Question | None, Table]]:
         found = {}
@@ -133,10 +134,10 @@ def read_answers(
     for key, (finding, name, question, rows) in load(truth).items():
         if key not in given:
             continue
-        theirs = given[key][-1]
+        theirs = given.pop(key)[-1]
         question = question or _implied(name, [rows, theirs])
         if question.kind in SCALES:
             true = {c: v for c, v in values_of(rows, question).items() if not cases or c in cases}
             title = tree[finding].name if tree and finding in tree else finding
             answered.append(Answered(finding, title, question, true, values_of(theirs, question)))
-    return answered
+    return answered, [f"{finding}: {name}" for finding, name, *_ in given.values()]

@@ -48,6 +48,10 @@ def test_a_case_that_is_held_after_the_freeze_leaves_in_nothing(team):
         for name, data in contents.items()
     )
     assert [case for case in cases if case.name in text] == [blurred, clean]
+    images = {case: analyst.get(f"{team.api}/cases/{case.name}/image.nii.gz") for case in cases}
+    assert [case for case in cases if images[case].status_code != 409] == [blurred, clean]
+    for response in images.values():
+        response.close()
     facts = json.loads(contents["release.json"])
     assert (facts["cases_withheld"], facts["summary"]["splits"]) == (3, {"train": 2})
     listed = analyst.get(f"{team.api}/releases/r1").json["files"]

@@ -34,6 +34,7 @@ def test_each_scale_has_its_figures(evaluate, table, tmp_path):
         side=["L", "R", "R", "Right"],
         Size=["large", "small", "medium", "Medium"],
         shift=[3, 5, 6, 12],
+        depth=[1],
         spaces=["cisterns; sulci", "cisterns"],
     )
     files = table(HEADER, true, "truth.csv"), table(HEADER, said, "model.csv")
@@ -47,6 +48,7 @@ def test_each_scale_has_its_figures(evaluate, table, tmp_path):
     assert shift["limits"]["high"] == pytest.approx(1.5 + 1.96 * 3**0.5)
     # Mean squares: 121/6 between cases, 4.5 between the two, and 1.5 of error.
     assert shift["icc"]["estimate"] == pytest.approx((121 / 6 - 1.5) / (121 / 6 + 3))
+    assert result["notes"][-1].endswith("left out: bleed: depth.")
     assert spaces["accuracy"]["estimate"] == 0.5
     assert "Bleed: Shift" in (tmp_path / "out" / "report.html").read_text()
     assert "what kind of question 'size'" in evaluate("answers", *files, fails=True)
