@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,6 +11,7 @@ from unicodedata import normalize
 import numpy as np
 import polars as pl
 
+from ontology import Ontology
 from radquorum.errors import InputError
 from radquorum.evaluation.readers.moments import Panel
 from radquorum.evaluation.scores import MOST_CELLS, SOLE_FINDING, few, truth_values
@@ -25,6 +26,9 @@ MOST = {"finding": 5000, "arm": 50, "reader": 1000, "case": 1_000_000, "patient"
 class Ratings:
     """`scores` is (finding, arm, reader, case), `truth` is (finding, case), and `seconds` is
     (arm, reader, case); each is NaN where unknown. `patients` numbers each case's patient from 0.
+
+    The `tree` gives the findings their names, criticality and parents. `parent_truth` is for
+    parents whose truth is known better than from their leaves.
     """
 
     findings: list[str]
@@ -36,6 +40,8 @@ class Ratings:
     patients: np.ndarray
     seconds: np.ndarray | None = None
     notes: list[str] = field(default_factory=list)
+    tree: Ontology | None = None
+    parent_truth: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @classmethod
     def of_arrays(cls, scores: np.ndarray, truth: np.ndarray) -> "Ratings":
@@ -45,10 +51,7 @@ class Ratings:
         return cls([SOLE_FINDING], arms, readers, cases, scores[None], 1.0 * truth[None], patients)
 
     def panel(self, finding: int) -> tuple[Panel, np.ndarray]:
-        """The finding's cases that have a truth and a rating, and a flag for each that does."""
-        scores, truth = self.scores[finding], self.truth[finding]
-        used = ~np.isnan(truth) & ~np.isnan(scores).all((0, 1))
-        return Panel(scores.compress(used, axis=-1), truth[used] > 0.5), used
+        return panel_of(self.scores[finding], self.truth[finding])
 
     def of_arms(self, arms: Sequence[str]) -> "Ratings":
         """Only these arms, in this order."""
@@ -62,6 +65,12 @@ class Ratings:
             scores=self.scores[:, at],
             seconds=None if self.seconds is None else self.seconds[at],
         )
+
+
+def panel_of(scores: np.ndarray, truth: np.ndarray) -> tuple[Panel, np.ndarray]:
+    """A finding's cases that have a truth and a rating, and a flag for each that does."""
+    used = ~np.isnan(truth) & ~np.isnan(scores).all((0, 1))
+    return Panel(scores.compress(used, axis=-1), truth[used] > 0.5), used
 
 
 def read_ratings(path: Path) -> Ratings:
