@@ -34,6 +34,7 @@ KINDS = {
     "inclusion": Kind("Apply the inclusion rules", Lane.SHORT),
     "index-labels": Kind("Index the labels for searches", Lane.SHORT),
     "localisation.fuse": Kind("Fuse sides and masks", Lane.SHORT),
+    "mail": Kind("Send e-mail", Lane.SHORT),
     "rereads": Kind("Open cases for reading again", Lane.SHORT),
     "reserve": Kind("Reserve patients for testing", Lane.SHORT),
     "restate-passes": Kind("Check labellers' passes against the tree", Lane.SHORT),
