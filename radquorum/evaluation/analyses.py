@@ -4,6 +4,7 @@ The imports are inside the functions, since each analysis loads slow libraries o
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -48,16 +49,18 @@ def readers(
     ratings: Path,
     model: Path | None = None,
     thresholds: Path | None = None,
+    ontology: Path | None = None,
     imrmc: Path | None = None,
     progress: Progress = quiet,
 ) -> "Output":
+    from ontology import head_ct, load
     from radquorum.evaluation.model.inputs import read_standards
     from radquorum.evaluation.scores import read_scores
 
     scores = read_scores(model) if model else None
     cuts = {k: v.threshold for k, v in read_standards(thresholds).items()} if thresholds else {}
     progress(0, None, "Reading the ratings")
-    given = _ratings(ratings, options.arms)
+    given = replace(_ratings(ratings, options.arms), tree=load(ontology) if ontology else head_ct())
     if imrmc:
         _write_imrmc(given, imrmc, ratings)
     return of_ratings(given, scores, cuts, options, progress)

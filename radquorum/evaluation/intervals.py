@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -31,6 +31,10 @@ class Inference:
     df: float | None = None
     ci: Bounds | None = None
     p: float | None = None
+
+    def within_one(self) -> "Inference":
+        """For a difference of two AUCs, whose interval from few cases could otherwise pass ±1."""
+        return replace(self, ci=self.ci and (max(self.ci[0], -1.0), min(self.ci[1], 1.0)))
 
 
 def infer(estimate: float, variance: float, df: float = math.inf) -> Inference:

@@ -49,7 +49,7 @@ class Comparison(Options):
     bootstrap: int | None = Field(
         default=None,
         title="Bootstrap samples",
-        description="Default: 1,000 with a model, otherwise none.",
+        description="Default: 1,000 with a model or several findings, otherwise none.",
     )
     seed: int = Field(default=0, ge=0, title="Seed")
     positive_from: float | None = Field(
@@ -73,6 +73,7 @@ class Readers(Comparison):
         "ratings": Slot("Ratings", _RATINGS, True),
         "model": Slot("A model's scores", "To compare with the second arm"),
         "thresholds": Slot("The model's thresholds", "finding, threshold; for its MCC"),
+        "ontology": Slot("A tree of findings", "For parents and criticality; by default head CT"),
     }
 
     arms: str | None = _ARMS

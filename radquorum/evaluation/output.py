@@ -12,6 +12,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from radquorum.evaluation.intervals import Estimate
+from radquorum.evaluation.scores import few
 from radquorum.reporting.document import Report, Section, Table
 from radquorum.tables.atomic import replacing
 from radquorum.tables.writer import table_bytes
@@ -55,12 +56,12 @@ class Output:
 
 
 def explain(reasons: Mapping[str, str | None]) -> list[str]:
-    """A note for each reason, naming every finding that has it."""
+    """A note for each reason, with the findings that have it."""
     findings: dict[str, list[str]] = {}
     for finding, reason in reasons.items():
         if reason:
             findings.setdefault(reason, []).append(finding)
-    return [f"{', '.join(names)}: {reason}" for reason, names in findings.items()]
+    return [f"{few(names, 8)}: {reason}" for reason, names in findings.items()]
 
 
 def plain(value: Any) -> Any:

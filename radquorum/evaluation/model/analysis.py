@@ -40,6 +40,7 @@ class Finding:
     """`training_cases` counts positive ones. `rival` is this model's AUC minus another's."""
 
     finding: str
+    name: str
     criticality: int | None
     beta: float
     threshold: float | None
@@ -220,6 +221,7 @@ def _finding(
     rows = parts["test"]
     return Finding(
         name,
+        standard.name or name,
         standard.criticality,
         standard.beta,
         threshold,
@@ -273,7 +275,7 @@ def _changes(external: Performance, internal: Performance) -> dict[str, Change]:
             up = math.hypot(outside.ci[1] - outside.estimate, inside.estimate - inside.ci[0])
             ci = (change - down, change + up)
         elif external.auc_variance is not None and internal.auc_variance is not None:
-            ci = infer(change, external.auc_variance + internal.auc_variance).ci
+            ci = infer(change, external.auc_variance + internal.auc_variance).within_one().ci
         changes[figure] = Change(change, grade(change), ci)
     if external.mcc is not None and internal.mcc is not None:
         changes["mcc"] = Change(external.mcc - internal.mcc, grade(external.mcc - internal.mcc))
@@ -283,4 +285,6 @@ def _changes(external: Performance, internal: Performance) -> dict[str, Change]:
 def _against(scores: np.ndarray, rival: np.ndarray, labels: np.ndarray) -> Inference | None:
     known = ~np.isnan(scores + rival + labels)
     truth = labels[known] > 0.5
-    return roc.delong(scores[known], truth, rival[known]) if 0 < truth.sum() < len(truth) else None
+    if not 0 < truth.sum() < len(truth):
+        return None
+    return roc.delong(scores[known], truth, rival[known]).within_one()

@@ -26,6 +26,8 @@ class Standard:
     published_auc: float | None = None
     training_cases: int | None = None
     threshold: float | None = None
+    #: The tree's, for people to read.
+    name: str | None = None
 
     @property
     def beta(self) -> float:
@@ -144,7 +146,8 @@ def standards_for(
         if standard.criticality is None and fold(name) in ids:
             criticality = round(math.log2(ontology.weight(ids[fold(name)]))) + 1
             standard = replace(standard, criticality=criticality)
-        standards[name] = standard
+        known_as = ontology[ids[fold(name)]].name if fold(name) in ids else None
+        standards[name] = replace(standard, name=known_as)
     return standards
 
 

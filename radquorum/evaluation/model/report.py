@@ -21,11 +21,11 @@ def model_output(analysis: ModelAnalysis) -> Output:
         ["Finding", *_COLUMNS, "Fit to ship"],
         [
             [
-                one.finding,
+                one.name,
                 *_cells(one.test),
                 f"no: {', '.join(one.shortfalls)}" if one.shortfalls else "yes",
             ]
-            for one in findings
+            for one in sorted(findings, key=lambda one: one.test.auc.estimate is None)
         ],
         f"{fit} of {len(findings)} findings are fit to ship, on {analysis.cases['test']:,} test "
         "cases, with 95% intervals",
@@ -35,17 +35,17 @@ def model_output(analysis: ModelAnalysis) -> Output:
         "Scored findings with no truth": analysis.unmatched_findings,
         "Findings with no score": analysis.unscored_findings,
         "Findings with test cases that are left out for having no score": [
-            f"{one.finding} ({one.test.unscored:,})" for one in findings if one.test.unscored
+            f"{one.name} ({one.test.unscored:,})" for one in findings if one.test.unscored
         ],
         "Findings with no threshold (give one, or scored validation cases of both classes)": [
-            one.finding for one in findings if one.threshold is None
+            one.name for one in findings if one.threshold is None
         ],
     }
     notes = [
         *analysis.notes,
         *(f"{what}: {few(names)}." for what, names in listed.items() if names),
     ]
-    notes += explain({one.finding: one.test.reason for one in findings})
+    notes += explain({one.name: one.test.reason for one in findings})
     return Output(
         analysis,
         summary,
@@ -114,7 +114,7 @@ def _tables(analysis: ModelAnalysis) -> dict[str, list[Row]]:
 def _sections(analysis: ModelAnalysis) -> list[Section]:
     findings = analysis.findings
     rows = [
-        plots.Interval(one.finding, one.test.auc.estimate, *(one.test.auc.ci or ()))
+        plots.Interval(one.name, one.test.auc.estimate, *(one.test.auc.ci or ()))
         for one in findings
         if one.test.auc.estimate is not None
     ]
@@ -136,13 +136,13 @@ def _sections(analysis: ModelAnalysis) -> list[Section]:
             f"least {rules.FEWEST_TRAINING_CASES} positive training cases.",
         ],
     }
-    details = [Section(one.finding, _details(one), len(findings) > 4) for one in findings]
+    details = [Section(one.name, _details(one), len(findings) > 4) for one in findings]
     return [Section(title, found) for title, found in blocks.items() if found] + details
 
 
 def _rivals(findings: list[Finding]) -> list[Table]:
     rows = [
-        [one.finding, format_interval(one.rival.estimate, one.rival.ci), one.rival.p]
+        [one.name, format_interval(one.rival.estimate, one.rival.ci), one.rival.p]
         for one in findings
         if one.rival
     ]
@@ -156,7 +156,7 @@ def _external(findings: list[Finding]) -> list[Table]:
         return f"{change.estimate:+z.3f}, {change.grade}" if change else None
 
     rows = [
-        [one.finding, *(cell(one, figure) for figure in ("auc", *_RATES, "mcc"))]
+        [one.name, *(cell(one, figure) for figure in ("auc", *_RATES, "mcc"))]
         for one in findings
         if one.external_minus_internal
     ]
@@ -178,7 +178,7 @@ def _details(one: Finding) -> list[Block]:
     ):
         series = {name: getattr(part, curve) for name, part in _sets(one).items() if part.roc}
         if series:
-            caption = f"{title} of {one.finding}."
+            caption = f"{title} of {one.name}."
             blocks.append(
                 unit_curves(
                     series, caption, x_label=x_label, y_label=y_label, diagonal=curve == "roc"
