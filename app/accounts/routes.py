@@ -1,6 +1,7 @@
 """Signing in, a user's own account, and an administrator's list of accounts."""
 
 import re
+from urllib.parse import quote
 
 from flask import g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -12,8 +13,8 @@ from app.accounts.models import User
 from app.core import db
 from app.core.access import May, allow
 from app.core.api import Operations
-from app.core.errors import ConflictError
-from app.core.web import back, page_blueprint
+from app.core.errors import ConflictError, about
+from app.core.web import back, page_blueprint, show_once
 from radquorum.errors import InputError
 
 pages = page_blueprint("accounts", __name__)
@@ -33,7 +34,8 @@ def sign_in() -> ResponseReturnValue:
     if request.method == "GET":
         anyone = db.session().scalar(select(User.id).limit(1))
         return render_template("accounts/sign_in.html", has_users=anyone is not None)
-    with passwords.verified(request.form["name"], request.form["password"]) as user:
+    name, password = request.form["name"], request.form["password"]
+    with about("password"), passwords.verified(name, password) as user:
         sessions.start(user)
     return redirect(next_page(), 303)
 
@@ -47,8 +49,10 @@ def sign_out() -> ResponseReturnValue:
 
 def _chosen_password_hash() -> str:
     if request.form["password"] != request.form["again"]:
-        raise InputError("The two passwords differ. Type them again.")
-    return passwords.hash_new(request.form["password"])
+        with about("again"):
+            raise InputError("The two passwords differ. Type them again.")
+    with about("password"):
+        return passwords.hash_new(request.form["password"])
 
 
 @pages.route("/invitation/<secret>", methods=["GET", "POST"])
@@ -68,17 +72,17 @@ def invitation(secret: str) -> ResponseReturnValue:
 @pages.route("/account", methods=["GET", "POST"])
 @allow(May.SIGNED_IN)
 def account() -> ResponseReturnValue:
-    secret = None
     if request.method == "POST":
-        secret = sessions.issue_token(request.form.get("label", ""))
-    return render_template("accounts/account.html", tokens=credentials.tokens(g.user), new=secret)
+        token = sessions.issue_token(request.form.get("label", ""))
+        return show_once("Your new token", token, url_for(".account"))
+    return render_template("accounts/account.html", tokens=credentials.tokens(g.user))
 
 
 @pages.post("/account/password")
 @allow(May.SIGNED_IN)
 def change_password() -> ResponseReturnValue:
     password_hash = _chosen_password_hash()
-    with passwords.verified(g.user.name, request.form["current"]) as user:
+    with about("current"), passwords.verified(g.user.name, request.form["current"]) as user:
         passwords.store(user, password_hash)
         sessions.start(user)
     return back("Your password is changed. Your other sessions and your API tokens have ended.")
@@ -91,20 +95,26 @@ def revoke_token(token_id: int) -> ResponseReturnValue:
     return back("The token is revoked.")
 
 
+def show_link(name: str, link: str) -> ResponseReturnValue:
+    label = f"Send this link to {name}. It sets a password once, within 7 days."
+    return show_once(label, link, quote(request.path))
+
+
 @pages.route("/users", methods=["GET", "POST"])
 @allow(May.ADMINISTER)
 def user_list() -> ResponseReturnValue:
-    user = link = None
     if "renew" in request.form:
-        link = users.reset(user := users.find(request.form["name"]))
-    elif "dismiss" in request.form:
+        user = users.find(request.form["name"])
+        return show_link(user.name, users.reset(user))
+    if "dismiss" in request.form:
         users.dismiss_request(users.find(request.form["name"]))
         return back("The request is dismissed, and the account is unchanged.")
-    elif request.method == "POST":
-        user = users.add(request.form["name"], admin="admin" in request.form)
-        link = users.invitation_link(user)
+    if request.method == "POST":
+        with about("name"):
+            user = users.add(request.form["name"], admin="admin" in request.form)
+        return show_link(user.name, users.invitation_link(user))
     everyone = db.session().scalars(select(User).order_by(User.name)).all()
-    return render_template("accounts/users.html", users=everyone, invited=user, link=link)
+    return render_template("accounts/users.html", users=everyone)
 
 
 @pages.post("/users/disable")

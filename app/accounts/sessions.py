@@ -76,7 +76,7 @@ def check_forgery() -> None:
             response.headers["X-CSRFToken"] = generate_csrf()
             return response
 
-        raise ForbiddenError("This page is out of date. Reload it and try again.") from error
+        raise ForbiddenError("The page was out of date, so nothing changed. Try again.") from error
 
 
 def install(app: Flask) -> None:

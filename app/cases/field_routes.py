@@ -9,7 +9,7 @@ from app.cases.fields import FieldRecord
 from app.core import navigation
 from app.core.access import May, allow
 from app.core.api import Input, Operations, Upload, from_form
-from app.core.navigation import Tab
+from app.core.navigation import Menu, Tab
 from app.core.web import back, page_blueprint
 from app.projects.models import Project
 from radquorum.errors import InputError
@@ -84,4 +84,4 @@ def drop_named(project: Project, name: str) -> None:
 def install(app: Flask) -> None:
     app.register_blueprint(api)
     app.register_blueprint(pages)
-    navigation.add(app, Tab(86, "Fields", "fields.index", May.MANAGE))
+    navigation.add(app, Tab(86, "Fields", "fields.index", May.MANAGE, Menu.CASES))

@@ -5,7 +5,7 @@ from flask import Flask
 from app.cases import api, duplicate_routes, field_routes, import_api, pages, uploads, word_routes
 from app.core import jobs, navigation
 from app.core.access import May
-from app.core.navigation import Card, Tab
+from app.core.navigation import Card, Menu, Tab
 
 
 def install(app: Flask) -> None:
@@ -20,8 +20,8 @@ def install(app: Flask) -> None:
     app.register_blueprint(duplicate_routes.pages)
     navigation.add(
         app,
-        Tab(22, "Import", "cases.imports", May.MANAGE),
-        Tab(86, "Possible duplicates", "duplicates.index", May.MANAGE),
+        Tab(22, "Import", "cases.imports", May.MANAGE, Menu.CASES),
+        Tab(86, "Possible duplicates", "duplicates.index", May.MANAGE, Menu.CASES),
         Card(21, "cases/duplicates_card.html", May.MANAGE, duplicate_routes.card),
         Card(20, "cases/card.html", May.VIEW_CASES, pages.card),
     )

@@ -15,7 +15,7 @@ from app.core.api import (
     Input,
     Operations,
 )
-from app.core.navigation import Card, Tab
+from app.core.navigation import Card, Menu, Tab
 from app.core.paging import Listed, Paged, paginate
 from app.core.web import back, page_blueprint
 from app.projects.models import Project
@@ -133,7 +133,7 @@ def install(app: Flask) -> None:
     app.register_blueprint(pages)
     navigation.add(
         app,
-        Tab(86, "Words", "words.index", May.MANAGE),
+        Tab(86, "Names in reports", "words.index", May.MANAGE, Menu.CASES),
         Card(21, "cases/words_card.html", May.MANAGE, _card),
     )
     jobs.every(app, timedelta(minutes=10), rescrubbing.sweep)

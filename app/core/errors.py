@@ -1,5 +1,9 @@
 """Refusals. Each message names the cause and the remedy, and reaches the user as it is."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from radquorum.errors import InputError
 
 
@@ -30,6 +34,27 @@ class UnfitError(InputError):
         named = (f"{name}: {why}" if name else why for name, why in faults.items())
         super().__init__("; ".join(named))
         self.detail = {place: {name: [why] for name, why in faults.items()}}
+        self.faults, self.field = faults, next(iter(faults), "").split(".")[0]
+
+    def in_words(self) -> str:
+        """For a page, where nobody knows a parameter's name."""
+        said = []
+        for name, why in self.faults.items():
+            subject = name.split(".")[0].replace("_", " ").capitalize()
+            why = why.replace("Field required", "This is needed").rstrip(".")
+            why = re.sub("^(Input|String|List) should", "This should", why)
+            said.append(f"{subject}: {why}." if subject else f"{why}.")
+        return " ".join(said)
+
+
+@contextmanager
+def about(field: str) -> Iterator[None]:
+    """A refusal from inside is shown beside the form's field of this name."""
+    try:
+        yield
+    except InputError as error:
+        vars(error).setdefault("field", field)
+        raise
 
 
 HTTP_STATUS = {

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from app.core.errors import about
 from radquorum.errors import InputError
 
 
@@ -23,7 +24,8 @@ class Form(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            raise InputError(cls._explain(error)) from error
+            with about(str(next(iter(error.errors()[0]["loc"]), ""))):
+                raise InputError(cls._explain(error)) from error
 
     @classmethod
     def _explain(cls, error: ValidationError) -> str:

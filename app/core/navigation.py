@@ -1,12 +1,38 @@
-"""Where each step hangs its pages: tabs in the top bar, and cards on a project's home page."""
+"""Where each step hangs its pages: tabs in the top bar, cards on a project's home page, and
+banners above every page of a project."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from enum import StrEnum
+from typing import Any, TypeVar
 
-from flask import Flask, current_app
+from flask import Flask, current_app, render_template
+from markupsafe import Markup
 
 from app.core.access import May
+
+
+class Menu(StrEnum):
+    """The top bar's entries, in the order of the work."""
+
+    WORK = "Your work"
+    CASES = "Cases"
+    READERS = "Readers"
+    LABELS = "Labels"
+    RESULTS = "Results"
+    PROJECT = "Project"
+
+
+_USUAL_MENU = {
+    May.LABEL: Menu.WORK,
+    May.ADJUDICATE: Menu.WORK,
+    May.RATE: Menu.WORK,
+    May.VIEW_CASES: Menu.CASES,
+    May.CURATE: Menu.READERS,
+    May.EXPORT: Menu.RESULTS,
+    May.EVALUATE_MODELS: Menu.RESULTS,
+    May.MANAGE: Menu.PROJECT,
+}
 
 
 @dataclass(frozen=True)
@@ -15,15 +41,12 @@ class Tab:
     label: str
     endpoint: str
     permission: May
-
-    @property
-    def is_in_menu(self) -> bool:
-        """The last tabs are for running the project, and fold into one menu."""
-        return self.order >= 85
+    #: Without one, it goes where its permission usually does, and otherwise under Labels.
+    menu: Menu | None = None
 
 
 @dataclass(frozen=True)
-class Card:
+class _Part:
     order: int
     template: str
     permission: May
@@ -31,15 +54,43 @@ class Card:
     context: Callable[[Any], dict[str, Any] | None]
 
 
-def add(app: Flask, *entries: Tab | Card) -> None:
+class Card(_Part):
+    """An `<article>` on a project's home page: someone's own work, or what waits for them."""
+
+
+class Banner(_Part):
+    """A notice above each of a project's pages, so its `context` must be quick."""
+
+
+_Entry = TypeVar("_Entry", bound=Tab | _Part)
+Check = Callable[[May], bool]
+
+
+def add(app: Flask, *entries: Tab | Card | Banner) -> None:
     registered = app.extensions.setdefault("navigation", [])
     registered.extend(entries)
     registered.sort(key=lambda entry: entry.order)
 
 
-def tabs() -> list[Tab]:
-    return [entry for entry in current_app.extensions["navigation"] if isinstance(entry, Tab)]
+def _open(kind: type[_Entry], may: Check) -> list[_Entry]:
+    registered = current_app.extensions["navigation"]
+    return [entry for entry in registered if isinstance(entry, kind) and may(entry.permission)]
 
 
-def cards() -> list[Card]:
-    return [entry for entry in current_app.extensions["navigation"] if isinstance(entry, Card)]
+def entries(may: Check) -> dict[str, list[Tab]]:
+    """The top bar: each entry's label and tabs. Someone with few tabs gets no menus."""
+    tabs = _open(Tab, may)
+    if len(tabs) <= len(Menu):
+        return {tab.label: [tab] for tab in tabs}
+    menus: dict[str, list[Tab]] = {menu: [] for menu in Menu}
+    for tab in tabs:
+        menus[tab.menu or _USUAL_MENU.get(tab.permission, Menu.LABELS)].append(tab)
+    return {label: within for label, within in menus.items() if within}
+
+
+def rendered(kind: type[_Part], project: Any, may: Check) -> list[Markup]:
+    return [
+        Markup(render_template(part.template, **context))
+        for part in _open(kind, may)
+        if (context := part.context(project)) is not None
+    ]

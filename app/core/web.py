@@ -2,9 +2,20 @@
 
 from datetime import datetime
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
-from flask import Blueprint, Flask, Response, flash, g, redirect, render_template, request, url_for
+from flask import (
+    Blueprint,
+    Flask,
+    Response,
+    flash,
+    g,
+    redirect,
+    render_template,
+    request,
+    session,
+    url_for,
+)
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from werkzeug.routing import IntegerConverter
@@ -12,7 +23,8 @@ from werkzeug.utils import secure_filename
 
 from app.core import assets
 from app.core.api import PREFIX
-from app.core.errors import HTTP_STATUS, NotSignedInError
+from app.core.errors import HTTP_STATUS, NotSignedInError, UnfitError
+from radquorum import wording
 from radquorum.errors import InputError
 
 #: A route that takes files raises its own limit in `allow`.
@@ -33,13 +45,39 @@ def is_api() -> bool:
     return request.path.startswith(f"{PREFIX}/")
 
 
-def back(message: str | None = None, category: str = "good") -> ResponseReturnValue:
-    """Return to the page whose form was just sent, with a message."""
+def _origin() -> str | None:
+    """The page of ours that the request came from."""
+    origin = urlsplit(request.referrer or "")
+    if origin.netloc != request.host:
+        return None
+    path = "/" + origin.path.lstrip("/\\")
+    return f"{path}?{origin.query}" if origin.query else path
+
+
+def back(
+    message: str | None = None, category: str = "good", field: str = ""
+) -> ResponseReturnValue:
+    """Return to the page whose form was just sent, with a message.
+
+    After a "bad" one the form keeps what was typed, and the message stands beside `field`.
+    """
     if message:
         flash(message[:1500], category)  # It travels in a cookie.
-    origin = urlsplit(request.referrer or "")
-    path = "/" + origin.path.lstrip("/\\") if origin.netloc == request.host else "/"
-    return redirect(f"{path}?{origin.query}" if origin.query else path, 303)
+    if category == "bad":
+        session["refused"] = field[:100]
+    return redirect(_origin() or "/", 303)
+
+
+def show_once(label: str, secret: str, page: str) -> ResponseReturnValue:
+    """Go to a page that shows a secret, ready to copy. Reloading it makes no second one."""
+    flash(f"{label}\n{secret}", "secret")
+    return redirect(page, 303)
+
+
+def _take_refusal() -> str | None:
+    """The field at fault, or "" for a whole form, if this page follows a refusal."""
+    field: str | None = session.pop("refused", None)
+    return field
 
 
 def attachment(response: Response, name: str) -> Response:
@@ -48,21 +86,38 @@ def attachment(response: Response, name: str) -> Response:
     return response
 
 
-def _answer(status: int, message: str, detail: Any = None) -> ResponseReturnValue:
+def _is_from_form() -> bool:
+    """A posted form, or one that asks its own page for something else, as a filter does."""
+    if is_api() or (origin := _origin()) is None:
+        return False
+    if request.method == "POST":
+        return True
+    came_from, query = urlsplit(origin), request.query_string.decode(errors="replace")
+    return unquote(came_from.path) == request.path and query not in ("", came_from.query)
+
+
+def _answer(status: int, message: str, detail: Any = None, field: str = "") -> ResponseReturnValue:
     if is_api():
         return {"message": message, "detail": detail or {}}, status
+    if status < 500 and _is_from_form():
+        return back(message, "bad", field)
     return render_template("error.html", status=status, message=message), status
+
+
+def _to_sign_in() -> ResponseReturnValue:
+    wanted = request.full_path.rstrip("?") if request.method == "GET" else _origin()
+    if request.method == "POST" and wanted and request.endpoint != "accounts.sign_out":
+        flash("Your session had ended. Sign in to return to what you typed, and send it again.")
+        session["refused"] = ""
+    return redirect(url_for("accounts.sign_in", next=wanted))
 
 
 def _refuse(error: InputError) -> ResponseReturnValue:
     status = next(code for kind, code in HTTP_STATUS.items() if isinstance(error, kind))
-    if not is_api():
-        if isinstance(error, NotSignedInError):
-            wanted = request.full_path.rstrip("?") if request.method == "GET" else None
-            return redirect(url_for("accounts.sign_in", next=wanted))
-        if request.method == "POST" and request.referrer and status in (409, 422, 429):
-            return back(str(error), "bad")
-    return _answer(status, str(error), getattr(error, "detail", None))
+    if isinstance(error, NotSignedInError) and not is_api():
+        return _to_sign_in()
+    message = error.in_words() if isinstance(error, UnfitError) and not is_api() else str(error)
+    return _answer(status, message, getattr(error, "detail", None), getattr(error, "field", ""))
 
 
 def _refuse_http(error: HTTPException) -> ResponseReturnValue:
@@ -92,10 +147,6 @@ def _moment(value: datetime | None) -> str:
     return f"{value:%Y-%m-%d %H:%M} UTC" if value else "–"
 
 
-def _counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
-
-
 def install(app: Flask) -> None:
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
     app.url_map.converters["int"] = _RowId
@@ -105,5 +156,7 @@ def install(app: Flask) -> None:
     app.register_blueprint(page_blueprint("core", __name__))
     app.add_url_rule("/assets/<name>", "asset", assets.serve)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.globals.update(bundle=assets.bundle, g=g)
-    app.jinja_env.filters.update(moment=_moment, counted=_counted, thousands="{:,}".format)
+    app.jinja_env.globals.update(bundle=assets.bundle, g=g, take_refusal=_take_refusal)
+    app.jinja_env.filters.update(moment=_moment, thousands="{:,}".format)
+    for name in ("counted", "plural", "decimal", "signed", "percent", "duration"):
+        app.jinja_env.filters[name] = getattr(wording, name)

@@ -1,13 +1,13 @@
 """The Jobs page, and the same in the API."""
 
-from flask import g, render_template
+from flask import g, render_template, request
 from flask.typing import ResponseReturnValue
 
 from app.core import db, web
 from app.core.access import May, allow
 from app.core.api import Operations, from_query
 from app.core.paging import Listed, Paged, paginate
-from app.operations import health, job_list
+from app.operations import health, job_list, job_notices
 from app.projects.models import Project
 
 pages = web.page_blueprint("jobs", __name__)
@@ -48,6 +48,16 @@ def index(project: Project) -> ResponseReturnValue:
 def cancel(project: Project, job_id: int) -> ResponseReturnValue:
     job_list.cancel(project, job_id)
     return web.back(f"Job {job_id} is cancelled.")
+
+
+@pages.post("/projects/<project>/jobs/<int:job_id>/failure")
+@allow(May.VIEW_CASES)
+def answer(project: Project, job_id: int) -> ResponseReturnValue:
+    if "again" in request.form:
+        job_notices.try_again(project, job_id)
+        return web.back("The job will run again.")
+    job_notices.dismiss(project, job_id)
+    return web.back()
 
 
 @api.get("/projects/<project>/jobs")

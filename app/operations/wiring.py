@@ -2,8 +2,8 @@ from flask import Flask
 
 from app.core import navigation
 from app.core.access import May
-from app.core.navigation import Tab
-from app.operations import job_routes, monitoring, oidc, reserve
+from app.core.navigation import Banner, Tab
+from app.operations import job_notices, job_routes, monitoring, oidc, reserve
 
 
 def install(app: Flask) -> None:
@@ -11,5 +11,10 @@ def install(app: Flask) -> None:
     oidc.install(app)
     app.register_blueprint(job_routes.pages)
     app.register_blueprint(job_routes.api)
-    navigation.add(app, Tab(93, "Jobs", "jobs.index", May.MANAGE))
+    navigation.add(
+        app,
+        Tab(93, "Jobs", "jobs.index", May.MANAGE),
+        Banner(50, "operations/notices.html", May.VIEW_CASES, job_notices.banner),
+    )
+    app.jinja_env.globals["note_shown"] = job_notices.note_shown
     reserve.keep(app.extensions["installation"].config.home)

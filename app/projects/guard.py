@@ -105,4 +105,9 @@ def _fill_in_project(endpoint: str, values: dict[str, Any]) -> None:
 def install(app: Flask) -> None:
     app.before_request(_check)
     app.url_defaults(_fill_in_project)
-    app.jinja_env.globals.update(may=may, May=May, tabs=navigation.tabs)
+    app.jinja_env.globals.update(
+        may=may,
+        May=May,
+        entries=lambda: navigation.entries(may),
+        banners=lambda: navigation.rendered(navigation.Banner, g.project, may),
+    )

@@ -4,12 +4,13 @@ from typing import Any
 
 from flask import flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from markupsafe import Markup
 
 from app.accounts import users
+from app.accounts.routes import show_link
 from app.core import navigation
 from app.core.access import May, Role, allow
 from app.core.api import from_query
+from app.core.errors import about
 from app.core.paging import Page, paginate
 from app.core.web import CONTENT_SECURITY_POLICY, back, page_blueprint
 from app.projects import guard, invitations, links, members, projects, settings
@@ -34,19 +35,17 @@ def index() -> ResponseReturnValue:
 @allow(May.CREATE_PROJECTS)
 def create() -> ResponseReturnValue:
     upload = request.files.get("ontology")
-    ontology = parse_yaml(upload.read()) if upload else None
-    project = invitations.create_managed(request.form["name"], ontology, g.user)
+    with about("ontology"):
+        ontology = parse_yaml(upload.read()) if upload else None
+    with about("name"):
+        project = invitations.create_managed(request.form["name"], ontology, g.user)
     return redirect(url_for(".home", project=project.name), 303)
 
 
 @pages.get("/projects/<project>")
 @allow(May.VIEW_PROJECT)
 def home(project: Project) -> ResponseReturnValue:
-    cards = [
-        Markup(render_template(card.template, **context))
-        for card in navigation.cards()
-        if guard.may(card.permission) and (context := card.context(project)) is not None
-    ]
+    cards = navigation.rendered(navigation.Card, project, guard.may)
     return render_template("projects/home.html", cards=cards)
 
 
@@ -91,7 +90,7 @@ def people(project: Project) -> ResponseReturnValue:
     except invitations.NameTakenError:
         return _people_page(project, taken=users.find(request.form["name"])), 409
     if link:
-        return _people_page(project, invited=invited, link=link)
+        return show_link(invited.name, link)
     done = f"{invited.name} has the role of {request.form['role']}."
     if invited.user and invited.user.reset_asked_by:
         return back(f"{done} They are waiting for an administrator to send them a link.", "warn")
@@ -108,7 +107,7 @@ def _after_removal(project: Project, message: str) -> ResponseReturnValue:
 @pages.route("/projects/<project>/people/<int:member_id>", methods=["GET", "POST"])
 @allow(May.MANAGE)
 def person(project: Project, member_id: int) -> ResponseReturnValue:
-    member, link = members.by_id(project, member_id), None
+    member = members.by_id(project, member_id)
     match request.form.get("do"):
         case "describe":
             years = request.form.get("years", type=int)
@@ -126,9 +125,10 @@ def person(project: Project, member_id: int) -> ResponseReturnValue:
         case "reset":
             if (link := invitations.reset(g.user, member)) is None:
                 return back(f"Administrators now see your request to reset {member.name}.")
+            return show_link(member.name, link)
     obstacle = member.user and links.obstacle(g.user, member.user)
     return render_template(
-        "projects/person.html", member=member, roles=list(Role), obstacle=obstacle, link=link
+        "projects/person.html", member=member, roles=list(Role), obstacle=obstacle
     )
 
 

@@ -2,7 +2,7 @@ from flask import Flask
 
 from app.core import navigation
 from app.core.access import May
-from app.core.navigation import Card, Tab
+from app.core.navigation import Card, Menu, Tab
 from app.projects import api, guard, pages
 
 
@@ -13,7 +13,7 @@ def install(app: Flask) -> None:
     navigation.add(
         app,
         Card(21, "projects/people_card.html", May.MANAGE, pages.people_card),
-        Tab(90, "People", "projects.people", May.MANAGE),
+        Tab(21, "People", "projects.people", May.MANAGE, Menu.READERS),
         Tab(92, "Settings", "projects.settings_page", May.MANAGE),
-        Tab(94, "Audit", "projects.trail", May.MANAGE),
+        Tab(94, "Audit trail", "projects.trail", May.MANAGE),
     )

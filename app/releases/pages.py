@@ -9,6 +9,7 @@ from sqlalchemy import select
 from app.core import db, jobs, table_downloads
 from app.core.access import May, allow
 from app.core.api import checked, from_form
+from app.core.errors import about
 from app.core.paging import paginate
 from app.core.web import back, page_blueprint
 from app.projects.models import Project
@@ -51,7 +52,10 @@ def index(project: Project) -> ResponseReturnValue:
 @pages.post("/projects/<project>/releases")
 @allow(May.EXPORT)
 def freeze(project: Project) -> ResponseReturnValue:
-    api.start_freeze(project, request.form.get("name"))
+    with db.writing(), about("name"):
+        if any(not job.is_finished for job in jobs.latest("freeze", project.id)):
+            return back("A release is being frozen already.", "warn")
+        api.start_freeze(project, request.form.get("name"))
     return redirect(url_for(".index"), 303)
 
 

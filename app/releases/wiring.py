@@ -15,6 +15,7 @@ def install(app: Flask) -> None:
     navigation.add(
         app,
         Tab(70, "Releases", "releases.index", May.EXPORT),
+        Tab(69, "Test set", "releases.test_set", May.EXPORT),
         Card(70, "releases/card.html", May.EXPORT, pages.card),
     )
     jobs.handler("freeze")(freeze.run_job)

@@ -11,5 +11,5 @@ from app.search import api, labels, pages
 def install(app: Flask) -> None:
     app.register_blueprint(api.api)
     app.register_blueprint(pages.pages)
-    navigation.add(app, Tab(20, "Cases", "search.index", May.VIEW_CASES))
+    navigation.add(app, Tab(20, "All cases", "search.index", May.VIEW_CASES))
     jobs.every(app, timedelta(seconds=5), labels.store_where_due)

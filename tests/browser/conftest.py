@@ -19,6 +19,11 @@ FLAGS = [
 # Software WebGL on a busy machine is slow.
 TIMEOUT_MS = 60_000
 expect.set_options(timeout=TIMEOUT_MS)
+#: Few tests scroll through a case, so the question about unseen slices is answered for them.
+SUBMIT_UNSEEN = """new MutationObserver(() => {
+  const asked = document.querySelector("dialog[open][aria-label='Most slices are unseen']");
+  if (!window.answersItself) asked?.querySelector("button[value='1']").click();
+}).observe(document, { subtree: true, attributeFilter: ["open"] })"""
 
 
 @pytest.fixture
@@ -55,6 +60,7 @@ def visit(app, world, site, browser):
     def open_page(member, path, *, browser=browser):
         context = browser.new_context(base_url=site, viewport={"width": 1440, "height": 900})
         context.set_default_timeout(TIMEOUT_MS)
+        context.add_init_script(SUBMIT_UNSEEN)
         contexts.append(context)
         if member is not None:
             value = app.session_interface.get_signing_serializer(app).dumps(

@@ -92,7 +92,8 @@ def test_a_new_password_ends_all_that_the_old_one_opened(user, world, cli, brows
     elif way == "command":
         cli("user", "link", "reader")
     else:
-        assert "/invitation/" in admin.post("/users", data={"name": "reader", "renew": 1}).text
+        shown = admin.post("/users", data={"name": "reader", "renew": 1}, follow_redirects=True)
+        assert "/invitation/" in shown.text
     assert not is_signed_in(browser)
     assert not is_signed_in(browser, headers=bearer)
     assert sign_in(browser).status_code == 422
@@ -143,7 +144,7 @@ def test_guesses_are_throttled(user, browser, monkeypatch):
 def test_a_change_needs_the_page_s_token(user, browser):
     sign_in(browser)
     assert browser.post("/account", data={"label": "forged"}).status_code == 403
-    assert send(browser, "/account", label="mine").status_code == 200
+    assert send(browser, "/account", label="mine").status_code == 303
 
 
 def test_signing_in_never_leads_off_the_site(user, app):

@@ -80,13 +80,15 @@ def test_an_account_with_other_rights_is_left_to_an_administrator(head, chest, w
             chest.remove("ann")
     browser, answer = world.client(ann), head.reset("ann").json
     assert (answer["link"], answer["account"]) == (None, "waiting for an administrator")
-    page = head.client.post(f"{world.pages}/people/{ann.id}", data={"do": "reset"})
-    assert (page.status_code, "/invitation/" in page.text) == (303, False)
+    head.client.post(f"{world.pages}/people/{ann.id}", data={"do": "reset"})
+    page = head.client.get(f"{world.pages}/people")
+    assert ("see your request" in page.text, "/invitation/" in page.text) == (True, False)
     assert (browser.get("/api/v1/me").status_code, ann.user.password_hash) == (200, "a hash")
 
     root = world.client(members.add(world.project, users.add("root", admin=True), Role.ANALYST))
     assert "1 person is waiting" in root.get("/").text
-    assert "/invitation/" in root.post("/users", data={"name": "ann", "renew": 1}).text
+    shown = root.post("/users", data={"name": "ann", "renew": 1}, follow_redirects=True)
+    assert "/invitation/" in shown.text
     assert "waiting" not in root.get("/").text
     assert head.trail("ann")[:2] == [("root", "password.reset"), (head.manager.name, "reset.asked")]
     assert (("root", "password.reset") in chest.trail("ann")) == (rights == "elsewhere")

@@ -4,7 +4,9 @@ import json
 def test_a_manager_makes_a_project_and_invites_people(world):
     manager = world.client(world.member("manager"))
     assert manager.post("/projects", data={"name": "Chest 2"}).status_code == 303
-    invited = manager.post("/projects/Chest 2/people", data={"name": "new", "role": "labeller"})
+    invited = manager.post(
+        "/projects/Chest 2/people", data={"name": "new", "role": "labeller"}, follow_redirects=True
+    )
     assert "/invitation/" in invited.text
     listed = manager.get("/api/v1/projects/chest 2/members").json
     assert {"name": "new", "roles": ["labeller"], "gate": "pending"}.items() <= listed[1].items()
