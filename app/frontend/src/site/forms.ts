@@ -162,5 +162,5 @@ export function install() {
   document.addEventListener("input", release);
   addEventListener("pageshow", ({ persisted }) => persisted && release());
   addEventListener("pagehide", keep);
-  arrive();
+  document.addEventListener("DOMContentLoaded", arrive); // After the page's own script.
 }

@@ -45,12 +45,12 @@ function keyed(form: HTMLFormElement) {
     while (found.has(key)) key += "+";
     found.set(key, control);
   }
-  return [...found];
+  return found;
 }
 
 /** A field with `autocomplete="off"` may name a patient, so it is kept only when its form is sent. */
 export function typedIn(form: HTMLFormElement, isSent: boolean): Typed {
-  const changed = keyed(form).filter(
+  const changed = [...keyed(form)].filter(
     ([, control]) =>
       !same(now(control), given(control)) && (isSent || control.autocomplete !== "off"),
   );
@@ -60,11 +60,13 @@ export function typedIn(form: HTMLFormElement, isSent: boolean): Typed {
 /** Gives the controls that it changed, each with what someone else has saved in it meanwhile. */
 export function restore(form: HTMLFormElement, typed: Typed) {
   const changed = new Map<Control, string | null>();
-  for (const [key, control] of keyed(form)) {
-    const [kept, today] = [typed[key], given(control)];
-    if (!kept || same(kept.now, today)) continue;
+  for (const [key, kept] of Object.entries(typed)) {
+    // A page's script may answer each input with further fields, so they are looked up afresh.
+    const control = keyed(form).get(key);
+    if (!control || same(kept.now, given(control))) continue;
     set(control, kept.now);
-    changed.set(control, same(kept.given, today) ? null : today.join(", "));
+    control.dispatchEvent(new Event("input", { bubbles: true }));
+    changed.set(control, same(kept.given, given(control)) ? null : given(control).join(", "));
   }
   return changed;
 }
