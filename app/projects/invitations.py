@@ -8,15 +8,18 @@ from app.core.errors import ConflictError, NotFoundError
 from app.projects import links, members, projects
 from app.projects.models import Member, Project
 from ontology import Ontology
+from ontology.templates import Template
 
 
 class NameTakenError(ConflictError):
     """An invitation names an account that may be somebody else's."""
 
 
-def create_managed(name: str, ontology: Ontology | None, manager: User) -> Project:
+def create_managed(
+    name: str, ontology: Ontology | None, manager: User, template: Template | None = None
+) -> Project:
     with db.writing():
-        project = projects.create(name, ontology)
+        project = projects.create(name, ontology, template=template)
         members.add(project, manager, Role.MANAGER)
     return project
 
