@@ -4,6 +4,7 @@ import zipfile
 
 from playwright.sync_api import expect
 
+from tests.browser.top_bar import open_tab
 from tests.conftest import ROOT
 
 
@@ -17,7 +18,7 @@ def read_cases(world, number):
 def test_an_analyst_freezes_a_release_and_downloads_it(world, visit):
     read_cases(world, 2)
     page = visit(world.member("analyst"), world.pages)
-    page.get_by_role("link", name="Releases").click()
+    open_tab(page, "Releases")
     page.get_by_label("Name").fill("spring")
     page.get_by_role("button", name="Freeze").click()
     page.get_by_role("link", name="spring").click()
