@@ -53,9 +53,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         ratings = Path(folder) / "ratings.csv"
         write_study(ratings, options.seed)
-        runs = {"AUC": ([], 20), "With 1,000 bootstrap samples": (["--bootstrap", "1000"], 45)}
+        runs = {"AUC": (["--bootstrap", "0"], 20), "With 1,000 bootstrap samples": ([], 45)}
         if options.report:
-            runs["AUC, with the report"] = (["--out", folder], 20)
+            runs["AUC, with the report"] = (["--bootstrap", "0", "--out", folder], 20)
         for name, (more, target) in runs.items():
             cost = time_process([*RADQUORUM, "evaluate", "readers", ratings, "--json", *more])
             findings = json.loads(cost.output)["findings"]

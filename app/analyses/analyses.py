@@ -3,6 +3,8 @@
 import io
 import secrets
 import zipfile
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -20,10 +22,14 @@ from app.core.installation import current
 from app.core.models import JobState
 from app.predictions import uploads
 from app.projects.models import Project
+from app.reader_studies.models import Study
 from app.releases.models import Release
+from radquorum.reporting.canvas import Plot
+from radquorum.reporting.document import Section
 
 JOB = "analysis"
 EVERYTHING = "all.zip"
+_LEADING_PLOTS = 4
 
 
 class AnalysisRecord(TypedDict):
@@ -58,8 +64,8 @@ def start(project: Project, form: kinds.Kind) -> Analysis:
         for name, slot in form.slots.items()
         if (given := getattr(form, name, None))
     }
-    names = [one.name for one in form.subjects(project)]
-    names += [str(files[name][0].filename) for name, slot in form.slots.items() if slot.required]
+    names = [*form.described(project), *(str(given[0].filename) for given in files.values())]
+    names += form.unusual_options()
     held, options = uploads.hold(files), form.model_dump(exclude=set(form.slots))
     with db.writing() as session:
         job = jobs.submit(JOB, project.id, options=options, files=held)
@@ -81,7 +87,10 @@ def _analyse(run: jobs.Run) -> dict[str, int] | None:
         form = kinds.find(analysis.kind).parse(run.arguments["options"])
         output = form.run(db.session().get_one(Project, run.project_id), paths, run.progress)
         run.progress(0, None, "Writing the report")
-        files, packed = output.files(), io.BytesIO()
+        output = replace(output, sections=cache(output.sections))
+        plots = {f"plot-{at}.svg": one for at, one in enumerate(_leading(output.sections()), 1)}
+        files = output.files() | {name: plot.svg.encode() for name, plot in plots.items()}
+        packed = io.BytesIO()
         with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
             for name, content in files.items():
                 archive.writestr(name, content)
@@ -97,11 +106,34 @@ def _analyse(run: jobs.Run) -> dict[str, int] | None:
                     ],
                     "notes": list(output.notes),
                     "files": list(files),
+                    "plots": {name: plot.caption for name, plot in plots.items()},
                 }
     if analysis is None:  # An erasure removed it meanwhile.
         current().store.delete(key)
         return None
     return {"analysis": analysis.id}
+
+
+def _leading(sections: Sequence[Section]) -> list[Plot]:
+    blocks = (block for section in sections if not section.folded for block in section.blocks)
+    return [block for block in blocks if isinstance(block, Plot)][:_LEADING_PLOTS]
+
+
+def plots_of(analysis: Analysis) -> list[Plot]:
+    """The first of its report's, for its page."""
+    if not (captions := (analysis.summary or {}).get("plots")):
+        return []
+    packed = zipfile.ZipFile(io.BytesIO(content(analysis, EVERYTHING)))
+    return [Plot(packed.read(name).decode(), text).darkened() for name, text in captions.items()]
+
+
+def latest_of(study: Study) -> dict[str, object] | None:
+    """Its newest finished analysis and that one's plots, with which its page begins."""
+    query = listed(study.project).filter_by(kind=kinds.StudyRatings.slug)
+    for analysis in db.session().scalars(query.where(Analysis.key.is_not(None))).all():
+        if analysis.job.arguments["options"]["study"].strip().casefold() == study.name.casefold():
+            return {"analysis": analysis, "plots": plots_of(analysis)}
+    return None
 
 
 def listed(project: Project) -> Select[Analysis]:

@@ -14,6 +14,7 @@ from app.imaging.notices import Notice
 from app.imaging.sources import Opener, find_sources
 from app.predictions import outputs, uploads
 from app.projects.models import Project
+from app.projects.ontologies import versions
 from app.reader_studies import studies
 from app.releases import releases
 from radquorum.errors import InputError
@@ -34,6 +35,20 @@ class Kind(Form, options.Options):
     def subjects(self, project: Project) -> list[Any]:
         finders = {"model": outputs.find, "release": releases.find, "study": studies.find}
         return [finders[name](project, getattr(self, name)) for name in self.names]  # type: ignore[operator]
+
+    def described(self, project: Project) -> list[str]:
+        """What it is of, in words."""
+        return [one.name for one in self.subjects(project)]
+
+    def unusual_options(self) -> list[str]:
+        """These tell it from another analysis of the same things."""
+        return [
+            title if value is True else f"{title}: {value}"
+            for name, field in type(self).model_fields.items()
+            if field.title and name not in self.slots
+            if (value := getattr(self, name)) != field.default
+            for title in [field.title[0].lower() + field.title[1:]]
+        ]
 
     def run(self, project: Project, files: Files, progress: Progress) -> "Output":
         output: Output = getattr(analyses, self.slug)(self, **_single(files), progress=progress)
@@ -150,6 +165,11 @@ class ReleaseLesions(options.Matching, _OnRelease):
         title="A scored case with no mask has no lesion",
         description="Otherwise it is left out.",
     )
+
+    def described(self, project: Project) -> list[str]:
+        model, release = self.subjects(project)
+        tree = versions.tree(project, release.ontology_version)
+        return [model.name, release.name, tree[tree.resolve(self.finding)].name]
 
     def run(self, project: Project, files: Files, progress: Progress) -> "Output":
         from app.analyses.judging import judge_masks

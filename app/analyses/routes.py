@@ -16,6 +16,7 @@ from app.core.web import back, page_blueprint
 from app.predictions import importing, outputs, uploads
 from app.predictions.matcher import Receipt
 from app.projects.models import Project
+from app.projects.ontologies import versions
 from app.releases import releases
 
 pages = page_blueprint("evaluation", __name__)
@@ -27,6 +28,7 @@ _MEDIA_TYPES = {
     "json": "application/json",
     "html": "text/html",
     "csv": "text/csv",
+    "svg": "image/svg+xml",
     "zip": "application/zip",
 }
 
@@ -97,6 +99,7 @@ def model_page(project: Project, name: str) -> str:
         receipt=model.receipt or {},
         releases=releases.everything(project),
         masked=outputs.masked_findings(model),
+        tree=versions.tree(project),
         forms=[kinds.ReleaseScores.model_construct(), kinds.ReleaseLesions.model_construct()],
     )
 
@@ -131,7 +134,10 @@ def start_form(project: Project, kind: str) -> ResponseReturnValue:
 def analysis_page(project: Project, number: int) -> str:
     analysis = analyses.find(project, number)
     return render_template(
-        "analyses/analysis.html", analysis=analysis, kind=kinds.find(analysis.kind)
+        "analyses/analysis.html",
+        analysis=analysis,
+        kind=kinds.find(analysis.kind),
+        plots=analyses.plots_of(analysis),
     )
 
 
@@ -232,7 +238,7 @@ def remove(project: Project, number: int) -> None:
 @api.get("/projects/<project>/analyses/<int:number>/<name>", gives=list(_MEDIA_TYPES.values()))
 @allow(May.EVALUATE_MODELS)
 def file(project: Project, number: int, name: str) -> Response:
-    """`result.json`, `report.html`, one of the CSV tables, or `all.zip`."""
+    """`result.json`, `report.html`, one of the CSV tables or SVG plots, or `all.zip`."""
     content = analyses.content(analyses.find(project, number), name)
     shown = "inline" if name == "report.html" else "attachment"
     headers = {

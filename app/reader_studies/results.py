@@ -1,6 +1,7 @@
 """A study's ratings beside the release's truth: as a table, for iMRMC, and analysed."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -53,11 +54,13 @@ def _gather(study: Study) -> tuple[Ratings, list[str]]:
             scores[column[finding], *place] = score
     patient_of = dict(zip(keys[2], patients, strict=True))
     people = [patient_of[case] for case in cases]
-    labels = truth.truth_of(study.release, study.findings).aligned(cases, study.findings).T
+    tree, findings = studies.tree_of(study), list(study.findings)
+    known = truth.truth_of(study.release)
+    labels = known.aligned(cases, findings).T
+    parents = dict(zip(tree.parents, known.aligned(cases, tree.parents).T, strict=True))
     numbers = np.unique(people, return_inverse=True)[1]
-    return Ratings(
-        list(study.findings), arms, readers, cases, scores, labels, numbers, times
-    ), people
+    ratings = Ratings(findings, arms, readers, cases, scores, labels, numbers, times)
+    return replace(ratings, tree=tree, parent_truth=parents), people
 
 
 def analyse(study: Study, options: Comparison, progress: Progress) -> "Output":

@@ -34,7 +34,7 @@ class Position:
             return f"{str(self.arm).capitalize()} arm: {self.done:,} of {self.total:,} done"
         if self.stage == "wash-out":
             return f"Wash-out: the {self.arm} arm opens on {self.opens_at:%Y-%m-%d at %H:%M} UTC"
-        return "Training comes first" if self.stage == "training" else self.stage.capitalize()
+        return "The definitions come first" if self.stage == "training" else self.stage.capitalize()
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from app.cases import cases
 from app.core import access, audit, db
 from app.core.access import May, Role
 from app.core.api import Input
-from app.core.errors import ConflictError, ForbiddenError, NotFoundError
+from app.core.errors import ConflictError, ForbiddenError, NotFoundError, about
 from app.predictions import outputs
 from app.predictions.models import ModelCase
 from app.projects import members
@@ -78,7 +78,8 @@ def tree_of(study: Study) -> Ontology:
 
 
 def create(project: Project, design: Design) -> Study:
-    name = outputs.checked_name(design.name, "study")
+    with about("name"):
+        name = outputs.checked_name(design.name, "study")
     release, model = releases.find(project, design.release), outputs.find(project, design.model)
     tree = versions.tree(project, release.ontology_version)
     chosen = {tree.resolve(text) for text in design.findings}
@@ -96,8 +97,9 @@ def create(project: Project, design: Design) -> Study:
         raise InputError(f"{model.name} has scored none of the test cases. Import those scores.")
     thresholds = truth.thresholds(model, release, shown, design.validation_fold)
     with db.writing() as session:
-        if _named(project, name):
-            raise ConflictError(f"The study {name!r} exists already. Choose another name.")
+        with about("name"):
+            if _named(project, name):
+                raise ConflictError(f"The study {name!r} exists already. Choose another name.")
         study = Study(
             project=project,
             name=name,

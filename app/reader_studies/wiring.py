@@ -2,7 +2,7 @@ from flask import Flask
 
 from app.core import navigation
 from app.core.access import May
-from app.core.navigation import Card, Tab
+from app.core.navigation import Card, Menu, Tab
 from app.reader_studies import rating_routes, study_routes
 
 
@@ -13,6 +13,6 @@ def install(app: Flask) -> None:
     navigation.add(
         app,
         Tab(30, "Rate", "rating.index", May.RATE),
-        Tab(76, "Studies", "studies.index", May.VIEW_CASES),
+        Tab(76, "Reader studies", "studies.index", May.VIEW_CASES, Menu.RESULTS),
         Card(30, "studies/cards.html", May.RATE, rating_routes.my_studies),
     )

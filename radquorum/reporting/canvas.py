@@ -45,6 +45,12 @@ class Plot:
         """The `src` of an `<img>`. Inlined, the SVG's styles would break a strict page policy."""
         return "data:image/svg+xml;base64," + base64.b64encode(self.svg.encode()).decode()
 
+    def darkened(self) -> "Plot":
+        """A report's plot in the colours of a page."""
+        colours = ((each.text, each.muted, each.grid, *each.colours) for each in (LIGHT, DARK))
+        dark = dict(zip(*colours, strict=True))
+        return Plot(re.sub("|".join(dark), lambda found: dark[found[0]], self.svg), self.caption)
+
 
 def draw(
     paint: Callable[["Axes"], object],

@@ -1,5 +1,7 @@
 """A reader study from its set-up to its report, and an analysis of an uploaded file."""
 
+import re
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -8,6 +10,7 @@ from sqlalchemy import select
 from app.core import db
 from app.reader_studies.models import Rating
 from tests.browser.screens import shoot, submit_twice, wait_until_drawn
+from tests.browser.top_bar import open_tab
 from tests.studying import Lab
 from tests.world import refresh
 
@@ -39,11 +42,15 @@ def test_both_arms_by_keyboard_and_then_the_report(world, visit):
     manager.get_by_label("Scores, sides and masks").set_input_files([world.scores(), mask])
     manager.get_by_role("button", name="Import").click()
     expect(manager.get_by_role("link", name="Evaluate")).to_be_visible()
-    manager.get_by_role("link", name="Studies").click()
-    manager.get_by_label("Name", exact=True).fill("trial")
+    open_tab(manager, "Reader studies")
+    manager.get_by_label("Name", exact=True).fill("trial?")
+    manager.get_by_label("Wash-out").fill("120")
     manager.get_by_label(reader.name).check()
     manager.get_by_role("button", name="Set up the study").click()
-    expect(manager.get_by_text("a wash-out of 124 days")).to_be_visible()
+    expect(manager.get_by_text("cannot be a study's name")).to_be_visible()
+    manager.locator("[name=name]").fill("trial")
+    manager.get_by_role("button", name="Set up the study").click()
+    expect(manager.get_by_text("a wash-out of 120 days")).to_be_visible()
 
     page = visit(reader, world.pages)
     page.get_by_role("button", name="Read the definitions").click()
@@ -97,7 +104,8 @@ def test_both_arms_by_keyboard_and_then_the_report(world, visit):
 
     manager.reload()
     manager.get_by_role("button", name="Analyse").click()
-    expect(manager.get_by_role("row").filter(has_text="subdural").first).to_contain_text("1.000")
+    expect(manager.get_by_role("row").filter(has_text="Bleed").first).to_contain_text("1.000")
+    expect(manager.locator("figure img").first).to_have_attribute("alt", re.compile("Mean AUC"))
 
 
 def test_an_uploaded_table_is_analysed_or_its_fault_named(world, visit):

@@ -1,19 +1,24 @@
 """The analysis of a reader study, a finding at a time."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict
 
 import numpy as np
 
 from radquorum.errors import InputError
 from radquorum.evaluation import roc
-from radquorum.evaluation.intervals import Estimate, Inference, benjamini_hochberg, verdicts
+from radquorum.evaluation.intervals import Inference, benjamini_hochberg
 from radquorum.evaluation.options import Comparison
 from radquorum.evaluation.readers import bootstrap
-from radquorum.evaluation.readers.bootstrap import Samples, percentile_inference
+from radquorum.evaluation.readers.bootstrap import (
+    Samples,
+    percentile_estimate,
+    percentile_inference,
+)
+from radquorum.evaluation.readers.family import ModelOutput, Subject, rated, subjects_of
+from radquorum.evaluation.readers.headline import Headline, Sampled
 from radquorum.evaluation.readers.moments import Panel, moments
 from radquorum.evaluation.readers.orh import orh, usable_readers
-from radquorum.evaluation.readers.ratings import Ratings
+from radquorum.evaluation.readers.ratings import Ratings, panel_of
 from radquorum.evaluation.readers.results import (
     Arm,
     Difference,
@@ -25,7 +30,6 @@ from radquorum.evaluation.readers.results import (
 )
 from radquorum.evaluation.readers.ustat import ustat
 from radquorum.evaluation.scores import ScoreTable, few
-from radquorum.tables.spelling import fold
 
 ROC_GRID = np.linspace(0, 1, 51) ** 2
 """False-positive rates, closer together near 0, where ratings of rare findings lie."""
@@ -40,13 +44,15 @@ def analyse_readers(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> ReaderAnalysis:
     asked = settings or Comparison()
-    count = asked.bootstrap if asked.bootstrap is not None else 1000 if model else 0
+    usual = 1000 if model or len(ratings.findings) > 1 else 0
+    count = usual if asked.bootstrap is None else asked.bootstrap
     cut = usual_cut(ratings.scores) if asked.positive_from is None else asked.positive_from
     own = {name: getattr(asked, name) for name in Comparison.model_fields}
     settings = Comparison.model_validate(own | {"bootstrap": count, "positive_from": cut})
     if len(ratings.arms) > 2:
         raise InputError(f"The arms are {few(ratings.arms)}. Choose the two to compare.")
-    notes = [*ratings.notes, *_unequal_loads(ratings)]
+    subjects, on_parents = subjects_of(ratings)
+    notes = [*ratings.notes, *_unequal_loads(ratings), *on_parents]
     if settings.positive_from is None:
         notes.append(
             "There is no MCC, precision or recall: the scores are not ratings from 1 to 7, so "
@@ -57,32 +63,35 @@ def analyse_readers(
             "Only AUC has intervals. Ask for bootstrap samples, such as 1,000, for the others."
         )
     samples = bootstrap.draw_samples(len(ratings.readers), ratings.patients, count, settings.seed)
-    model_scores = None if model is None else model.aligned(ratings.cases, ratings.findings)
-    thresholds = {fold(name): value for name, value in (model_thresholds or {}).items()}
-    findings = []
-    for at, name in enumerate(ratings.findings):
-        panel, cases = ratings.panel(at)
-        drawn = samples.of_cases(cases)
-        finding = _analyse_finding(name, panel, ratings, settings, drawn)
-        if model_scores is not None:
-            threshold = thresholds.get(fold(name))
-            scores = model_scores[cases, at]
-            finding.model = _compare_model(panel, scores, threshold, settings, drawn)
+    output = model and ModelOutput(model, model_thresholds or {}, subjects, ratings.cases)
+    headline, findings = Headline(ratings.arms, samples, settings), []
+    for subject in subjects:
+        panel, cases = panel_of(*rated(subject, ratings))
+        drawn, sampled = samples.of_cases(cases), Sampled()
+        finding = _analyse_finding(subject, panel, ratings, settings, drawn, sampled)
+        if output:
+            scores, calls = (values[cases] for values in output.of(subject))
+            finding.model = _compare_model(panel, scores, calls, settings, drawn, sampled)
+        headline.add(subject, finding.positives, sampled)
         findings.append(finding)
-        progress(at + 1, len(ratings.findings))
-    if model is not None and (lacking := [one.finding for one in findings if not one.model]):
+        progress(len(findings), len(subjects))
+    if output and (lacking := [one.name for one in findings if one.arms[0].roc and not one.model]):
         notes.append(
             f"The model is not compared on {few(lacking)}: it has scored no positive case or no "
             "negative case that the readers rated."
         )
-    _adjust_across(findings)
+    for is_parent in (True, False):
+        _adjust_across([one for one in findings if one.is_parent == is_parent])
     return ReaderAnalysis(
         settings,
         ratings.arms,
         len(ratings.readers),
         len(ratings.cases),
         int(ratings.patients.max()) + 1,
-        findings,
+        headline.means(),
+        headline.by_criticality(),
+        findings[len(ratings.findings) :],
+        findings[: len(ratings.findings)],
         _reading_time(ratings, samples),
         notes,
     )
@@ -109,12 +118,22 @@ def usual_cut(scores: np.ndarray) -> float | None:
 
 
 def _analyse_finding(
-    name: str, panel: Panel, ratings: Ratings, settings: Comparison, samples: Samples
+    subject: Subject,
+    panel: Panel,
+    ratings: Ratings,
+    settings: Comparison,
+    samples: Samples,
+    sampled: Sampled,
 ) -> Finding:
+    """It also fills `sampled`."""
     readers, positives = int(panel.rated.any((0, 2)).sum()), int(panel.truth.sum())
-    arms = [Arm(arm) for arm in ratings.arms]
-    finding = Finding(name, readers, positives, len(panel.truth) - positives, arms)
+    arms, negatives = [Arm(arm) for arm in ratings.arms], len(panel.truth) - positives
+    about = subject.finding, subject.name, subject.criticality, subject.is_parent
+    finding = Finding(*about, readers, positives, negatives, arms)
     finding.reason = roc.obstacle(panel.scores, panel.truth)
+    if (cut := settings.positive_from) is not None and readers:
+        counts = [bootstrap.sampled_counts(one, panel.truth, cut, samples) for one in panel.scores]
+        sampled.counts = np.stack(counts)
     if not panel.pairs.any(1).all():
         finding.reason = finding.reason or (
             "In an arm, no reader rated both a positive and a negative case, so it has no AUC."
@@ -128,24 +147,39 @@ def _analyse_finding(
         aucs, variances = panel.aucs[at].tolist(), panel.reader_variances[at].tolist()
         arm.readers = [ReaderAuc(ratings.readers[r], aucs[r], variances[r]) for r in scored]
         arm.roc = _mean_roc(panel.histogram[at, scored])
-    # One case of a class, resampled, is that case again: its interval would be far too narrow.
-    if min(finding.positives, finding.negatives) < 2:
-        samples = Samples(samples.readers[:, :1], samples.cases[:, :1])
-    if len(arms) == 2 and settings.bootstrap:
-        first, second = (
-            samples.over_readers(bootstrap.sampled_aucs(scores, panel.truth, samples))
-            for scores in panel.scores
-        )
-        finding.difference.bootstrap_ci = percentile_inference(first - second).ci
-    if settings.positive_from is not None:
-        calls = [_calls(one, panel.truth, settings.positive_from, samples) for one in panel.scores]
-        for arm, figures in zip(arms, calls, strict=True):
-            for figure, values in figures.items():
-                setattr(arm, figure, _estimate(values))
+    used = _usable_samples(positives, negatives)
+    sampled.readers["auc"] = estimates = np.array([[arm.auc] for arm in arms])
+    if settings.bootstrap:
+        drawn = _aucs(panel.scores, panel.truth, samples)
+        # With missing reads, the chosen method may weigh readers otherwise than the samples do.
+        sampled.readers["auc"] = np.clip(drawn - drawn[:, :1] + estimates, 0, 1)
         if len(arms) == 2:
-            change = percentile_inference(calls[0]["mcc"] - calls[1]["mcc"])
-            finding.mcc_difference = _difference(change, settings.mcc_margin)
+            finding.difference.bootstrap_ci = percentile_inference((drawn[0] - drawn[1])[used]).ci
+    if sampled.counts is not None:
+        for figure, by_reader in bootstrap.call_figures(sampled.counts).items():
+            values = samples.over_readers(by_reader)
+            for arm, of_arm in zip(arms, values, strict=True):
+                setattr(arm, figure, percentile_estimate(of_arm[used]))
+            if figure == "mcc":
+                sampled.readers["mcc"] = values
+        if len(arms) == 2:
+            finding.mcc_difference = _change(sampled.readers["mcc"][:, used], settings.mcc_margin)
     return finding
+
+
+def _usable_samples(positives: int, negatives: int) -> slice:
+    """One case of a class, resampled, is that case again: its interval would be far too narrow."""
+    return slice(1 if min(positives, negatives) < 2 else None)
+
+
+def _aucs(arms: Iterable[np.ndarray], truth: np.ndarray, samples: Samples) -> np.ndarray:
+    """(arm, sample), averaged over readers."""
+    by_reader = [bootstrap.sampled_aucs(scores, truth, samples) for scores in arms]
+    return samples.over_readers(np.stack(by_reader))
+
+
+def _change(pair: np.ndarray, margin: float) -> Difference:
+    return Difference.of(percentile_inference(pair[0] - pair[1]), margin)
 
 
 def _infer_auc(finding: Finding, panel: Panel, settings: Comparison) -> list[Inference]:
@@ -183,7 +217,8 @@ def _infer_auc(finding: Finding, panel: Panel, settings: Comparison) -> list[Inf
             "scores are all tied or all right, or both arms' are the same."
         )
     if len(results) == 3:
-        finding.difference = _difference(results[2], settings.auc_margin, fallback)
+        change, fallback = results[2].within_one(), fallback and fallback.within_one()
+        finding.difference = Difference.of(change, settings.auc_margin, fallback)
     return results
 
 
@@ -201,51 +236,34 @@ def _orh_obstacle(panel: Panel, usable: np.ndarray, settings: Comparison) -> str
 def _compare_model(
     panel: Panel,
     scores: np.ndarray,
-    threshold: float | None,
+    calls: np.ndarray,
     settings: Comparison,
     samples: Samples,
+    sampled: Sampled,
 ) -> ModelComparison | None:
+    """It also fills `sampled`."""
     both = panel.rated[-1] & ~np.isnan(scores)
     truth = panel.truth
     if not ((both & truth).any(1) & (both & ~truth).any(1)).any():
         return None
-    if min((both.any(0) & side).sum() for side in (truth, ~truth)) < 2:
-        samples = Samples(samples.readers[:, :1], samples.cases[:, :1])
+    used = _usable_samples(*(int((both.any(0) & side).sum()) for side in (truth, ~truth)))
     model, readers = np.where(both, scores, np.nan), np.where(both, panel.scores[-1], np.nan)
-    model_auc, reader_auc = (
-        samples.over_readers(bootstrap.sampled_aucs(side, truth, samples))
-        for side in (model, readers)
-    )
+    sampled.model["auc"] = aucs = _aucs((model, readers), truth, samples)
     comparison = ModelComparison(
-        _estimate(model_auc),
-        _difference(percentile_inference(model_auc - reader_auc), settings.auc_margin),
+        percentile_estimate(aucs[0, used]),
+        _change(aucs[:, used], settings.auc_margin),
         int((panel.rated[-1].any(0) & np.isnan(scores)).sum()),
         _mean_roc(Panel(np.where(both.any(0), scores, np.nan)[None, None], truth).histogram[0]),
     )
-    if threshold is not None and settings.positive_from is not None:
-        model_mcc = _calls(model, truth, threshold, samples)["mcc"]
-        change = model_mcc - _calls(readers, truth, settings.positive_from, samples)["mcc"]
-        comparison.mcc = _estimate(model_mcc)
-        comparison.mcc_difference = _difference(percentile_inference(change), settings.mcc_margin)
+    if not np.isnan(calls).all() and settings.positive_from is not None:
+        sides = (np.where(both, calls, np.nan), 1), (readers, settings.positive_from)
+        counts = np.stack(
+            [bootstrap.sampled_counts(one, truth, cut, samples) for one, cut in sides]
+        )
+        sampled.model["mcc"] = mccs = samples.over_readers(bootstrap.call_figures(counts)["mcc"])
+        comparison.mcc = percentile_estimate(mccs[0, used])
+        comparison.mcc_difference = _change(mccs[:, used], settings.mcc_margin)
     return comparison
-
-
-def _calls(
-    scores: np.ndarray, truth: np.ndarray, threshold: float, samples: Samples
-) -> dict[str, np.ndarray]:
-    figures = bootstrap.sampled_calls(scores, truth, threshold, samples)
-    return {name: samples.over_readers(values) for name, values in figures.items()}
-
-
-def _estimate(values: np.ndarray) -> Estimate:
-    if np.isnan(values[0]):
-        return Estimate(None)
-    return Estimate(float(values[0]), percentile_inference(values).ci)
-
-
-def _difference(result: Inference, margin: float, fallback: Inference | None = None) -> Difference:
-    conclusions = verdicts((fallback or result).ci, margin)
-    return Difference(**asdict(result), verdicts=conclusions, fallback=fallback)
 
 
 def _mean_roc(histograms: np.ndarray) -> list[float]:
@@ -275,7 +293,7 @@ def _reading_time(ratings: Ratings, samples: Samples) -> ReadingTime | None:
     means = samples.over_readers(bootstrap.sampled_means(ratings.seconds, samples))
     medians = np.nanmedian(ratings.seconds, axis=(1, 2)).tolist()
     return ReadingTime(
-        {arm: _estimate(values) for arm, values in zip(ratings.arms, means, strict=True)},
+        {arm: percentile_estimate(values) for arm, values in zip(ratings.arms, means, strict=True)},
         dict(zip(ratings.arms, medians, strict=True)),
         percentile_inference(means[0] - means[1]) if len(means) == 2 else None,
     )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from radquorum.evaluation.intervals import Inference
+from radquorum.evaluation.intervals import Estimate, Inference
 from radquorum.evaluation.readers.moments import FEW_LEVELS
 from radquorum.evaluation.roc import mcc
 
@@ -55,6 +55,12 @@ def percentile_inference(values: np.ndarray) -> Inference:
     return Inference(float(values[0]), variance, None, (float(low), float(high)), p)
 
 
+def percentile_estimate(values: np.ndarray) -> Estimate:
+    if np.isnan(values[0]):
+        return Estimate(None)
+    return Estimate(float(values[0]), percentile_inference(values).ci)
+
+
 def sampled_aucs(scores: np.ndarray, truth: np.ndarray, samples: Samples) -> np.ndarray:
     """(reader, sample) from `scores` (reader, case), NaN where not rated."""
     levels = np.unique(scores)
@@ -69,13 +75,17 @@ def sampled_aucs(scores: np.ndarray, truth: np.ndarray, samples: Samples) -> np.
     return np.stack([done[row.tobytes()] for row in scores])
 
 
-def sampled_calls(
+def sampled_counts(
     scores: np.ndarray, truth: np.ndarray, threshold: float, samples: Samples
-) -> dict[str, np.ndarray]:
-    """MCC, precision, recall and specificity, each (reader, sample), of `score >= threshold`."""
+) -> np.ndarray:
+    """(class, call, reader, sample), negative before positive. A call is `score >= threshold`."""
     calls = np.stack([scores < threshold, scores >= threshold], axis=1)
-    negatives, positives = _class_totals(calls, truth, samples)
-    (tn, fp), (fn, tp) = (side.swapaxes(0, 1).astype(float) for side in (negatives, positives))
+    return np.stack(_class_totals(calls, truth, samples)).swapaxes(1, 2).astype(float)
+
+
+def call_figures(counts: np.ndarray) -> dict[str, np.ndarray]:
+    """MCC, precision, recall and specificity, each (..., reader, sample), from `sampled_counts`."""
+    (tn, fp), (fn, tp) = np.moveaxis(counts, (-4, -3), (0, 1))
     return {
         "mcc": mcc(tp, fp, fn, tn),
         "precision": _ratio(tp, tp + fp),

@@ -1,8 +1,8 @@
 """What a reader study's analysis answers."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
-from radquorum.evaluation.intervals import Bounds, Estimate, Inference
+from radquorum.evaluation.intervals import Bounds, Estimate, Inference, verdicts
 from radquorum.evaluation.options import Comparison
 
 
@@ -23,6 +23,13 @@ class Difference:
     verdicts: list[str] = field(default_factory=list)
     fallback: Inference | None = None
     bootstrap_ci: Bounds | None = None
+
+    @classmethod
+    def of(
+        cls, result: Inference, margin: float, fallback: Inference | None = None
+    ) -> "Difference":
+        conclusions = verdicts((fallback or result).ci, margin)
+        return cls(**asdict(result), verdicts=conclusions, fallback=fallback)
 
     @property
     def tested(self) -> "Difference | Inference":
@@ -73,6 +80,9 @@ class Finding:
     """Differences are the first arm minus the second. `reason` says why a figure is missing."""
 
     finding: str
+    name: str
+    criticality: int | None
+    is_parent: bool
     readers: int
     positives: int
     negatives: int
@@ -81,6 +91,34 @@ class Finding:
     mcc_difference: Difference | None = None
     model: ModelComparison | None = None
     reason: str | None = None
+
+
+@dataclass
+class Mean:
+    """`figure` (`auc` or `mcc`) averaged `over` the `parents` or the `leaves` that have one.
+
+    The model may cover fewer findings. Its difference is from the last arm's readers on those.
+    """
+
+    over: str
+    figure: str
+    findings: int
+    arms: dict[str, Estimate]
+    difference: Difference | None = None
+    model: Estimate | None = None
+    model_findings: int = 0
+    model_difference: Difference | None = None
+
+
+@dataclass(frozen=True)
+class Calls:
+    """By arm: a reader's calls on all the leaves of one criticality, averaged over readers."""
+
+    criticality: int
+    findings: int
+    positives: int
+    recall: dict[str, Estimate]
+    precision: dict[str, Estimate]
 
 
 @dataclass(frozen=True)
@@ -94,11 +132,16 @@ class ReadingTime:
 
 @dataclass(frozen=True)
 class ReaderAnalysis:
+    """`findings` are those that were rated, and `parents` those that follow from them."""
+
     settings: Comparison
     arms: list[str]
     readers: int
     cases: int
     patients: int
+    means: list[Mean]
+    by_criticality: list[Calls]
+    parents: list[Finding]
     findings: list[Finding]
     reading_time: ReadingTime | None
     notes: list[str]

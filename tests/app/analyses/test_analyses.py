@@ -52,6 +52,13 @@ def test_a_model_s_files_and_zipped_masks_are_taken_through_the_api(lab, analyse
     assert client.get(f"{lab.api}/models/net").json["masks"] == 1
     result = analyse("release-model", model="net", release="r1")("result.json").json
     assert result["findings"][0]["test"]["auc"]["estimate"] == 0.75
+    rule = {"finding": "subdural", "match": "iou", "no_mask_is_empty": True}
+    found = analyse("release-lesions", model="net", release="r1", **rule)
+    assert (
+        found().json["subject"].startswith("net, r1, Subdural haematoma, matching: iou, a scored")
+    )
+    page = client.get(f"{lab.pages}/evaluation/{found().json['id'] - 1}").text
+    assert page.index("<figure>") < page.index("<td>Subdural haematoma")
 
     sides = {}
     for side, mask in (("truth", block()), ("predicted", block(36))):

@@ -148,6 +148,10 @@ def test_a_study_is_analysed_as_its_exported_ratings_are(lab, cli, tmp_path):
     assert subdural["model"]["auc"]["estimate"] == 0.75
     assert "no positive" in epidural["reason"]
     assert result["reading_time"]
+    assert [(one["name"], one["arms"][0]["auc"]) for one in result["parents"]] == [
+        ("Bleed", 0.9375)
+    ]
+    assert result["means"][0]["model"]["estimate"] == 0.75
 
     cli("study", "ratings", "head", "trial", table := tmp_path / "ratings.csv")
     rows = list(csv.DictReader(table.read_text().splitlines()))

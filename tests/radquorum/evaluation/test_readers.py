@@ -54,7 +54,8 @@ def test_a_bootstrap_sample_is_the_figure_of_its_drawn_cases(seed, levels):
     assert (weights[::2] == weights[1::2]).all()
     auc = bootstrap.sampled_aucs(scores, truth, samples)[1, 1]
     assert auc == pytest.approx(roc_auc_score(truth, scores[1], sample_weight=weights))
-    mcc = bootstrap.sampled_calls(scores, truth, levels / 2, samples)["mcc"][1, 1]
+    counts = bootstrap.sampled_counts(scores, truth, levels / 2, samples)
+    mcc = bootstrap.call_figures(counts)["mcc"][1, 1]
     assert mcc == pytest.approx(
         matthews_corrcoef(truth, scores[1] >= levels / 2, sample_weight=weights), abs=1e-6
     )
