@@ -3,7 +3,7 @@
 import click
 from sqlalchemy import select
 
-from app.accounts import credentials, users
+from app.accounts import addresses, credentials, mail, users
 from app.accounts.models import Kind, User
 from app.core import db
 from app.core.terminal import json_option, on_platform, print_records
@@ -20,17 +20,46 @@ def _print_link(invited: User, address: str) -> None:
         "If the server has another address, put that in the link, and in RADQUORUM_URL.",
         err=True,
     )
+    if mailed_to := users.link_address(invited):
+        click.echo(f"A worker will also e-mail it to {mailed_to}.", err=True)
     click.echo(address)
 
 
 @user.command()
 @click.argument("name")
 @click.option("--admin", is_flag=True, help="May manage every project and account.")
+@click.option("--email", help="Where their links and notices go, if the name is not an address.")
 @on_platform
-def add(name: str, admin: bool) -> None:
+def add(name: str, admin: bool, email: str | None) -> None:
     """Make an account, and print a one-time link that sets its password."""
-    invited = users.add(name, admin=admin)
+    with db.writing():
+        invited = users.add(name, admin=admin)
+        if email:
+            addresses.change(invited, email, is_vouched=True)
     _print_link(invited, users.invitation_link(invited))
+
+
+@user.command("email")
+@click.argument("name")
+@click.argument("address")
+@on_platform
+def set_email(name: str, address: str) -> None:
+    """Say where a user's links and notices go. An empty address removes it."""
+    addresses.change(users.find(name), address, is_vouched=True)
+
+
+@user.command()
+@json_option
+@on_platform
+def outbox(as_json: bool) -> None:
+    """List the e-mails that have not been sent, and why."""
+    records = [
+        {"to": each.address, "subject": each.subject, "attempts": each.attempts}
+        | {"given_up": each.due_at is None, "error": each.error}
+        for each in mail.outbox()
+    ]
+    is_off = "" if mail.is_on() else " E-mail is off, as RADQUORUM_SMTP_URL is not set."
+    print_records(records, as_json, f"No e-mail is waiting.{is_off}")
 
 
 @user.command()

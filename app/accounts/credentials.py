@@ -12,7 +12,8 @@ from app.core import audit, db
 from app.core.columns import now
 from app.core.errors import NotFoundError
 
-LIFETIME = {Kind.INVITATION: timedelta(days=7), Kind.SESSION: timedelta(hours=12), Kind.TOKEN: None}
+LINK_LIFETIME = timedelta(days=7)
+LIFETIME = {Kind.INVITATION: LINK_LIFETIME, Kind.SESSION: timedelta(hours=12), Kind.TOKEN: None}
 
 _HOLDER = (
     select(User)

@@ -7,7 +7,7 @@ from enum import StrEnum
 from flask import has_request_context, request
 from sqlalchemy import select
 
-from app.accounts import credentials, trail
+from app.accounts import addresses, credentials, mail, trail
 from app.accounts.models import Credential, Kind, User
 from app.core import audit, db
 from app.core.errors import ConflictError, NotFoundError
@@ -60,12 +60,32 @@ def add(name: str, *, admin: bool = False) -> User:
     return user
 
 
+def link_address(user: User) -> str | None:
+    """Where a link that sets their password is e-mailed, if anywhere."""
+    return addresses.for_links(user) if mail.is_on() else None
+
+
+def _mail_link(user: User, path: str) -> None:
+    subject, news = "You are invited to radquorum", f"You have the account {user.name}."
+    if user.has_joined:
+        subject, news = "Your password was reset", f"The password of {user.name} was reset."
+    link = select(Credential.id).filter_by(user_id=user.id, kind=Kind.INVITATION)
+    link_id, days = db.session().scalar(link), credentials.LINK_LIFETIME.days
+    if address := addresses.for_links(user):
+        text = f"{news} This link lets you in. It works once, within {days} days."
+        mail.post(address, subject, text, path, link_id)
+    else:
+        text = f"{news} Ask your manager for the link that sets a new one."
+        mail.post(addresses.for_notices(user), subject, text, "/sign-in", link_id)
+
+
 def invitation_link(user: User) -> str:
     """A link that sets the user's password, once. Earlier links stop working."""
     with db.writing():
         credentials.revoke_all(user, Kind.INVITATION)
         secret = credentials.issue(user, Kind.INVITATION)
         user.reset_asked_by = None
+        _mail_link(user, f"/invitation/{secret}")
     site = request.url_root.rstrip("/") if has_request_context() else current().config.public_url
     return f"{site}/invitation/{secret}"
 

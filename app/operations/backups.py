@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import delete, select
 
-from app.accounts.models import Credential, Kind
+from app.accounts.models import Credential, Kind, Mail
 from app.cases.models import Case, Status, Upload, UploadPart
 from app.core import db, schema
 from app.core.installation import current
@@ -24,12 +24,13 @@ from app.releases.models import Download
 from radquorum.errors import InputError
 
 _MAX_SNAPSHOTS = 10
-#: An upload holds original files, and a download can be packed again.
+#: An upload holds original files, a download can be packed again, and old mail must not be sent.
 _LEFT_OUT = (
     delete(UploadPart),
     delete(Upload),
     delete(Download),
     delete(WorkerSign),
+    delete(Mail),
     delete(Credential).filter_by(kind=Kind.SESSION),
 )
 

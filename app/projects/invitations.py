@@ -1,6 +1,6 @@
 """What a manager may do to accounts: bring people in, without taking anyone's account over."""
 
-from app.accounts import credentials, trail, users
+from app.accounts import credentials, notices, trail, users
 from app.accounts.models import Kind, User
 from app.core import audit, db
 from app.core.access import Role
@@ -79,6 +79,8 @@ def _ask_administrator(manager: User, user: User) -> None:
     if user.reset_asked_by != manager.name:
         user.reset_asked_by = manager.name
         trail.record("reset.asked", user)
+        text = f"{manager.name} asks you to reset the password of {user.name}."
+        notices.send(notices.administrators(), "A password needs a reset", text, "/users")
 
 
 def reset(manager: User, member: Member) -> str | None:

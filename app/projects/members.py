@@ -8,10 +8,10 @@ from sqlalchemy import bindparam, select
 from sqlalchemy.orm import joinedload
 from typing_extensions import TypedDict
 
-from app.accounts import users
+from app.accounts import notices, users
 from app.accounts.models import User
-from app.core import audit, db, events
-from app.core.access import SEPARATE, Role
+from app.core import access, audit, db, events
+from app.core.access import SEPARATE, May, Role
 from app.core.columns import now
 from app.core.errors import ConflictError, ForbiddenError, NotFoundError
 from app.projects import links
@@ -41,6 +41,21 @@ def of(project: Project, user: User) -> Member | None:
 def everyone(project: Project) -> Sequence[Member]:
     query = select(Member).filter_by(project_id=project.id).options(joinedload(Member.user))
     return sorted(db.session().scalars(query), key=lambda member: member.name)
+
+
+def roles_of(user: User, member: Member | None) -> set[str]:
+    """An administrator manages every project."""
+    return {*(member.roles if member else ()), *([Role.MANAGER] if user.is_admin else [])}
+
+
+def who_may(project: Project, permission: May) -> list[User]:
+    """The accounts of the members who have a permission."""
+    return [
+        member.user
+        for member in everyone(project)
+        if member.user and member.roles and not member.user.is_disabled
+        if access.refusal(roles_of(member.user, member), permission) is None
+    ]
 
 
 def find(project: Project, name: str) -> Member:
@@ -116,6 +131,11 @@ def add(
             member.roles_held = tuple(sorted({*member.roles_held, role}))
             audit.record("role.added", user.name, project.id, role=role)
             links.follow_roles(user)
+            if user.has_joined and user.name != audit.actor():
+                text = f"You now have the role of {role.replace('-', ' ')} in {project}."
+                notices.send(
+                    [user], f"You are invited to {project}", text, notices.project_path(project)
+                )
             events.announce(RoleChanged(member, role))
         if waive_gate is not None:
             waive(member, waive_gate)

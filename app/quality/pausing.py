@@ -6,8 +6,9 @@ from datetime import datetime
 
 from sqlalchemy import bindparam, select
 
+from app.accounts import notices
 from app.core import db
-from app.core.access import Role
+from app.core.access import May, Role
 from app.core.columns import Moment, now
 from app.gate import marks, results
 from app.gate.models import Attempt, Mark, Pause, Record
@@ -76,6 +77,20 @@ def in_doubt(project: Project) -> Sequence[Member]:
     return list(reading) if is_watching else []
 
 
+def _tell(member: Member, state: str, page: str, advice: str = "") -> None:
+    project = member.project
+    subject, own = f"Your live cases are {state}", [member.user] if member.user else []
+    notices.send(
+        own, subject, f"{subject} in {project}.{advice}", notices.project_path(project, page)
+    )
+    notices.send(
+        members.who_may(project, May.MANAGE_ANSWERS),
+        f"A labeller is {state}",
+        f"{member.name} is {state} in {project}.",
+        notices.project_path(project, f"/people/{member.id}"),
+    )
+
+
 def review(member: Member) -> None:
     """Pause them if their reads since they were last let through call for it."""
     if not (member.is_qualified and GoldSettings.of(member.project).pause):
@@ -92,6 +107,7 @@ def review(member: Member) -> None:
         record.extra_attempts, record.suspicion = 0, 0.0
         members.set_gate(member, Gate.PAUSED, "Recent reads are below the project's standard.")
         leases.lapse_unfit(member)
+        _tell(member, "paused", "/qualify", " Pass the assessment again to go on.")
 
 
 def reconsider(member: Member) -> None:
@@ -113,3 +129,5 @@ def reconsider(member: Member) -> None:
         member.gate_changed_at = pause.gate_changed_at
         session.delete(pause)
         results.restate(member)
+        if member.is_qualified:
+            _tell(member, "no longer paused", "/read")

@@ -26,6 +26,7 @@ def reading_page(
     done_label: str = "Go to the project's page",
     may_skip: bool = True,
     may_amend: bool = False,
+    may_ask: bool = True,
 ) -> str:
     """The page for any queue of reads. `done_url` is offered when the queue has nothing to give."""
     return render_template(
@@ -36,6 +37,7 @@ def reading_page(
         done_label=done_label,
         may_skip=may_skip,
         may_amend=may_amend,
+        may_ask=may_ask,
     )
 
 

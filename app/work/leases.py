@@ -19,7 +19,7 @@ from app.core.errors import ConflictError, NotFoundError
 from app.projects.models import Member
 from app.projects.ontologies import versions
 from app.projects.settings import Section
-from app.work import offers
+from app.work import offers, shown
 from app.work.models import HAS_ROOM, Assignment, Kind, Purpose, State, Task
 from app.work.purposes import GATED, ROLE
 
@@ -176,7 +176,8 @@ def claim(task: Task, member: Member, *, by_manager: bool = False) -> Assignment
         material.freeze(case)
         assignment = Assignment(task=task, member=member, case=case, purpose=task.purpose)
         assignment.ontology_version, assignment.findings = project.ontology_version, findings
-        assignment.draft = None
+        assignment.draft, assignment.has_fetched_images = None, False
+        assignment.withheld = shown.withheld(project, task.purpose)
         _renew(assignment)
         _seat(assignment)
         session.add(assignment)

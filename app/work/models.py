@@ -156,6 +156,10 @@ class Assignment(Base):
     ontology_version: Mapped[int]
     #: For a read: the findings to ask about, or None for all the leaves of that version.
     findings: Mapped[tuple[str, ...] | None]
+    #: The `material.Part`s that its holder is not shown.
+    withheld: Mapped[tuple[str, ...] | None]
+    #: None for work that was imported, or begun before this was recorded.
+    has_fetched_images: Mapped[bool | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
     #: Set only while it is open.
     expires_at: Mapped[datetime | None]

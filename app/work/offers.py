@@ -78,7 +78,17 @@ def keeps_one_role(person: Person, purpose: Purpose, case_id: Any) -> Condition:
         _met.member_id == person.member_id,
         _met.purpose.in_([each for each in Purpose if ROLE[each] != ROLE[purpose]]),
     )
-    return ~found.correlate_except(_this, _other, _met)
+    kept = ~found.correlate_except(_this, _other, _met)
+    if purpose == Purpose.ADJUDICATION:
+        return kept
+    visits = later_table("thread_visits").alias()
+    visited = exists().where(
+        _this.id == case_id,
+        _other.patient_id == _this.patient_id,
+        visits.c.case_id == _other.id,
+        visits.c.member_id == person.member_id,
+    )
+    return kept & ~visited.correlate_except(_this, _other, visits)
 
 
 def _outside_test_set(case_id: Any) -> Condition:

@@ -148,7 +148,9 @@ def shown_id(assignment: Assignment, series_id: int) -> int:
 
 
 def _withheld(assignment: Assignment) -> set[str]:
-    return set(shown.withheld(assignment.member.project, assignment.purpose))
+    """What is turned off goes at once, and what is turned on comes with the next assignment."""
+    today = shown.withheld(assignment.member.project, assignment.purpose)
+    return {*today, *(assignment.withheld or ())}
 
 
 def shown_series(assignment: Assignment, given_id: int) -> Series:
@@ -199,7 +201,11 @@ def show(assignment: Assignment) -> OwnWork:
 def images(assignment: Assignment, series_id: int, query: material.Slices) -> Response:
     """A series' compressed slices, joined in the order asked."""
     require_viewable(assignment)
-    return material.slices_response(shown_series(assignment, series_id), query)
+    series = shown_series(assignment, series_id)
+    response = material.slices_response(series, query)
+    if assignment.has_fetched_images is False and series.case_id == assignment.case_id:
+        leases.holding(assignment, lambda: setattr(assignment, "has_fetched_images", True))
+    return response
 
 
 def lease_of(assignment: Assignment) -> Lease:

@@ -90,6 +90,9 @@ def submit(assignment: Assignment, body: ReadBody) -> StoredRead:
     `counted` is false if its place had gone. It is then kept, and is no vote.
     """
     work.require_purpose(assignment, *READING)
-    read = reads.submit(assignment, **body.checked(assignment))
+    answer = body.checked(assignment)
+    if assignment.has_fetched_images is False:
+        answer["share_viewed"] = 0.0  # Whatever the caller says.
+    read = reads.submit(assignment, **answer)
     reply: StoredRead = {"revision": read.revision, "counted": assignment.place is not None}
     return {**reply, "feedback": feedback} if (feedback := practice.feedback(read)) else reply
