@@ -13,7 +13,7 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from radquorum.errors import InputError
-from radquorum.model import card, folder, pretrained, scores
+from radquorum.model import card, folder, scores
 from radquorum.model.batches import Batches, UnusableError, stream
 from radquorum.model.ensemble import Ensemble, load_network
 from radquorum.model.folder import Fold
@@ -42,10 +42,7 @@ class FoldRun:
         torch.manual_seed(int(np.random.SeedSequence(seed).generate_state(1)[0]))
         self.network = Network(run.model.plan, run.model.findings)
         if encoder:
-            try:
-                self.network.encoder.load_state_dict(encoder)
-            except RuntimeError as error:
-                raise InputError(pretrained.NOT_A_RESNET) from error
+            self.network.encoder.load_state_dict(encoder)
         self.objective = Objective(self.network, self.batches).to(machine.device)
         self.optimiser = Optimiser(self.network, machine.dtype)
         if run.learnt:
@@ -100,9 +97,15 @@ class FoldRun:
 
     @property
     def _wholes_a_step(self) -> float:
-        """Whole cases get more of the time, the more findings there are that no mask teaches."""
-        plan, varied = self.run.model.plan, self.objective.varied
-        share = 0.2 + 0.6 * np.mean([not each.mask for each in varied]) if varied else 0.03
+        """Whole cases get more of the time, the more positives there are that no mask shows."""
+        plan, drawn, varied = (
+            self.run.model.plan,
+            self.run.cache.release.drawn,
+            self.objective.varied,
+        )
+        masks = {drawn[at]: len(rows) for at, rows in self.batches.masked.items()}
+        unshown = [max(1 - masks.get(id_, 0) / positives, 0) for id_, positives in varied.items()]
+        share = 0.2 + 0.6 * np.mean(unshown) if varied else 0.03
         # A whole case skips the decoder, which about halves its cost.
         cost = plan.wholes * math.prod(plan.size) / 2 / (plan.patches * math.prod(plan.patch))
         return float(share / (1 - share) / cost)
@@ -148,7 +151,7 @@ class FoldRun:
         losses = self._losses(objective, *batches)
         total = torch.stack(list(losses.values())).sum()
         if not total.isfinite():
-            raise InputError("The loss is no longer a number. Train again with another --seed.")
+            raise InputError("The loss is no longer a number. Use another --seed and a new folder.")
         total.backward()
         self.optimiser.step(self.place.share)
         return {head: loss.item() for head, loss in losses.items()}

@@ -30,18 +30,19 @@ class Objective(nn.Module):
         odds, seen_odds, varies = np.array(
             [_odds(column[batches.rows], batches.chances) for column in release.labels.T]
         ).T
-        weight = (1 / seen_odds).clip(1 / _MOST_WEIGHT, _MOST_WEIGHT)
+        weight = np.where(varies, 1 / seen_odds, 1).clip(1 / _MOST_WEIGHT, _MOST_WEIGHT)
         self.register_buffer("weight", torch.tensor(weight).float())
         mean_weight = (weight * seen_odds + 1) / (seen_odds + 1)
         self.register_buffer("mean_weight", torch.tensor(mean_weight).float())
         network.shift.copy_(torch.tensor(np.log(odds / seen_odds / weight)))
         network.findings.bias.data.copy_(torch.tensor(np.log(seen_odds * weight)))
         parents = {each.parent for each in release.findings}
-        self.varied = [
-            each
-            for each, does in zip(release.findings, varies, strict=True)
-            if does and each.id not in parents
-        ]
+        #: The number of positives of each leaf that has both classes.
+        self.varied = {
+            each.id: int((release.labels[batches.rows, at] > 0.5).sum())
+            for at, each in enumerate(release.findings)
+            if varies[at] and each.id not in parents
+        }
 
     def forward(self, patches: Patches | None, wholes: Wholes | None) -> dict[str, Tensor]:
         losses = {} if patches is None else {"masks": self._of_patches(patches)}
@@ -74,12 +75,11 @@ class Objective(nn.Module):
         chosen = (batch.ranks + suspicion / 2).topk(at_once).indices
         known = batch.ranks != Known.NOTHING
         logits = network.draw(network.decode(encoded, patches), chosen)
-        every = torch.arange(len(network.drawn), device=chosen.device).expand(patches, -1)
         touched = torch.zeros_like(evidence)
         cells = functional.max_pool3d(batch.masks, network.plan.stride)
         touched[torch.arange(patches, device=chosen.device)[:, None], chosen] = cells
-        voxels = mask_loss(logits, batch.masks, known.gather(1, chosen), chosen, every.shape[1])
-        return voxels + mask_loss(evidence, touched, known, every, every.shape[1]) / 2
+        voxels = mask_loss(logits, batch.masks, known.gather(1, chosen), chosen, known.shape[1])
+        return voxels + evidence_loss(evidence, touched, known) / 2
 
 
 def _odds(labels: np.ndarray, chances: np.ndarray) -> tuple[float, float, bool]:
@@ -89,6 +89,17 @@ def _odds(labels: np.ndarray, chances: np.ndarray) -> tuple[float, float, bool]:
     plain = (labels.sum() + 0.5) / ((1 - labels).sum() + 0.5)
     seen = (labels @ weights + 0.5) / ((1 - labels) @ weights + 0.5)
     return plain, seen, bool((labels > 0.5).any() and (labels <= 0.5).any())
+
+
+def evidence_loss(logits: Tensor, touched: Tensor, known: Tensor) -> Tensor:
+    """Each finding's cross-entropy for each cell that it touches, so a small one weighs as much.
+
+    The first two are (patches, findings, *cells), and `known` is (patches, findings).
+    """
+    entropy = functional.binary_cross_entropy_with_logits(logits, touched, reduction="none")
+    sizes = touched.sum((0, 2, 3, 4))
+    each = (entropy.sum((2, 3, 4)) * known).sum(0) / sizes.clamp(min=len(logits))
+    return each.sum() / (sizes > 0).sum().clamp(min=1)
 
 
 def mask_loss(logits: Tensor, masks: Tensor, known: Tensor, findings: Tensor, count: int) -> Tensor:

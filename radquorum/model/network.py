@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from radquorum.model.folder import SIDES, Finding, Plan
 from radquorum.model.layers import Decoder, Encoder
@@ -48,7 +49,9 @@ class Network(nn.Module):
 
     def __init__(self, plan: Plan, findings: list[Finding]) -> None:
         super().__init__()
-        self.plan, count, channels = plan, len(findings), plan.widths[-1]
+        # A pretrained encoder is read at its last stage alone, as it was trained to be.
+        self.stages_read = 1 if plan.stem == "resnet" else min(len(plan.blocks), 3)
+        self.plan, count, channels = plan, len(findings), sum(plan.widths[-self.stages_read :])
         drawn = [at for at, each in enumerate(findings) if each.mask]
         self.encoder = Encoder(plan)
         self.evidence = _zeroed(channels, count, _UNLIKELY)
@@ -94,10 +97,17 @@ class Network(nn.Module):
         cells = features.movedim(1, -1)
         return cells if self.plan.dimensions == 3 else cells.unflatten(0, (cases, -1))
 
+    def _summary(self, encoded: list[Tensor], cases: int) -> Tensor:
+        """The last stage's cells, with the peaks of earlier ones, where a fine line still shows."""
+        *finer, last = encoded[-self.stages_read :]
+        pool = functional.max_pool2d if self.plan.dimensions == 2 else functional.max_pool3d
+        peaks = [pool(each, each.shape[-1] // last.shape[-1]) for each in finer]
+        return torch.cat([self._cells(each, cases) for each in (*peaks, last)], -1)
+
     def drawn_evidence(self, encoded: list[Tensor], cases: int) -> Tensor:
         """Logits (cases, findings that have masks, slices, rows, columns), in cells."""
         weight, bias = self.evidence.weight[self.drawn], self.evidence.bias[self.drawn]
-        found = nn.functional.linear(self._cells(encoded[-1], cases), weight, bias)
+        found = functional.linear(self._summary(encoded, cases), weight, bias)
         return found.float().movedim(-1, 1)
 
     def decode(self, encoded: list[Tensor], cases: int) -> Tensor:
@@ -118,7 +128,7 @@ class Network(nn.Module):
 
     def read(self, encoded: list[Tensor], real: Tensor) -> Reading:
         """`real` is (cases, slices of the image), and False for those that only pad a case."""
-        cells = self._cells(encoded[-1], len(real)).float()
+        cells = self._summary(encoded, len(real)).float()
         real = real.unflatten(1, (cells.shape[1], -1)).any(2)
         share = (real / real.sum(1, keepdim=True))[..., None]
         with torch.autocast(cells.device.type, enabled=False):

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from radquorum.model.network import Network
 
-_CONVOLUTIONS, _HEADS, _TRANSFORMER, _PRETRAINED = 0.02, 0.01, 1e-3, 5e-4
+_CONVOLUTIONS, _HEADS, _TRANSFORMER, _PRETRAINED = 0.02, 0.01, 2e-3, 1e-3
 _WARMING = 0.05
 
 

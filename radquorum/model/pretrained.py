@@ -9,9 +9,11 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from radquorum.errors import InputError
+from radquorum.model.folder import Plan
+from radquorum.model.layers import Encoder
 
 FILE = "model.safetensors"
-NOT_A_RESNET = (
+_NOT_A_RESNET = (
     "The encoder is not a plain ResNet as torchvision or timm saves one. "
     "Try timm/resnet18.a1_in1k or timm/resnet50.a1_in1k."
 )
@@ -27,7 +29,10 @@ def load_weights(path: Path) -> dict[str, Tensor]:
 def fetch(name: str) -> dict[str, Tensor]:
     """From a folder, or else from the hub. The classifier is left out."""
     path = Path(name) / FILE if Path(name).is_dir() else _download(name)
-    return {key: value for key, value in load_weights(path).items() if not key.startswith("fc.")}
+    weights = load_weights(path)
+    if "conv1.weight" not in weights:
+        raise InputError(_NOT_A_RESNET)
+    return {name: each for name, each in weights.items() if not name.startswith("fc.")}
 
 
 def _download(name: str) -> Path:
@@ -47,7 +52,7 @@ def shape_of(weights: dict[str, Tensor]) -> dict[str, Any]:
     last = "conv3" if "layer1.0.conv3.weight" in weights else "conv2"
     names = ["conv1.weight", *(f"layer{stage}.0.{last}.weight" for stage in range(1, 5))]
     if not all(name in weights for name in names):
-        raise InputError(NOT_A_RESNET)
+        raise InputError(_NOT_A_RESNET)
 
     def blocks(stage: int) -> int:
         return len(list(takewhile(lambda n: f"layer{stage}.{n}.conv1.weight" in weights, count())))
@@ -58,3 +63,11 @@ def shape_of(weights: dict[str, Tensor]) -> dict[str, Any]:
         "blocks": [blocks(stage) for stage in range(1, 5)],
         "bottleneck": last == "conv3",
     }
+
+
+def require_fit(weights: dict[str, Tensor], plan: Plan) -> None:
+    """A relative of ResNet, such as a ResNeXt, has the same names and other shapes."""
+    try:
+        Encoder(plan).load_state_dict(weights)
+    except RuntimeError as error:
+        raise InputError(_NOT_A_RESNET) from error

@@ -76,9 +76,9 @@ def _claimed(out: Path, release: Release, options: Training) -> Iterator[None]:
         for path in filter(Path.exists, (out / DESCRIPTION, out / UNFINISHED / DESCRIPTION)):
             _require_same(folder.read(Description, path), release, options, out)
         if not (out / DESCRIPTION).exists():
-            if not (out / UNFINISHED).exists() and any(out.iterdir()):
+            if not (scored := out / UNFINISHED / "scores").exists() and any(out.iterdir()):
                 raise InputError(f"{out} holds other files. Give a new or empty folder.")
-            (out / UNFINISHED / "scores").mkdir(parents=True, exist_ok=True)
+            scored.mkdir(parents=True, exist_ok=True)
         yield
     finally:
         os.close(descriptor)
@@ -141,11 +141,14 @@ def _describe(
                 with naming(path := release.image_path(row)):
                     yield read_image(path)
 
+    plan = make_plan(survey(), machine.gpu_bytes, pretrained.shape_of(encoder) if encoder else None)
+    if encoder:
+        pretrained.require_fit(encoder, plan)
     return Description(
         software=f"radquorum {version('radquorum')}",
         release=release.source,
         options=options,
-        plan=make_plan(survey(), machine.gpu_bytes, encoder and pretrained.shape_of(encoder)),
+        plan=plan,
         machine=str(machine),
         findings=release.findings,
     )
