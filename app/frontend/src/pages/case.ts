@@ -2,6 +2,7 @@
 
 import "../styles/cases.css";
 import { type Api, api } from "../api";
+import { CaseOverlays } from "../cases/overlays";
 import { showHistory } from "../reading/history";
 import { el } from "../viewer/dom";
 import { keys } from "../viewer/keys";
@@ -12,10 +13,37 @@ const [page, images, history, problem] = ["case", "images", "history", "problem"
 );
 
 async function show() {
-  const { material } = await api<Api.ViewedCase>("GET", page.dataset.url ?? "");
+  const { material, reads } = await api<Api.ViewedCase>("GET", page.dataset.url ?? "");
   showHistory(history, material);
-  if (images) await new Viewer(images).show(material);
+  const viewer = images && new Viewer(images);
+  // The server gives no count of reads to someone who must stay blind.
+  if (viewer && reads !== null) offerMasks(viewer);
+  await viewer?.show(material);
   page.dataset.shown = "";
+}
+
+function report(error: Error) {
+  Object.assign(problem, { hidden: false, textContent: error.message });
+}
+
+/** Seeing a case's masks is recorded as seeing its answers, so they wait to be asked for. */
+function offerMasks(viewer: Viewer) {
+  const overlays = new CaseOverlays(viewer, page.dataset.url ?? "");
+  const button = el("button", { type: "button", className: "secondary" }, "Show masks");
+  const ask = async () => {
+    if (button.hidden) return;
+    button.hidden = true;
+    try {
+      await overlays.showReference();
+      await overlays.showModel();
+    } catch (error) {
+      button.hidden = false;
+      report(error as Error);
+    }
+  };
+  button.onclick = ask;
+  viewer.addEventListener("solid", ask);
+  problem.after(el("section", {}, el("h2", {}, "Masks"), button, overlays.element));
 }
 
 /** A case that was opened from a search has the search, and its place in it, in its address. */
@@ -43,6 +71,4 @@ function showSteps() {
 }
 
 showSteps();
-show().catch((error: Error) => {
-  Object.assign(problem, { hidden: false, textContent: error.message });
-});
+show().catch(report);

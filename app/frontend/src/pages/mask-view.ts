@@ -1,6 +1,7 @@
 /** One finding's masks over its case, for a manager or an analyst. */
 
 import { type Api, api } from "../api";
+import { CaseOverlays, REFERENCE } from "../cases/overlays";
 import { goToMask, showOutlines } from "../masks/outlines";
 import { colourOf } from "../masks/panel";
 import { Voxels } from "../masks/voxels";
@@ -24,11 +25,14 @@ Promise.all([
     series: series.id,
     colour: colourOf(0),
     style: "fill",
+    source: results.outcome ? REFERENCE : "Readers",
     slice: fused.slice,
   });
   const outlines = showOutlines(viewer, series, results, ({ reader, mask }) =>
     mask.length ? el("a", { href: `${url}/${reader}.nii.gz` }, "NIfTI") : undefined,
   );
-  byId("dispute").replaceChildren(outlines);
+  const model = new CaseOverlays(viewer, `${caseUrl}`, url?.split("/").at(-1));
+  byId("dispute").replaceChildren(outlines, model.element);
+  model.showModel();
   goToMask(viewer, results.outcome ? fused : new Voxels(series.grid, results.readers[0]?.mask));
 });

@@ -1,6 +1,6 @@
 /** The viewer's buttons and keys. */
 
-import { keys, type Shortcut } from "./keys";
+import { ARROWS, keys, type Shortcut } from "./keys";
 import type { Measurements } from "./measurements";
 import { adjustWindow, straighten, turnBy, zoomBy } from "./navigation";
 import { ShapeTool } from "./placing";
@@ -11,7 +11,6 @@ import { type Button, Toolbar } from "./toolbar";
 import { MENU_KEY, WindowMenu } from "./window-menu";
 
 const SLABS = [0, 3, 5, 10, 20];
-export const ARROWS = { Left: [-1, 0], Right: [1, 0], Up: [0, -1], Down: [0, 1] };
 
 export class Controls {
   private readonly toolbar = new Toolbar([

@@ -20,6 +20,9 @@ export interface Shortcut {
 const EDITING =
   /^Ctrl\+(Shift\+)?([acvxyz]|Arrow\w+|Home|End|Backspace|Delete)$|^Alt\+(Shift\+)?(Arrow|Backspace)/;
 
+/** Each arrow key's way on screen, rightwards and downwards. */
+export const ARROWS = { Left: [-1, 0], Right: [1, 0], Up: [0, -1], Down: [0, 1] };
+
 function nameOf(event: KeyboardEvent): string {
   let key = event.key === " " ? "Space" : event.key;
   // On a Mac, Option turns a letter into a symbol: the key's place says which was meant.
@@ -103,6 +106,7 @@ class Keys {
     if (name === "Escape" && isTyping(event.target)) return (event.target as HTMLElement).blur();
     const shortcut = belongsToControl(name, event.target) ? undefined : this.find(name);
     if (shortcut && shortcut.run?.(event) !== false) event.preventDefault();
+    else if (name === "Escape") (document.activeElement as HTMLElement | null)?.blur();
   }
 }
 

@@ -3,7 +3,7 @@
 import distanceToSegment from "@cornerstonejs/tools/utilities/math/line/distanceToPoint";
 import convexHull from "@cornerstonejs/tools/utilities/math/polyline/convexHull";
 import type { SeriesInfo } from "./case";
-import { clamp, corners, dot, type Grid, plus, scaled, type Triple } from "./grid";
+import { clamp, corners, distance, dot, type Grid, plus, scaled, type Triple } from "./grid";
 import type { Pane } from "./pane";
 import type { Series } from "./series";
 
@@ -52,7 +52,8 @@ const RING_PIXELS = 7;
 const GRASP_PIXELS = 7;
 const NEAR_MM = 3;
 
-const ring = <T>(at: (cos: number, sin: number) => T) =>
+/** The points around a circle, the first of them again at the end. */
+export const ring = <T>(at: (cos: number, sin: number) => T) =>
   Array.from({ length: 49 }, (_, n) =>
     at(Math.cos((n * Math.PI) / 24), Math.sin((n * Math.PI) / 24)),
   );
@@ -122,7 +123,13 @@ export function sight(mark: Mark, series: Series | undefined, pane: Pane): Sight
   const handles = mark.points.map((point) =>
     own && inPlane(pane.depthOf(point)) ? pane.toCanvas(point) : undefined,
   );
-  return { mark, outline, lies: away || !own ? "near" : whole ? "in" : "through", handles };
+  // One that only pierces the plane would cover it with a label for something that is not there.
+  const aslant =
+    Math.max(...depths) - Math.min(...depths) <
+    distance(mark.points[0], points[points.length >> 1]) / 2;
+  const through = aslant || (mark.shape === "line" && handles.some(Boolean));
+  const lies = away || !own ? "near" : whole ? "in" : through ? "through" : "near";
+  return { mark, outline, lies, handles };
 }
 
 export const labelOf = ({ label = "", ...figure }: Mark, pane: Pane) =>

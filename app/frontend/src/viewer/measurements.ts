@@ -82,7 +82,8 @@ export class Measurements {
 
   /** The results in a pane's present plane, as text. */
   results(pane: Pane): string[] {
-    return this.stage.sightings(pane, LAYER).map(({ mark }) => labelOf(mark, pane));
+    const seen = this.stage.sightings(pane, LAYER).filter(({ lies }) => lies !== "near");
+    return seen.map(({ mark }) => labelOf(mark, pane));
   }
 
   private keep(figures: Figure[]) {

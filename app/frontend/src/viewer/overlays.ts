@@ -11,6 +11,8 @@ export interface Overlay {
   style: "fill" | "outline";
   /** A dash pattern in CSS pixels, so that outlines differ by more than colour. */
   dash?: number[];
+  /** Whose mask it is. In 3D, the masks of each source have a scene of their own. */
+  source?: string;
   /** One slice, row by row, where anything but 0 is inside; undefined when it is empty. */
   slice(number: number): Uint8Array | undefined;
 }

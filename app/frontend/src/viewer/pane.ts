@@ -315,10 +315,10 @@ export class Pane {
     const number = this.facing.through.sign > 0 ? position + 1 : count - position;
     const thick = `${slab.thickness} mm ${slab.mode === "max" ? "MIP" : "mean"}`;
     const thin = reformatted ? "reformat" : series.thickness(position);
-    const plane = this.oblique ? `oblique ${this.plane}` : this.plane;
+    const kind = `${this.oblique ? "oblique " : ""}${slab.thickness ? thick : thin}`;
     const levels = window ? `W ${figure(window.width)}  L ${figure(window.centre)}` : "";
     setText(text.title, [series.study, series.label, note].filter(Boolean).join("\n"));
-    setText(text.place, `${plane} ${number} / ${count}\n${slab.thickness ? thick : thin}`);
+    setText(text.place, `${this.plane} ${number} / ${count}\n${kind}`);
     setText(text.window, inverted ? `${levels}  inverted` : levels);
     setText(text.hint, hint);
     const probed = this.pointer ? this.toPatient(this.pointer) : crosshairs && this.focus.point;

@@ -13,6 +13,7 @@ import type { Pane } from "./pane";
 import { Errand, type ShapeOptions, ShapeTool } from "./placing";
 import { listen } from "./pointer";
 import { Preferences } from "./preferences";
+import type { Solid } from "./solid/solid";
 import { Stage } from "./stage";
 import { Thumbnails } from "./thumbnails";
 import type { Tool } from "./tool";
@@ -26,11 +27,13 @@ export type { Pane } from "./pane";
 export type { Series } from "./series";
 export type { Pointed, Tool } from "./tool";
 
-/** Besides a stage's events, it sends "measured" when `lengths` may have changed. */
+/** It sends "measured" when `lengths` may have changed, and "solid" when 3D opens or closes. */
 export class Viewer extends Stage {
   private readonly measurements = new Measurements(this);
   private readonly controls: Controls;
+  private readonly views = el("div", { className: "views" }, this.element);
   private resting?: Tool;
+  private solid?: Solid;
 
   /** Where the page has its own use for the digits, the windows are on Alt and a digit only. */
   constructor(container: HTMLElement, { digitsTaken = false } = {}) {
@@ -38,11 +41,10 @@ export class Viewer extends Stage {
     const preferences = new Preferences(this);
     const thumbnails = new Thumbnails(this.windows, (series) => this.open(series.id));
     const spoken = el("output", { className: "unseen" });
-    const views = el("div", { className: "views" }, this.element);
     this.controls = new Controls(this, this.measurements, preferences, digitsTaken);
     container.classList.add("viewer");
     if (container.closest(".workbench")) document.body.classList.add("at-workbench");
-    container.append(this.controls.element, thumbnails.element, views, spoken);
+    container.append(this.controls.element, thumbnails.element, this.views, spoken);
     addDivider(container, preferences);
     // A click here leaves the keyboard with the page, so that Space and Enter keep their meaning.
     container.addEventListener("click", ({ target }) => {
@@ -62,6 +64,13 @@ export class Viewer extends Stage {
     this.active = this.addPane();
     for (const tool of navigationTools(this)) this.addTool(tool);
     for (const options of this.measurements.tools) this.addShapeTool(options);
+    this.controls.add("Views", {
+      key: "Alt+b",
+      label: "3D",
+      text: () => "3D",
+      pressed: () => this.solid?.open ?? false,
+      run: () => this.toggleSolid(),
+    });
     this.useTool("window");
     this.clear();
     showOwnKeys();
@@ -99,6 +108,16 @@ export class Viewer extends Stage {
 
   putToolDown() {
     if (this.resting) this.takeUp(this.resting);
+  }
+
+  private async toggleSolid() {
+    const loaded = await import("./solid/solid").catch(() => {});
+    if (!loaded) return this.say("The 3D view could not be fetched. Reload the page.");
+    this.solid ??= new loaded.Solid(this);
+    if (!this.solid.element.isConnected) this.views.append(this.solid.element);
+    this.solid.toggle();
+    this.dispatchEvent(new Event("solid"));
+    this.refresh();
   }
 
   protected takeUp(tool: Tool) {
