@@ -1,10 +1,10 @@
 """Projects, members, settings, jobs and the audit trail in the JSON API."""
 
 from datetime import datetime
-from typing import Any, NotRequired
+from typing import Annotated, Any, NotRequired
 
 from flask import current_app, g
-from pydantic import JsonValue, RootModel
+from pydantic import Field, JsonValue, RootModel
 from typing_extensions import TypedDict
 
 from app.core import db, openapi
@@ -17,7 +17,7 @@ from app.projects import guard, invitations, members, projects, settings
 from app.projects.members import MemberRecord
 from app.projects.models import Project
 from app.projects.trail import TrailQuery
-from ontology import parse_yaml
+from ontology import parse_yaml, templates
 
 api = Operations("projects", __name__)
 
@@ -25,6 +25,8 @@ api = Operations("projects", __name__)
 class NewProject(Input):
     name: str
     ontology_yaml: str | None = None
+    template: Annotated[str, Field(json_schema_extra={"enum": [*templates.NAMES]})] | None = None
+    """It brings its findings and questions, its windows and its rule for the primary series."""
 
 
 class NewMember(Input):
@@ -90,7 +92,8 @@ def index() -> list[ProjectRecord]:
 def create(body: NewProject) -> ProjectRecord:
     """Make a project that the caller manages."""
     ontology = None if body.ontology_yaml is None else parse_yaml(body.ontology_yaml)
-    project = invitations.create_managed(body.name, ontology, g.user)
+    template = templates.find(body.template) if body.template else None
+    project = invitations.create_managed(body.name, ontology, g.user, template)
     return {"name": project.name, "roles": [Role.MANAGER]}
 
 

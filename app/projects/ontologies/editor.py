@@ -14,7 +14,7 @@ from app.core.web import page_blueprint
 from app.projects.models import Project
 from app.projects.ontologies import drafts, versions
 from app.projects.ontologies.api import UPLOAD_BYTES, TreeFile, uploaded
-from ontology import Finding, OntologyError
+from ontology import Finding
 from radquorum.errors import InputError
 
 DRAFT = "/projects/<project>/ontology/draft"
@@ -105,26 +105,19 @@ def _shown(draft: drafts.Draft, finding: Finding) -> dict[str, Any]:
     return {**values, **joined, "kind": draft.kinds.get(finding.id)}
 
 
-def _form(
-    project: Project, id_: str | None, error: str = "", *, is_stale: bool = False
-) -> ResponseReturnValue:
-    """After an error, the form keeps what was typed."""
-    found, current = drafts.of(project), versions.tree(project)
+def _form(project: Project, id_: str | None) -> ResponseReturnValue:
+    found = drafts.of(project)
     if id_ is not None:
         found.require(id_)
     finding = found.tree[id_] if id_ else Finding("", "", request.args.get("parent"))
-    values = _shown(found, finding)
-    was = request.form.get("was") if error and not is_stale else json.dumps(values)
-    page = render_template(
+    return render_template(
         "ontology/finding.html",
         tree=found.tree,
         finding=finding,
-        published=current.get(finding.id),
-        values=values | _edits(request.form.to_dict() | _posted()) if error else values,
-        was=was,
-        error=error,
+        published=versions.tree(project).get(finding.id),
+        values=(values := _shown(found, finding)),
+        was=json.dumps({**values, "questions": None}),
     )
-    return page, 422 if error else 200
 
 
 @pages.route(f"{DRAFT}/new", methods=["GET", "POST"])
@@ -132,10 +125,7 @@ def _form(
 def add(project: Project) -> ResponseReturnValue:
     if request.method != "POST":
         return _form(project, None)
-    try:
-        id_ = drafts.add(project, _posted() | {"id": request.form.get("id", "").strip()})
-    except OntologyError as error:
-        return _form(project, None, str(error))
+    id_ = drafts.add(project, _posted() | {"id": request.form.get("id", "").strip()})
     return _done("Added to the draft.", _anchor=id_)
 
 
@@ -145,16 +135,13 @@ def edit(project: Project, finding: str) -> ResponseReturnValue:
     if request.method != "POST":
         return _form(project, finding)
     edits = _edits(_posted())
-    try:
-        with db.writing():
-            (found := drafts.of(project)).require(finding)
-            _require_unchanged(edits, _shown(found, found.tree[finding]))
-            # What they said of an edit holds for the definition that they saw, or wrote.
-            saw_it = _plain(_was().get("definition")) == _plain(found.tree[finding].definition)
-            kind = request.form.get("kind") if saw_it or "definition" in edits else None
-            drafts.update(project, finding, edits, kind)
-    except (OntologyError, ConflictError) as error:
-        return _form(project, finding, str(error), is_stale=isinstance(error, ConflictError))
+    with db.writing():
+        (found := drafts.of(project)).require(finding)
+        _require_unchanged(edits, _shown(found, found.tree[finding]))
+        # What they said of an edit holds for the definition that they saw, or wrote.
+        saw_it = _plain(_was().get("definition")) == _plain(found.tree[finding].definition)
+        kind = request.form.get("kind") if saw_it or "definition" in edits else None
+        drafts.update(project, finding, edits, kind)
     return _done("Saved to the draft.", _anchor=finding)
 
 

@@ -13,7 +13,7 @@ from app.core.web import page_blueprint
 from app.projects.models import Project
 from app.projects.ontologies import drafts, question_drafts, versions
 from app.projects.ontologies.question_drafts import KINDS_WITH, Place
-from ontology import OntologyError, Question, QuestionKind, When, question_words
+from ontology import Question, QuestionKind, When, question_words
 
 QUESTIONS = "/projects/<project>/ontology/draft/findings/<finding>/questions"
 _TYPED = ("kind", "name", "definition", "when", "series", "depends_on", *KINDS_WITH)
@@ -42,15 +42,14 @@ def _gist(question: Question) -> str:
     return json.dumps({**question.to_dict(), "questions": None})
 
 
-def _form(place: Place, id_: str | None, error: Exception | None = None) -> ResponseReturnValue:
-    """After an error, the form keeps what was typed."""
+def _form(place: Place, id_: str | None) -> ResponseReturnValue:
     listed = place.questions()
     question = place.find(id_) if id_ else Question("", QuestionKind.CHOICE, "", when=When.READ)
     earlier = listed[: listed.index(question)] if id_ else listed
     published = versions.tree(place.project).get(place.finding)
     draft = drafts.of(place.project)
     values = {**question.to_dict(), "edit": draft.kinds.get(place.versioned_as(question.id))}
-    page = render_template(
+    return render_template(
         "ontology/question.html",
         finding=draft.tree[place.finding],
         lesions=place.of and Place(place.project, place.finding).find(place.of),
@@ -59,11 +58,9 @@ def _form(place: Place, id_: str | None, error: Exception | None = None) -> Resp
         conditions=[each for each in earlier if each.values and not each.retired],
         kinds={k: v for k, v in question_words.KINDS.items() if not (place.of and k in _DRAWN)},
         shown_for=KINDS_WITH,
-        values=values | request.form.to_dict() | _posted() if error else values,
-        was=request.form.get("was") if isinstance(error, OntologyError) else _gist(question),
-        error=error,
+        values=values,
+        was=_gist(question),
     )
-    return page, 422 if error else 200
 
 
 def _done(place: Place, message: str, lesions: str | None = None) -> ResponseReturnValue:
@@ -81,10 +78,7 @@ def add(project: Project, finding: str) -> ResponseReturnValue:
     if request.method != "POST":
         return _form(place, None)
     values = _posted() | {"id": request.form.get("id", "").strip()}
-    try:
-        id_ = question_drafts.add(place, values)
-    except OntologyError as error:
-        return _form(place, None, error)
+    id_ = question_drafts.add(place, values)
     if values["kind"] == QuestionKind.LESIONS:
         return _done(place, "Added to the draft. Now add what is asked about each lesion.", id_)
     return _done(place, "Added to the draft.")
@@ -96,16 +90,13 @@ def edit(project: Project, finding: str, question: str) -> ResponseReturnValue:
     place = _place(project, finding)
     if request.method != "POST":
         return _form(place, question)
-    try:
-        with db.writing():
-            if request.form.get("was") != _gist(place.find(question)):
-                raise ConflictError(
-                    "Someone has changed this question since you opened it. Nothing was saved. "
-                    "Save again to replace theirs with yours."
-                )
-            question_drafts.update(place, question, _posted(), request.form.get("edit"))
-    except (OntologyError, ConflictError) as error:
-        return _form(place, question, error)
+    with db.writing():
+        if request.form.get("was") != _gist(place.find(question)):
+            raise ConflictError(
+                "Someone has changed this question since you opened it. Nothing was saved. The "
+                "form now has their changes and yours: look it over, and save again."
+            )
+        question_drafts.update(place, question, _posted(), request.form.get("edit"))
     return _done(place, "Saved to the draft.")
 
 
