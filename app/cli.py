@@ -37,7 +37,7 @@ COMMANDS = {
     "release": ("app.releases.commands:release", "Freeze, list and compare releases."),
     "test-set": ("app.releases.commands:test_set", "Choose test cases, and follow their progress."),
     "erase": ("app.erasure.commands:erase", "Erase a withdrawn patient's images and labels."),
-    "model": ("app.analyses.commands:model", "Import a model's output, and judge it."),
+    "model": ("app.analyses.commands:model", "Train or import a model, and judge it."),
     "study": ("app.reader_studies.commands:study", "Set up and analyse reader studies."),
     "aggregate": ("consensus.commands:aggregate", "Turn a table of votes into scores."),
     "match": ("consensus.marks.commands:match", "Group readers' marks into lesions."),

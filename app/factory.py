@@ -34,6 +34,7 @@ STEPS = (
     "notices",
     "releases",
     "search",
+    "assistance",
     "reader_studies",
     "analyses",
     "erasure",
