@@ -37,6 +37,8 @@ COMMANDS = {
     "release": ("app.releases.commands:release", "Freeze, list and compare releases."),
     "test-set": ("app.releases.commands:test_set", "Choose test cases, and follow their progress."),
     "erase": ("app.erasure.commands:erase", "Erase a withdrawn patient's images and labels."),
+    "train": ("radquorum.model.commands:train", "Train a model on an exported release."),
+    "predict": ("radquorum.model.commands:predict", "Run a trained model on images."),
     "model": ("app.analyses.commands:model", "Train or import a model, and judge it."),
     "study": ("app.reader_studies.commands:study", "Set up and analyse reader studies."),
     "aggregate": ("consensus.commands:aggregate", "Turn a table of votes into scores."),
