@@ -1,7 +1,6 @@
 /** One thread, beside its images with the pin in view. */
 
 import "../styles/reading.css";
-import "../styles/threads.css";
 import type { Api } from "../api";
 import { demographics, showHistory } from "../reading/history";
 import { drawPin } from "../threads/pin";

@@ -1,6 +1,5 @@
 /** Reporting an urgent finding and asking a question, from any page that works through cases. */
 
-import "../styles/threads.css";
 import { type Api, api } from "../api";
 import { describeTrouble, patience } from "../reading/trouble";
 import { byId, el } from "../viewer/dom";
