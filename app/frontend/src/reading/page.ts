@@ -11,6 +11,7 @@ import { giveUp } from "./giving-up";
 import { demographics, showHistory } from "./history";
 import { doubtLease, keepMine, tellUncounted } from "./notices";
 import { TaskQueue } from "./queue";
+import { secondLook } from "./second-look";
 import { type ReadingTask, Sheet, summary } from "./sheet";
 import { describeTrouble, passing, patience, remedyFor, statusOf } from "./trouble";
 import { bindAction, complain } from "./workbench";
@@ -130,6 +131,8 @@ export class ReadingPage {
     const { objection, answer } = this.sheet;
     if (objection) return complain(objection);
     complain();
+    const isSure = await secondLook(task, answer, this.queue.speaking);
+    if (!isSure || this.phase !== "reading" || this.queue.task !== task) return;
     try {
       await this.finish(async () => {
         const url = `/api/v1/assignments/${task.assignment}/read`;

@@ -1,6 +1,7 @@
 /** The loop of every page that works through cases: take one, fetch the next behind it, finish. */
 
 import { type Api, api } from "../api";
+import { Speaking } from "../threads/speaking";
 import type { Viewer } from "../viewer/viewer";
 import { isNews, leaseOf, tellOfLostWork } from "./lost";
 import { tell } from "./notices";
@@ -33,6 +34,7 @@ const ENDED: (string | undefined)[] = ["submitted", "skipped"];
 export class TaskQueue<T extends Task> {
   /** The task on screen. */
   task?: T;
+  readonly speaking: Speaking;
   private upcoming?: T;
   /** Rises whenever the task changes, so that an answer to an older question is dropped. */
   private turn = 0;
@@ -43,6 +45,7 @@ export class TaskQueue<T extends Task> {
   private turnedAt = -GLANCE_MS;
 
   constructor(private readonly options: QueueOptions<T>) {
+    this.speaking = new Speaking(options.viewer, () => this.task);
     const watch = () => document.hidden || this.check();
     setInterval(watch, WATCH_MS);
     document.addEventListener("visibilitychange", watch);

@@ -204,6 +204,7 @@ export class FindingsTree {
     if (id !== NONE) this.chosen.delete(NONE);
     setText(this.remark, this.chosen.has(id) ? "" : `Unticked ${this.rows.get(id)?.finding.name}.`);
     this.showTicks();
+    if (this.chosen.has(id)) this.chips.scrollTop = this.chips.scrollHeight;
     this.options.onChange?.();
   }
 
