@@ -61,6 +61,7 @@ def sit(project: Project) -> ResponseReturnValue:
         done_url=url_for(".overview"),
         done_label="See your result",
         may_skip=False,
+        may_ask=False,
     )
 
 

@@ -21,6 +21,7 @@ from app.core.errors import ConflictError
 from app.projects import settings
 from app.projects.models import Project
 from app.projects.ontologies import versions
+from app.reading import shown
 from app.releases import (
     cohort,
     datasheet,
@@ -156,6 +157,7 @@ def _freeze(project: Project, name: str, job: jobs.Run) -> Release:
             "ontology_version": project.ontology_version,
             "consensus": runs.as_record(run) | {"threshold": labels.THRESHOLD},
             "settings": settings.everything(project),
+            "material": shown.account(project),
             "fields": [column.name for column in own],
             "summary": summary,
         }

@@ -21,23 +21,27 @@ _READING = {
     "Annotators": "Labellers passed an assessment on cases with known answers, or a manager "
     "recorded a waiver. The table of readers gives each one's result and qualifications. A pass "
     "speaks only for the findings that were present in its cases.",
-    "Tools and material": "Labellers read in the browser, with every series, the report, age, "
-    "sex and the patient's related imaging. As they saw the report, the labels are not "
-    "independent of it.",
+    "Tools and material": "Labellers read in the browser, with every series, age, sex and the "
+    "clinical question.",
     "Blinding": "No labeller saw another's answer. Neither labellers nor adjudicators saw the "
     "output of a model under evaluation.",
 }
 
 
-def _reading(reads: pl.DataFrame) -> dict[str, str]:
+#: For a release that was frozen before a manager could choose.
+_ALL_SHOWN = "They saw the report and related studies, so the labels are not independent of those."
+
+
+def _reading(reads: pl.DataFrame, material: str) -> dict[str, str]:
     """Only the reads that were made here can be vouched for."""
     imported = int(reads["imported"].cast(pl.Int64).sum())
+    said = _READING | {"Tools and material": f"{_READING['Tools and material']} {material}"}
     if not imported:
-        return _READING
+        return said
     if imported == len(reads):
         return dict.fromkeys(_READING, "Not recorded: every read was made elsewhere and imported.")
     others = f" This is not known of the {imported:,} of {len(reads):,} reads that were imported."
-    return {topic: text + others for topic, text in _READING.items()}
+    return {topic: text + others for topic, text in said.items()}
 
 
 def _answers(
@@ -56,7 +60,7 @@ def _answers(
         "below. Whether they were consecutive at their source is not recorded here.",
         "De-identification": "Import kept a list of allowed fields, shifted dates, capped ages "
         "at 90 and struck known identifiers from reports. Faces are not removed from images.",
-        **_reading(tables["reads"]),
+        **_reading(tables["reads"], facts.get("material", _ALL_SHOWN)),
         "Combining reads": f"At least {facts['settings']['panel']['reads']} readers read each "
         f"case. Scores are by {_METHODS[facts['consensus']['method']]}, and a label is positive "
         f"above {facts['consensus']['threshold']}. A parent is scored from its own votes, and "

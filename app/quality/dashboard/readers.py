@@ -49,6 +49,16 @@ def _skips(member: Member) -> int:
     return db.session().scalar(query) or 0
 
 
+def _unseen(history: History) -> dict[int, dict[str, int]]:
+    """The assessment counts too: that is where a script would begin."""
+    share = pl.col("share_viewed")
+    reads = history.reads.filter(pl.col("purpose").is_in((*READING, Purpose.ASSESSMENT)))
+    counts = reads.group_by("member_id").agg(
+        reads_mostly_unseen=(share < 0.5).sum(), reads_with_no_image=(share == 0).sum()
+    )
+    return counts.rows_by_key("member_id", named=True, unique=True)
+
+
 def overall(project: Project, history: History, at: datetime) -> list[dict[str, Any]]:
     own = pl.col("created_at").filter(~pl.col("is_imported"))
     figures = {
@@ -63,13 +73,15 @@ def overall(project: Project, history: History, at: datetime) -> list[dict[str, 
     work = reads.group_by("member_id").agg(**figures).fill_nan(None)
     by_member = work.rows_by_key("member_id", named=True, unique=True)
     idle = dict.fromkeys(figures) | {"reads": 0, "reads_last_7_days": 0, "gold_cases": 0}
+    unseen = _unseen(history)
     gold = _Accuracy(history.gold, _RECENT_GOLD, "gold_")
     labels = _Accuracy(history.labelled, _RECENT_READS, "")
     measures = results.reader_measures(project)
     return [
         {"member_id": member.id}
         | by_member.get(member.id, idle)
-        | {"skips": _skips(member)}
+        | {"skips": _skips(member), "reads_mostly_unseen": 0, "reads_with_no_image": 0}
+        | unseen.get(member.id, {})
         | gold.of(member.id)
         | labels.of(member.id)
         | {name: values.get(member.id) for name, values in measures.items()}

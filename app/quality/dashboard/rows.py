@@ -38,6 +38,9 @@ class ReaderRow(TypedDict):
     reads_a_working_day: float | None
     median_seconds: float | None
     share_viewed: float | None
+    #: With under half of the slices viewed, and with none. Assessment reads count too.
+    reads_mostly_unseen: NotRequired[int]
+    reads_with_no_image: NotRequired[int]
     gold_cases: int
     skips: int
     gold_f1: float | None
