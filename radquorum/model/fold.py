@@ -159,7 +159,8 @@ class FoldRun:
     def _add_to_curves(self, losses: dict[str, list[float]]) -> None:
         """With the losses of one held-out batch for every twenty that were learnt from."""
         batches = replace(self.batches, rows=self.held_out)
-        count = min(1 + max(map(len, losses.values())) // 20, 50) if len(self.held_out) else 0
+        steps, is_last = max(map(len, losses.values())), self.place.share >= 1
+        count = min(max((steps + 15) // 20, is_last), 50) if len(self.held_out) else 0
         self.objective.eval()
         with torch.no_grad(), suppress(UnusableError):
             for number in range(count):

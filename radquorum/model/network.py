@@ -102,7 +102,8 @@ class Network(nn.Module):
         *finer, last = encoded[-self.stages_read :]
         pool = functional.max_pool2d if self.plan.dimensions == 2 else functional.max_pool3d
         peaks = [pool(each, each.shape[-1] // last.shape[-1]) for each in finer]
-        return torch.cat([self._cells(each, cases) for each in (*peaks, last)], -1)
+        joined = torch.cat([self._cells(each, cases) for each in (*peaks, last)], -1)
+        return functional.layer_norm(joined.float(), joined.shape[-1:])
 
     def drawn_evidence(self, encoded: list[Tensor], cases: int) -> Tensor:
         """Logits (cases, findings that have masks, slices, rows, columns), in cells."""
@@ -128,7 +129,7 @@ class Network(nn.Module):
 
     def read(self, encoded: list[Tensor], real: Tensor) -> Reading:
         """`real` is (cases, slices of the image), and False for those that only pad a case."""
-        cells = self._summary(encoded, len(real)).float()
+        cells = self._summary(encoded, len(real))
         real = real.unflatten(1, (cells.shape[1], -1)).any(2)
         share = (real / real.sum(1, keepdim=True))[..., None]
         with torch.autocast(cells.device.type, enabled=False):

@@ -8,6 +8,8 @@ from torch import Tensor, nn
 from radquorum.model.network import Network
 
 _CONVOLUTIONS, _HEADS, _TRANSFORMER, _PRETRAINED = 0.02, 0.01, 2e-3, 1e-3
+#: About how far one step can move a logit, which adds up the changes of all its weights.
+_EVIDENCE = 1.5
 _WARMING = 0.05
 
 
@@ -55,6 +57,8 @@ class Optimiser:
                 rates.setdefault(_PRETRAINED, []).append(weight)
             elif weight.ndim > 2:
                 convolutions.append(weight)
+            elif name == "evidence.weight":
+                rates.setdefault(_EVIDENCE / weight.shape[1], []).append(weight)
             elif part in ("tokens", "heights", "transformer", "findings", "sides"):
                 rates.setdefault(_TRANSFORMER, []).append(weight)
             else:

@@ -12,8 +12,6 @@ from radquorum.model.folder import Plan
 from radquorum.model.images import AXIAL, Image
 
 _SAMPLED_VOXELS = 20_000
-#: A case that is too large gets thicker slices first, until they are this many pixels thick.
-_SLAB = 4
 #: Slices that are this many pixels thick are too unlike their neighbours to convolve across.
 _THICK = 2.5
 _SOFT_TISSUE = (-200, 300)
@@ -29,16 +27,19 @@ class _Budget:
     step: dict[int, int]
     widths: list[int]
     blocks: int
+    batch: int
+    slab: int
+    """A case that is too large gets thicker slices first, until they are this many pixels thick."""
 
 
 def _budget(gpu_bytes: int) -> _Budget:
     if not gpu_bytes:
         patch, step = {2: 112**2, 3: 2**16}, {2: 200_000, 3: 100_000}
-        return _Budget(2**20, 256**2, patch, step, [16, 32, 64, 128], 1)
+        return _Budget(2**20, 256**2, patch, step, [16, 32, 64, 128], blocks=1, batch=16, slab=4)
     # A voxel takes under 400 bytes in training, and a case may be three times the median.
     case = min(gpu_bytes // 2000, 2**24)
     patch, step = {2: 256**2, 3: min(128**3, case // 4)}, {2: case // 4, 3: case // 2}
-    return _Budget(case, 512**2, patch, step, [32, 64, 128, 256, 320], 2)
+    return _Budget(case, 512**2, patch, step, [32, 64, 128, 256, 320], blocks=2, batch=64, slab=2)
 
 
 def make_plan(images: Iterable[Image], gpu_bytes: int, encoder: dict[str, Any] | None) -> Plan:
@@ -69,10 +70,10 @@ def make_plan(images: Iterable[Image], gpu_bytes: int, encoder: dict[str, Any] |
         **(encoder or _encoder(budget, size[-dimensions:])),
         patch=(1, 1, 1),
         patches=1,
-        wholes=np.clip(4 * budget.step[dimensions] // size.prod(), 1, 16),
+        wholes=np.clip(4 * budget.step[dimensions] // size.prod(), 1, budget.batch // 2),
     )
     plan.patch = _patch(plan, budget.patch[dimensions])
-    plan.patches = int(np.clip(budget.step[dimensions] // math.prod(plan.patch), 2, 32))
+    plan.patches = int(np.clip(budget.step[dimensions] // math.prod(plan.patch), 2, budget.batch))
     return plan
 
 
@@ -92,7 +93,7 @@ def _within(budget: _Budget, extent: NDArray[Any], spacing: NDArray[Any]) -> NDA
     area = extent[1] * extent[2]
     gap, pixel = spacing[0], max(spacing[1:].min(), math.sqrt(area / budget.slice))
     while max(extent[0] / gap, 1) * area / pixel**2 > budget.case:
-        gap, pixel = (gap * 1.02, pixel) if gap < _SLAB * pixel else (gap, pixel * 1.02)
+        gap, pixel = (gap * 1.02, pixel) if gap < budget.slab * pixel else (gap, pixel * 1.02)
     return np.array([gap, pixel, pixel])
 
 
