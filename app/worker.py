@@ -19,8 +19,11 @@ from app.core.lanes import THREADS, Lane
 from app.factory import create_app
 from app.operations import generations, health, logs
 from config import Config
+from radquorum.errors import InputError
+from radquorum.model.commands import require_pytorch
 
 _STOP_SECONDS = 10
+_PLAIN = [Lane.SHORT, Lane.BULK]
 
 log = logging.getLogger(__name__)
 
@@ -85,13 +88,23 @@ def _wait_until_told_to_stop(consumers: list[Consumer], parent: int | None) -> N
         time.sleep(0.2)
 
 
+def _lanes(named: tuple[str, ...]) -> list[Lane]:
+    try:
+        require_pytorch()
+    except InputError:
+        if Lane.MODEL in named:
+            raise
+        named = named or tuple(_PLAIN)
+    return [lane for lane in Lane if lane in named or not named]
+
+
 @click.command()
 @click.option(
     "--lane",
     "named",
     multiple=True,
     type=click.Choice([lane.value for lane in Lane]),
-    help="Run only this lane's jobs. Repeat it for several.  [default: all]",
+    help="Run only this lane's jobs. Repeat it for several.  [default: all that it can]",
 )
 @click.option(
     "--threads",
@@ -106,19 +119,22 @@ def worker(
     load: Callable[[], Flask], named: tuple[str, ...], threads: int | None, parent: int | None
 ) -> None:
     """Run background jobs. It is safe to stop at any time: unfinished jobs start again."""
+    served = _lanes(named)
     os.nice(5)  # Readers come first.
     app = load()
     logs.to_stderr()
     app = up_to_date(app, generations.read(app), lambda: os.execv(sys.executable, sys.orig_argv))
-    served, queues = [lane for lane in Lane if lane in named or not named], app.extensions["queues"]
+    queues = app.extensions["queues"]
 
     def sign() -> None:
         health.sign(served)
 
     jobs.every(app, health.SIGN_EVERY, sign)
     threading.Thread(target=_sweep, args=[app], daemon=True).start()
+    # One model fills a machine, so it takes more only if its lane is named.
+    counts = THREADS | {lane: threads for lane in served if threads and lane in (named or _PLAIN)}
     consumers = [
-        Consumer(queues[lane], workers=threads or THREADS[lane], periodic=False, max_delay=0.3)
+        Consumer(queues[lane], workers=counts[lane], periodic=False, max_delay=0.3)
         for lane in served
     ]
     for consumer in consumers:

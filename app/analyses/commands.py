@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from app.analyses import kinds
+from app.assistance.commands import model
 from app.core.terminal import on_platform
 from app.projects import projects
 from radquorum.evaluation.analyses import Progress
@@ -13,8 +14,6 @@ from radquorum.evaluation.commands import reported, takes
 
 if TYPE_CHECKING:
     from radquorum.evaluation.output import Output
-
-from app.predictions.commands import model
 
 _project, _model = click.argument("project"), click.argument("model", metavar="NAME")
 

@@ -1,4 +1,4 @@
-"""An imported model against a release's truth."""
+"""A model against a release's truth."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,7 +11,7 @@ from app.cases.models import Series
 from app.core import db
 from app.imaging.masks.mask import Mask, grid_of
 from app.predictions import mask_files
-from app.predictions.models import Model, ModelCase, ModelMask
+from app.predictions.models import Model, ModelCase, ModelMask, PredictedCase
 from app.projects.ontologies import versions
 from app.releases import files, truth
 from app.releases.models import Release
@@ -46,14 +46,18 @@ def judge_masks(
     progress: Progress,
 ) -> "Output":
     """On the test and external cases. A positive case with no finished mask is left out."""
-    finding = versions.tree(model.project, release.ontology_version).resolve(finding)
+    tree = versions.tree(model.project, release.ontology_version)
+    finding = tree.resolve(finding)
     if finding not in model.findings and not _masks(model, finding):
-        raise InputError(f"{model.name} has no output for {finding}. Import its masks first.")
+        raise InputError(
+            f"{model.name} has no output for {tree[finding].name}. Import its masks first."
+        )
     labels = files.table(release, "hard_labels", ["case", finding]).rename({finding: "label"})
     cases = truth.tested(release, external=True).join(labels, on="case", maintain_order="left")
     drawn, predicted = _true_masks(release, finding), _masks(model, finding)
     scored = select(ModelCase.case_id).filter_by(model_id=model.id)
-    blank = set(db.session().scalars(scored)) if no_mask_is_empty else set()
+    run_on = select(PredictedCase.case_id).filter_by(model_id=model.id, was_refused=False)
+    blank = set(db.session().scalars(scored if no_mask_is_empty else run_on))
     scans: list[Callable[[], Scan]] = []
     unmatched = []
     for name, case_id, series_id, label in cases["case", "case_id", "series_id", "label"].rows():
@@ -64,7 +68,7 @@ def judge_masks(
         else:
             unmatched.append(name)
     output = analyses.of_scans(scans, unmatched, rule, progress)
-    return truth.headed(output, f"{model.name}'s masks of {finding}", release)
+    return truth.headed(output, f"{model.name}'s masks of {tree[finding].name}", release)
 
 
 def _masks(model: Model, finding: str) -> dict[int, tuple[int, str]]:

@@ -7,7 +7,9 @@ from typing_extensions import TypedDict
 
 from app.analyses import analyses, kinds
 from app.analyses.analyses import AnalysisRecord
-from app.core import jobs
+from app.assistance.api import REPORT_POLICY
+from app.assistance.pages import about
+from app.core import errors, jobs
 from app.core.access import May, allow
 from app.core.api import Input, Operations, Started, Upload, from_form, started
 from app.core.models import Job, JobState
@@ -22,8 +24,6 @@ from app.releases import releases
 pages = page_blueprint("evaluation", __name__)
 api = Operations("evaluation", __name__)
 _PAGES = "/projects/<project>/evaluation"
-# A report carries its own styles and pictures, and may do nothing else.
-_REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; sandbox"
 _MEDIA_TYPES = {
     "json": "application/json",
     "html": "text/html",
@@ -63,7 +63,8 @@ class KindRecord(TypedDict):
 
 
 def _start_import(project: Project, form: ModelOutput) -> Job:
-    name = importing.check_target(project, form.name)
+    with errors.about("name"):
+        name = importing.check_target(project, form.name)
     held = uploads.hold({"files": form.files})
     return jobs.submit(importing.JOB, project.id, name=name, files=held)
 
@@ -100,6 +101,7 @@ def model_page(project: Project, name: str) -> str:
         releases=releases.everything(project),
         masked=outputs.masked_findings(model),
         tree=versions.tree(project),
+        about=about(model),
         forms=[kinds.ReleaseScores.model_construct(), kinds.ReleaseLesions.model_construct()],
     )
 
@@ -151,7 +153,7 @@ def remove_form(project: Project, number: int) -> ResponseReturnValue:
 @api.get("/projects/<project>/models")
 @allow(May.EVALUATE_MODELS)
 def models(project: Project) -> list[outputs.ModelRecord]:
-    """The models whose output has been imported."""
+    """The models that have been trained here, or whose output has been imported."""
     return [outputs.as_record(model) for model in outputs.everything(project)]
 
 
@@ -243,6 +245,6 @@ def file(project: Project, number: int, name: str) -> Response:
     shown = "inline" if name == "report.html" else "attachment"
     headers = {
         "Content-Disposition": f"{shown}; filename=analysis-{number}-{name}",
-        "Content-Security-Policy": _REPORT_POLICY,
+        "Content-Security-Policy": REPORT_POLICY,
     }
     return Response(content, mimetype=_MEDIA_TYPES[name.rpartition(".")[2]], headers=headers)

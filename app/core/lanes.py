@@ -4,16 +4,21 @@ A lane has its own queue and threads, so that hours of bulk work never keep a sh
 """
 
 from dataclasses import dataclass
+from datetime import timedelta
 from enum import StrEnum
 
 
 class Lane(StrEnum):
     SHORT = "short"
     BULK = "bulk"
+    #: Only a worker that has PyTorch takes these.
+    MODEL = "model"
 
 
 #: How many of a lane's jobs one worker runs at once, unless it is told otherwise.
-THREADS = {Lane.SHORT: 3, Lane.BULK: 2}
+THREADS = {Lane.SHORT: 3, Lane.BULK: 2, Lane.MODEL: 1}
+#: A worker that has given no sign of life for this long no longer serves its lanes.
+PRESUMED_GONE = timedelta(seconds=60)
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,7 @@ KINDS = {
     "index-labels": Kind("Index the labels for searches", Lane.SHORT),
     "localisation.fuse": Kind("Fuse sides and masks", Lane.SHORT),
     "mail": Kind("Send e-mail", Lane.SHORT),
+    "mark-answers": Kind("Mark answers against their keys", Lane.SHORT),
     "rereads": Kind("Open cases for reading again", Lane.SHORT),
     "reserve": Kind("Reserve patients for testing", Lane.SHORT),
     "restate-passes": Kind("Check labellers' passes against the tree", Lane.SHORT),
@@ -46,8 +52,12 @@ KINDS = {
     "import": Kind("Import cases", Lane.BULK, may_cancel=True),
     "import-reads": Kind("Import earlier reads", Lane.BULK, may_cancel=True),
     "model-import": Kind("Import a model's output", Lane.BULK, may_cancel=True),
+    "order-reading": Kind("Choose what to read next", Lane.BULK, may_cancel=True),
     "pack-release": Kind("Pack a download", Lane.BULK, may_cancel=True),
+    "question-labels": Kind("Look for label errors", Lane.BULK, may_cancel=True),
     "scrub-texts": Kind("Scrub the reports again", Lane.BULK),
+    "predict": Kind("Predict cases", Lane.MODEL, may_cancel=True),
+    "train": Kind("Train a model", Lane.MODEL, may_cancel=True),
 }
 
 

@@ -4,7 +4,6 @@ import os
 import shutil
 import socket
 from collections.abc import Callable, Collection
-from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import delete, func, insert, select
@@ -12,11 +11,11 @@ from sqlalchemy import delete, func, insert, select
 from app.core import db
 from app.core.columns import now
 from app.core.installation import current
-from app.core.lanes import Lane
+from app.core.lanes import KINDS, PRESUMED_GONE, Lane
+from app.core.models import Job, JobState
 from app.operations.models import WorkerSign
 
-SIGN_EVERY = timedelta(seconds=20)
-_PRESUMED_GONE = 3 * SIGN_EVERY
+SIGN_EVERY = PRESUMED_GONE / 3
 _LEAST_FREE_BYTES = 1 << 20
 
 
@@ -24,7 +23,7 @@ def sign(lanes: Collection[Lane] = tuple(Lane)) -> None:
     name = f"{socket.gethostname()}:{os.getpid()}"
 
     def renew() -> None:
-        connection, is_gone = db.session().connection(), WorkerSign.at < now() - _PRESUMED_GONE
+        connection, is_gone = db.session().connection(), WorkerSign.at < now() - PRESUMED_GONE
         connection.execute(delete(WorkerSign).where(is_gone | (WorkerSign.name == name)))
         connection.execute(insert(WorkerSign).values(name=name, at=now(), lanes=tuple(lanes)))
 
@@ -32,14 +31,17 @@ def sign(lanes: Collection[Lane] = tuple(Lane)) -> None:
 
 
 def workers() -> int:
-    alive = select(func.count()).where(WorkerSign.at >= now() - _PRESUMED_GONE)
+    alive = select(func.count()).where(WorkerSign.at >= now() - PRESUMED_GONE)
     return db.session().scalars(alive).one()
 
 
 def unserved() -> list[Lane]:
-    """The lanes whose jobs no living worker takes."""
-    alive = select(WorkerSign.lanes).where(WorkerSign.at >= now() - _PRESUMED_GONE)
+    """The lanes whose jobs no living worker takes. The model's counts only while a job waits."""
+    alive = select(WorkerSign.lanes).where(WorkerSign.at >= now() - PRESUMED_GONE)
     served = {lane for lanes in db.session().scalars(alive) for lane in lanes}
+    kinds = [name for name, kind in KINDS.items() if kind.lane == Lane.MODEL]
+    if not db.count(select(Job).where(Job.state == JobState.QUEUED, Job.kind.in_(kinds))):
+        served.add(Lane.MODEL)
     return [lane for lane in Lane if lane not in served]
 
 

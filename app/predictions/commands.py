@@ -1,7 +1,6 @@
 """`radquorum model import`, `list` and `remove`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -10,15 +9,12 @@ from app.imaging.sources import Source
 from app.predictions import importing, outputs
 from app.projects import projects
 
-if TYPE_CHECKING:
-    pass
-
 _project, _name = click.argument("project"), click.argument("name")
 
 
 @click.group()
 def model() -> None:
-    """Import a model's output, and judge it on a release."""
+    """Train or import a model, judge it on a release, and let it help."""
 
 
 @model.command("import")
@@ -58,9 +54,9 @@ def import_(project: str, name: str, paths: tuple[Path, ...], as_json: bool) -> 
 @json_option
 @on_platform
 def list_models(project: str, as_json: bool) -> None:
-    """List the imported models."""
+    """List the models."""
     records = [outputs.as_record(one) for one in outputs.everything(projects.find(project))]
-    print_records(records, as_json, "No models. `radquorum model import` adds one.")
+    print_records(records, as_json, "No models. `radquorum model train` or `import` adds one.")
 
 
 @model.command()

@@ -1,7 +1,7 @@
 """Importing a model's scores, sides and masks. Every table is checked before anything is stored."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from sqlalchemy import delete, insert, select
 from app.cases.models import Case, Status
 from app.core import audit, db, jobs
 from app.core.chunks import in_chunks
+from app.core.errors import ConflictError
 from app.imaging.notices import Notice
 from app.imaging.sources import Opener, Source, find_sources
 from app.predictions import mask_files, outputs, uploads
@@ -28,6 +29,7 @@ JOB = "model-import"
 _CASES_AT_ONCE = 500
 #: In a folder or zip, where other tables may be a training run's logs.
 _SCORE_TABLE_NAME = re.compile(r"(^|/)(scores|predictions)\.(csv|tsv|xlsx|parquet)$", re.I)
+_ALL_BLANK = "Nothing was imported: every score is blank. Fill in the scores, from 0 to 1."
 SIDE_SPELLINGS = {
     **dict.fromkeys(("left", "l"), "left"),
     **dict.fromkeys(("right", "r"), "right"),
@@ -45,10 +47,38 @@ class _Given:
     scores: np.ndarray
     sides: dict[int, dict[str, str]]
 
+    @property
+    def count(self) -> int:
+        return int((~np.isnan(self.scores[list(self.rows.values())])).sum())
+
+    @property
+    def says_anything(self) -> bool:
+        return bool(self.count or self.sides)
+
+
+@dataclass(frozen=True)
+class Output:
+    """A model's files, checked and ready to store."""
+
+    tables: list[_Given]
+    masks: list[mask_files.MaskFile]
+    matcher: Matcher
+
+    def without_scores_of(self, case_ids: Container[int]) -> "Output":
+        tables = [
+            replace(part, rows={id_: at for id_, at in part.rows.items() if id_ not in case_ids})
+            for part in self.tables
+        ]
+        return replace(self, tables=tables)
+
 
 def check_target(project: Project, name: str) -> str:
     if model := outputs.named(project, name):
         outputs.require_unused(model)
+        if model.training:
+            raise ConflictError(
+                f"{model.name} was trained here, and gives its own output. Choose another name."
+            )
     return outputs.checked_name(name, "model")
 
 
@@ -56,9 +86,28 @@ def import_output(
     project: Project, name: str, roots: Sequence[Source | Table], progress: Progress = quiet
 ) -> dict[str, Any]:
     """Add to the model of this name, made on first use. A new value replaces an earlier one."""
-    name, receipt = check_target(project, name), Receipt()
-    matcher = Matcher(project, receipt)
+    name = check_target(project, name)
     progress(0, None, "Reading the files")
+    output = gather(project, roots)
+    receipt = output.matcher.receipt
+    if not output.masks and not any(part.says_anything for part in output.tables):
+        is_blank = any(part.rows and part.findings for part in output.tables)
+        raise InputError(_ALL_BLANK if is_blank else _nothing_matched(receipt))
+    with db.writing() as session:
+        check_target(project, name)
+        model = outputs.named(project, name) or Model(project=project, name=name, findings=())
+        model.is_complete = False
+        session.add(model)
+    store(model, output, progress)
+    with db.writing():
+        model.is_complete, model.receipt = True, asdict(receipt)
+        audit.record("model.imported", model.name, project.id)
+    return {"model": model.name} | asdict(receipt)
+
+
+def gather(project: Project, roots: Sequence[Source | Table]) -> Output:
+    receipt = Receipt()
+    matcher = Matcher(project, receipt)
     given: list[_Given] = []
     sources: list[Source] = []
     tables: list[Source] = []
@@ -76,24 +125,18 @@ def import_output(
                 else:
                     sources.append(found)
     given += [_read(table, matcher) for table in _opened(tables)]
-    masks = mask_files.locate(sources, matcher)
-    if not masks and not any(part.rows and part.findings for part in given):
-        raise InputError(_nothing_matched(receipt))
-    with db.writing() as session:
-        check_target(project, name)
-        model = outputs.named(project, name) or Model(project=project, name=name, findings=())
-        more = (finding for part in given for finding in part.findings)
-        model.findings, model.is_complete = tuple(dict.fromkeys([*model.findings, *more])), False
-        session.add(model)
-    for part in given:
-        _store(model, part, progress)
-        receipt.scores += int((~np.isnan(part.scores[list(part.rows.values())])).sum())
-        receipt.sides += sum(map(len, part.sides.values()))
-    mask_files.store(model, masks, matcher, progress)
+    return Output(given, mask_files.locate(sources, matcher), matcher)
+
+
+def store(model: Model, output: Output, progress: Progress) -> None:
     with db.writing():
-        model.is_complete, model.receipt = True, asdict(receipt)
-        audit.record("model.imported", model.name, project.id)
-    return {"model": model.name} | asdict(receipt)
+        more = (finding for part in output.tables for finding in part.findings)
+        model.findings = tuple(dict.fromkeys([*model.findings, *more]))
+    for part in output.tables:
+        _store(model, part, progress)
+        output.matcher.receipt.scores += part.count
+        output.matcher.receipt.sides += sum(map(len, part.sides.values()))
+    mask_files.store(model, output.masks, output.matcher, progress)
 
 
 @jobs.handler(JOB)

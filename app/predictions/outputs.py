@@ -4,18 +4,23 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-from sqlalchemy import delete, select
+from sqlalchemy import ColumnElement, delete, select
 from typing_extensions import TypedDict
 
 from app.cases.models import Case
-from app.core import audit, db
+from app.core import audit, db, jobs
 from app.core.errors import ConflictError, NotFoundError
 from app.core.installation import current
-from app.predictions.models import Model, ModelCase, ModelMask
+from app.core.models import Job, JobState
+from app.predictions.models import Model, ModelCase, ModelMask, PredictedCase
 from app.projects.models import Project
 from radquorum.errors import InputError
 
 SCORE = np.dtype("<f8")
+#: The kinds of job that work on a model, whose id is their argument `model`.
+TRAIN, PREDICT, ORDER, QUESTION = JOBS = "train", "predict", "order-reading", "question-labels"
+#: The settings that pick a model for pre-filled masks.
+PROPOSALS = "proposals"
 _NAME = re.compile(r"[^\W_](?:[\w. -]{0,62}\w)?")
 
 
@@ -26,6 +31,7 @@ class ModelRecord(TypedDict):
     masks: int
     complete: bool
     left_out: int
+    trained_here: bool
 
 
 def checked_name(name: str, kind: str) -> str:
@@ -50,7 +56,9 @@ def named(project: Project, name: str) -> Model | None:
 def find(project: Project, name: str, *, complete: bool = True) -> Model:
     model = named(project, name)
     if model is None:
-        raise NotFoundError(f"{project} has no model {name[:100]!r}. Import its scores first.")
+        raise NotFoundError(f"{project} has no model {name[:100]!r}. Train or import it first.")
+    if complete and not model.is_complete and model.training:
+        raise ConflictError(f"The training of {model.name} is unfinished. Wait, or resume it.")
     if complete and not model.is_complete:
         raise ConflictError(f"An import of {model.name} is unfinished. Wait, or import it again.")
     return model
@@ -64,11 +72,41 @@ def require_unused(model: Model) -> None:
         )
 
 
+def _jobs(model: Model, *conditions: ColumnElement[bool]) -> list[Job]:
+    query = select(Job).filter_by(project_id=model.project_id).where(*conditions)
+    query = query.where(Job.created_at >= model.created_at).order_by(Job.id.desc()).limit(100)
+    return [job for job in db.session().scalars(query) if job.arguments["model"] == model.id]
+
+
+def latest_job(model: Model, kind: str) -> Job | None:
+    return next(iter(_jobs(model, Job.kind == kind)), None)
+
+
+def _at_work(model: Model) -> list[Job]:
+    return _jobs(model, Job.kind.in_(JOBS), Job.state.in_((JobState.QUEUED, JobState.RUNNING)))
+
+
+def cancel_jobs(model: Model) -> None:
+    with db.writing():
+        for job in _at_work(model):
+            jobs.cancel(job)
+
+
+def _require_idle(model: Model) -> None:
+    picked = model.project.settings.get(PROPOSALS, {}).get("model")
+    if picked and named(model.project, picked) is model:
+        raise ConflictError(f"Masks are pre-filled from {model.name}. Stop that first.")
+    if _at_work(model):
+        raise ConflictError(f"A job is at work on {model.name}. Stop it first, or wait.")
+
+
 def remove(model: Model) -> None:
     with db.writing() as session:
         require_unused(model)
-        keys = session.scalars(select(ModelMask.key).filter_by(model_id=model.id)).all()
-        for table in (ModelMask, ModelCase):
+        _require_idle(model)
+        keys = list(session.scalars(select(ModelMask.key).filter_by(model_id=model.id)))
+        keys += [model.training.key] if model.training and model.training.key else []
+        for table in (ModelMask, ModelCase, PredictedCase):
             session.execute(delete(table).filter_by(model_id=model.id))
         audit.record("model.removed", model.name, model.project_id)
         session.delete(model)
@@ -105,7 +143,14 @@ def as_record(model: Model) -> ModelRecord:
         "masks": count(ModelMask),
         "complete": model.is_complete,
         "left_out": sum(len(v) for v in (model.receipt or {}).values() if isinstance(v, list)),
+        "trained_here": model.training is not None,
     }
+
+
+def can_draw(model: Model) -> bool:
+    if model.training and model.training.description:
+        return any(finding["mask"] for finding in model.training.description["findings"])
+    return bool(masked_findings(model))
 
 
 def masked_findings(model: Model) -> Sequence[str]:

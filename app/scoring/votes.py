@@ -149,12 +149,14 @@ def truth_of(answers: Answers, reads: Reads) -> Truth:
 def prompted(project: Project, decided: Answers, reads: Reads) -> Truth:
     """The decisions that the contested queue asked for, which it chose by the votes alone.
 
-    An adjudicator adds others mostly when the consensus is wrong, so those would mislead it.
+    An adjudicator adds others, and a model questions others, mostly when the consensus is wrong,
+    so those would mislead it.
     """
     reviews = later_table("reviews").c
     query = select(reviews.case_id, reviews.findings).where(
         reviews.project_id == project.id, reviews.queue == "contested", reviews.reason == "routine"
     )
+    query = query.where(reviews.id.not_in(select(later_table("suspicions").c.review_id)))
     answers: dict[int, dict[str, bool]] = {}
     for case, findings in db.session().execute(query):
         known = decided.get(case, {})

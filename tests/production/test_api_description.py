@@ -32,7 +32,12 @@ CHECKS = [
     checks.response_schema_conformance,
 ]
 #: It needs a PACS, and tests/app/cases/test_pacs.py has one.
-NOT_TOURED = {"POST /api/v1/projects/{project}/imports/pacs"}
+NOT_TOURED = {"POST /api/v1/projects/{project}/imports/pacs"} | {
+    # These need a model that has been trained, which `tests/app/assistance` has.
+    f"{method} /api/v1/projects/{{project}}/models/{{name}}/{path}"
+    for method, paths in (("GET", "card.html curves.svg weights.zip"), ("POST", "predictions"))
+    for path in paths.split()
+}
 #: Where open assignments come from. The tour has finished its own.
 QUEUES = {
     "labeller": ("next", "localisation/next"),

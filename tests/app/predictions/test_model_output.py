@@ -44,6 +44,8 @@ def test_strangers_are_listed_and_a_missing_score_is_not_zero(lab, cli):
     assert "3" in cli("model", "import", "head", "net", bad, status=1).stderr
     strangers = lab.table("case,finding,score", [("nobody", "epidural", 0.1)])
     assert "nobody" in cli("model", "import", "head", "other", strangers, status=1).stderr
+    blanks = lab.table("case,finding,score", [(first, "epidural", ""), ("nobody", "epidural", 1)])
+    assert "blank" in cli("model", "import", "head", "other", blanks, status=1).stderr
     assert stored(lab) == wanted
     assert [one["name"] for one in json.loads(cli("model", "list", "head", "--json").stdout)] == [
         "net"

@@ -1,0 +1,3 @@
+from tests.studying import lab
+
+__all__ = ["lab"]
