@@ -108,7 +108,7 @@ findings:
         dense against swollen brain, blood layered on the tentorium (subdural), or blood confined to
         the perimesencephalic pattern.
       synonyms: [acute SAH, traumatic SAH, aneurysmal SAH, convexity SAH,
-        acute subarachnoid hemorrhage]
+        acute subarachnoid hemorrhage, tSAH, aSAH, sulcal blood]
       criticality: 5
       side: true
       mask: true
@@ -146,7 +146,8 @@ findings:
         a thin dark rim. Not calcification (over 100 HU, with no oedema), a contusion, bleeding into
         an infarct or tumour, or a clot below the tentorium.
       synonyms: [acute IPH, lobar haemorrhage, basal ganglia haemorrhage, hypertensive haemorrhage,
-        acute intraparenchymal hematoma]
+        acute intraparenchymal hematoma, acute ICH, thalamic haemorrhage, putaminal haemorrhage,
+        haemorrhagic stroke]
       criticality: 5
       side: true
       mask: true
@@ -207,7 +208,7 @@ findings:
         islands of spared cortex of normal density, old gyral calcification, or contrast staining
         just after thrombectomy.
       synonyms: [haemorrhagic infarct, petechial haemorrhage,
-        hemorrhagic transformation of an infarct]
+        hemorrhagic transformation of an infarct, haemorrhagic conversion]
       criticality: 5
       side: true
       mask: true
@@ -263,7 +264,9 @@ findings:
         frontal, parietal or temporal lobe, with or without the lentiform nucleus. Use a stroke
         window. Includes subacute. Not oedema that spares cortex (vasogenic), or a near-CSF defect
         with volume loss (chronic).
-      synonyms: [acute middle cerebral artery infarct, insular ribbon sign]
+      synonyms: [acute middle cerebral artery infarct, insular ribbon sign, MCA stroke,
+        loss of grey-white differentiation, loss of gray-white differentiation,
+        early ischaemic change]
       criticality: 5
       side: true
       mask: true
@@ -284,7 +287,7 @@ findings:
         inferomedial temporal lobe, with or without the thalamus. Includes subacute. Not bilateral
         subcortical oedema that spares calcarine cortex (PRES), or partial volume with the
         tentorium.
-      synonyms: [acute posterior cerebral artery infarct]
+      synonyms: [acute posterior cerebral artery infarct, acute occipital infarct]
       criticality: 5
       side: true
       mask: true
@@ -380,7 +383,7 @@ findings:
         A sharp near-CSF defect in the medial occipital or inferomedial temporal lobe, often with a
         larger occipital horn. Not an asymmetric occipital horn under intact cortex, or a wide
         calcarine sulcus.
-      synonyms: [old PCA infarct, chronic posterior cerebral artery infarct]
+      synonyms: [old PCA infarct, chronic posterior cerebral artery infarct, old occipital infarct]
       criticality: 2
       side: true
       mask: true
@@ -410,7 +413,7 @@ findings:
         A sharp round or oval near-CSF cavity of 3 to 15 mm in the deep grey nuclei, internal
         capsule or deep white matter. Not a smooth space beneath the putamen at the anterior
         commissure (perivascular), or a brainstem cavity.
-      synonyms: [lacune, old lacunar infarct]
+      synonyms: [lacune, old lacunar infarct, old thalamic infarct]
       criticality: 2
       side: true
       mask: true
@@ -506,7 +509,7 @@ findings:
     definition: >-
       A definite focus of low density in the brain, seen in two planes, whose cause cannot be named.
       Not anything that fits an infarct, oedema, small vessel disease or an artefact.
-    synonyms: [nonspecific hypoattenuation]
+    synonyms: [nonspecific hypoattenuation, low density, low attenuation]
     criticality: 3
     side: true
     mask: true
@@ -752,7 +755,7 @@ findings:
       Soft tissue over 10 mm high that arises in the sella, often enlarging it or rising into the
       suprasellar cistern. Not a plump gland in a young woman, or a rim-calcified lesion continuous
       with an artery.
-    synonyms: [pituitary macroadenoma, sellar mass]
+    synonyms: [pituitary macroadenoma, sellar mass, pituitary adenoma]
     criticality: 3
     mask: true
   - id: pituitary_haemorrhage
@@ -1022,7 +1025,7 @@ findings:
     definition: >-
       An Evans index over 0.3 where hydrocephalus and atrophy cannot be told apart. Not enlargement
       that fits either of them.
-    synonyms: [ventricular prominence]
+    synonyms: [ventricular prominence, enlarged ventricles]
     criticality: 2
 - id: white_matter_disease
   name: White matter disease
@@ -1037,14 +1040,17 @@ findings:
       Low-density caps, thin bands or separate patches in the cerebral white matter of both sides,
       which do not merge. Not merging patches, a cavity (lacune), or a halo round ballooned
       ventricles.
-    synonyms: [mild SVD, mild microangiopathy]
+    synonyms: [mild SVD, mild microangiopathy, small vessel ischaemic change,
+      microvascular ischaemic change, chronic white matter change,
+      periventricular white matter hypodensity]
     criticality: 1
   - id: moderate_or_severe_small_vessel_disease
     name: Moderate or severe small vessel disease
     definition: >-
       Merging or confluent low density in the periventricular and deep white matter of both sides,
       sparing cortex. Not separate patches (mild), or oedema that adds volume.
-    synonyms: [leukoaraiosis, severe SVD, chronic microvascular ischaemia]
+    synonyms: [leukoaraiosis, severe SVD, chronic microvascular ischaemia, moderate SVD,
+      confluent white matter change]
     criticality: 2
   - id: other_white_matter_lesion
     name: Other white matter lesion
@@ -1086,7 +1092,7 @@ findings:
       Sulci and ventricles of both hemispheres are widened together, beyond what is expected at the
       patient's age. Not ventricles large out of proportion to sulci, subdural collections, or loss
       in one region alone.
-    synonyms: [generalised atrophy, involutional change]
+    synonyms: [generalised atrophy, involutional change, age-related atrophy, global volume loss]
     criticality: 1
   - id: medial_temporal_atrophy
     name: Medial temporal atrophy
@@ -1148,7 +1154,7 @@ findings:
     definition: >-
       Specks or patches of calcium confined to the globi pallidi, usually on both sides. Not a clot
       with oedema, or calcium that extends to other nuclei.
-    synonyms: [pallidal calcification]
+    synonyms: [pallidal calcification, BG calcification]
     criticality: 1
     side: true
   - id: extensive_deep_calcification
@@ -1211,7 +1217,8 @@ findings:
       A segment of the carotid, middle or anterior cerebral artery that is clearly denser than its
       fellow, typically over 43 HU on thin slices. Not wall calcium, or equally dense vessels
       everywhere (high haematocrit or contrast).
-    synonyms: [hyperdense MCA sign, dense MCA, MCA dot sign, dense carotid]
+    synonyms: [hyperdense MCA sign, dense MCA, MCA dot sign, dense carotid, LVO,
+      large vessel occlusion, hyperdense vessel, M1 thrombus]
     criticality: 5
     side: true
     mask: true
@@ -1229,7 +1236,8 @@ findings:
     definition: >-
       An expanded sinus, deep vein or cortical vein that is clearly denser than the arteries,
       typically over 65 HU. Not evenly dense vessels, or subdural blood along the tentorium.
-    synonyms: [CVST, dural venous sinus thrombosis, cord sign]
+    synonyms: [CVST, dural venous sinus thrombosis, cord sign, CVT, DVST, sagittal sinus thrombosis,
+      transverse sinus thrombosis]
     criticality: 5
     side: true
     mask: true
@@ -1248,7 +1256,8 @@ findings:
     definition: >-
       A round, slightly dense or rim-calcified pouch continuous with a basal artery. Not a vessel
       loop, the anterior clinoid, or even widening of a long segment.
-    synonyms: [saccular aneurysm, berry aneurysm]
+    synonyms: [saccular aneurysm, berry aneurysm, ACom aneurysm, PCom aneurysm,
+      MCA bifurcation aneurysm, ICA aneurysm, basilar tip aneurysm]
     criticality: 4
     side: true
     mask: true
@@ -1264,7 +1273,8 @@ findings:
     definition: >-
       Calcium in the wall of an intracranial carotid, vertebral or basilar artery. Not the clinoids,
       a calcified ligament, or a stent.
-    synonyms: [carotid siphon calcification, atherosclerosis]
+    synonyms: [carotid siphon calcification, atherosclerosis, vascular calcification,
+      ICA calcification, vertebral artery calcification]
     criticality: 1
     side: true
   - id: arteriovenous_malformation
@@ -1443,7 +1453,8 @@ findings:
         A sharp lucent line through the vault, with no corticated edge and no inward displacement,
         usually beneath scalp swelling. Not a suture, a branching vascular groove, or the edge of a
         bone flap.
-      synonyms: [undisplaced skull fracture]
+      synonyms: [undisplaced skull fracture, nondisplaced skull fracture, non-displaced fracture,
+        frontal bone fracture, parietal bone fracture, occipital bone fracture]
       criticality: 4
       side: true
       mask: true
@@ -1768,7 +1779,8 @@ findings:
     definition: >-
       A lining 3 mm thick or more in any sinus that still holds air. Not a fluid level, a
       dome-shaped cyst, or the nasal cycle.
-    synonyms: [mucosal disease]
+    synonyms: [mucosal disease, sinusitis, paranasal sinus disease,
+      maxillary sinus mucosal thickening, ethmoid mucosal thickening, sphenoid mucosal thickening]
     criticality: 1
     side: true
   - id: sinus_fluid_level
@@ -1874,7 +1886,7 @@ findings:
     definition: >-
       Fluid or soft tissue in more than a few mastoid cells, with whole septa. Not a mastoid that
       never aerated, or loss of septa (coalescent).
-    synonyms: [mastoid effusion, mastoid fluid]
+    synonyms: [mastoid effusion, mastoid fluid, mastoid air cell opacification, mastoiditis]
     criticality: 2
     side: true
   - id: middle_ear_opacification
@@ -2079,7 +2091,8 @@ findings:
     definition: >-
       Focal dense swelling or a collection in the scalp after injury. Not expected swelling over a
       recent operation, or a rounded cyst.
-    synonyms: [subgaleal haematoma, cephalohaematoma, scalp swelling, scalp hematoma]
+    synonyms: [subgaleal haematoma, cephalohaematoma, scalp swelling, scalp hematoma,
+      soft tissue swelling, scalp contusion]
     criticality: 2
     side: true
     mask: true

@@ -1,5 +1,7 @@
 """The manager's choice of reports and related studies, and reads made without images."""
 
+import re
+
 import pytest
 
 from app.core import db
@@ -97,3 +99,31 @@ def test_a_read_with_no_image_fetched_viewed_nothing_whatever_it_claims(world, s
             labeller.client.get(work["case"]["series"][0]["url"])
         labeller.client.put(url, json={"findings": [], "share_viewed": 0.9})
         assert reads.current(db.session().get(Assignment, work["assignment"])).share_viewed == share
+
+
+def test_the_dashboard_marks_a_script_at_the_gate_and_a_hurried_reader(world, school):
+    school.set("gate", practice_cases=0, least_cases=5)
+    school.keys("assessment", *["sdh"] * 5)
+    script, hurried, careful = school.labeller(), *(world.member("labeller") for _ in range(2))
+    script.sit()
+    world.read(hurried, case := world.case(), share_viewed=0.2)
+    world.read(careful, case, share_viewed=0.5)
+    school.manager.get(f"{world.pages}/dashboard/readers")
+    world.run_jobs()
+    page = school.manager.get(f"{world.pages}/dashboard/readers").text
+    assert re.findall("⚠ ([^<]+)</small>", page) == [
+        "5 reads with no image",
+        "1 read mostly unseen",
+    ]
+
+
+def test_the_data_sheet_says_what_was_shown(world, school, cli, tmp_path):
+    school.set("material", reports=False)
+    case = world.case()
+    for _ in range(3):
+        world.read(world.member("labeller"), case, ["sdh"])
+    cli("export", "head", tmp_path / "out")
+    sheet = (tmp_path / "out" / "datasheet.html").read_text()
+    assert "Reports were open to labellers in none of the 3 live reads." in sheet
+    assert "related studies were open to labellers in all 3 live reads." in sheet
+    assert "not independent" not in sheet

@@ -29,7 +29,11 @@ function prepare(element: HTMLElement) {
   element.dataset.scrolls = "";
   const run = () => (isInside() ? leave() : element.hasChildNodes() && enter());
   keys.add(
-    { key: KEY, label: "Read the report, with the arrows. Escape leaves it", run: () => void run() },
+    {
+      key: KEY,
+      label: "Read the report, with the arrows. Escape leaves it",
+      run: () => void run(),
+    },
     { key: "Escape", when: isInside, run: leave },
   );
 }

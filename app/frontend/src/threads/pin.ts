@@ -7,5 +7,8 @@ export type Pin = Api.ShownPin;
 
 export function drawPin(viewer: Viewer, pin?: Pin | null) {
   const look = { shape: "point", colour: "#ff8fd0", label: "Pin", selected: true } as const;
-  viewer.setMarks("pin", pin ? [{ ...look, series: pin.series, points: [pin.point as Triple] }] : []);
+  viewer.setMarks(
+    "pin",
+    pin ? [{ ...look, series: pin.series, points: [pin.point as Triple] }] : [],
+  );
 }

@@ -44,7 +44,11 @@ export class Speaking {
     for (const topic of (mayAsk ? ["question", "urgent"] : ["urgent"]) as Topic[]) {
       const { button, key, title } = WORDS[topic];
       const run = () => void this.open(topic);
-      const look = { type: "button", className: "link", title: `${title} (${keyText(key)})` } as const;
+      const look = {
+        type: "button",
+        className: "link",
+        title: `${title} (${keyText(key)})`,
+      } as const;
       byId("other-actions").append(el("button", { ...look, onclick: run }, button));
       keys.add({ key, label: title, group: "Speak up", run });
     }
@@ -115,6 +119,10 @@ export class Speaking {
         isPlacing = false;
       });
     };
+    // The end of the click that places the pin takes the keyboard from the form.
+    form.addEventListener("focusout", () =>
+      setTimeout(() => dialog.open && document.activeElement === document.body && comment.focus()),
+    );
     form.onkeydown = (event) => {
       if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
       event.preventDefault();
