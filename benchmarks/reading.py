@@ -78,6 +78,7 @@ def next_case(site: Site) -> float:
     page = site.page
     site.wait_until_reading()
     page.keyboard.press("Alt+0")
+    site.pass_unseen_slices()
     page.wait_for_timeout(2500)
     page.evaluate("() => { firstSlices = []; }")
     page.keyboard.press("Control+Enter")

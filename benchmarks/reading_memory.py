@@ -32,6 +32,7 @@ def main(slices: int) -> None:
             name = site.wait_until_reading(other_than=name)
             page.wait_for_function("() => !document.querySelector('.pane[data-waiting]')")
             page.keyboard.type("sdh\n")
+            site.pass_unseen_slices()
             if number in (SETTLED, CASES):
                 figures[number] = measure(site)
             page.keyboard.press("Control+Enter")

@@ -38,6 +38,13 @@ class Site:
         root.locator(".pane:not([hidden]):not([data-waiting])").first.wait_for()
         return root.get_attribute("data-case") or ""
 
+    def pass_unseen_slices(self) -> None:
+        """The first submit of an unscrolled case only asks whether it is meant."""
+        self.page.keyboard.press("Control+Enter")
+        (question := self.page.get_by_role("dialog", name="Most slices are unseen")).wait_for()
+        self.page.keyboard.press("Escape")
+        question.wait_for(state="detached")
+
 
 def head_series(slices: int) -> Volume:
     """512 × 512 slices with a scanner's noise. Each is coded alone, so they may repeat."""

@@ -1,5 +1,6 @@
 """What each person is given of a thread."""
 
+from contextlib import suppress
 from datetime import datetime
 from typing import NotRequired
 
@@ -124,11 +125,9 @@ def _for_reader(caller: Caller, thread: Thread) -> ShownThread:
         disclosures.record(caller.user.id, [thread.case_id])  # This also ends amending.
     case = series_id = None
     if (given := thread.assignment) and ROLE[given.purpose] in thread.member.roles:
-        try:
+        with suppress(ForbiddenError):  # The words stay when the case is no longer open to them.
             case = work.describe(given)["case"]
             series_id = work.shown_id(given, thread.series_id) if thread.series_id else None
-        except ForbiddenError:
-            case = None
     return {
         **summary(caller, thread),
         "answers": False,
