@@ -59,7 +59,7 @@ class Batches:
     @cached_property
     def chances(self) -> NDArray[np.float64]:
         """Of each of `rows` being taken whole."""
-        masked = (self.cache.release.masks == Known.MASK).any(axis=1)[self.rows]
+        masked = (self.cache.release.masks[self.rows] == Known.MASK).any(axis=1)
         weights = np.where(masked, MASKED_WEIGHT, 1)
         return weights / weights.sum()
 
@@ -72,7 +72,7 @@ class Batches:
 
     @cached_property
     def _teaching_masks(self) -> NDArray[np.integer]:
-        return self.rows[self.cache.release.masks.any(axis=1)[self.rows]]
+        return self.rows[self.cache.release.masks[self.rows].any(axis=1)]
 
     def wholes(self, number: int) -> Wholes:
         rng, release = np.random.default_rng([*self.seed, 0, number]), self.cache.release

@@ -35,8 +35,8 @@ def _figures(release: Release, at: int, scored: pl.DataFrame) -> Figures:
         beta=beta,
         positives=truth.sum(),
         negatives=(~truth).sum(),
-        auc=auc and auc.estimate,
+        auc=auc.estimate if auc else None,
         auc_interval=np.clip(auc.ci, 0, 1).tolist() if auc and auc.ci else None,
         sides_right=right.mean() if len(right) else None,
-        dice=scored["dice"].mean(),
+        dice=scored.select(pl.col("dice").mean()).item(),
     )

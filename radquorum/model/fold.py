@@ -2,6 +2,7 @@
 
 import math
 import time
+import timeit
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
@@ -29,7 +30,7 @@ _CURVE_POINTS = 20
 #: How many masks of each finding are compared with the network's, in each fold.
 _MEASURED_MASKS = 5
 #: Seconds that are kept for writing the model, and by which a fold's scoring may run over.
-_CLOSING, _GRACE = 3, 5
+_CLOSING, _GRACE = 5, 5
 
 
 class FoldRun:
@@ -63,9 +64,14 @@ class FoldRun:
                 stale.unlink()
         run.machine.wait()
         scored = run.machine.total(self._score(load_network(run.model, path)))
-        done = {"steps": place.steps, "seconds": round(run.seconds - place.began, 1)}
         run.state.folds.append(
-            Fold(fold=self.fold, held_out=len(self.held_out), cases=scored, **done)
+            Fold(
+                fold=self.fold,
+                steps=place.steps,
+                seconds=round(run.seconds - place.began, 1),
+                held_out=len(self.held_out),
+                cases=scored,
+            )
         )
         run.state.place = run.learnt = None
         run.save()
@@ -76,20 +82,23 @@ class FoldRun:
         if math.isinf(run.allowed):
             return Place(began=began)
         left = max(run.allowed - _CLOSING - began, 0) / (run.model.options.folds - self.fold)
-        ensemble, each = Ensemble([self.network], run.model.options.mirror, run.machine), 0.0
-        # The first pass is slow, while kernels are chosen.
-        for row in self.held_out[-2:]:
-            start = time.monotonic()
-            if case := run.cache.get(row):
-                ensemble(case.image)
-            each = time.monotonic() - start
-        scoring = min(each * len(self.held_out) / run.machine.processes, left / 2)
+        cases = len(self.held_out) / run.machine.processes
+        scoring = min(cases * self._seconds_to_score(), left / 2) if cases else 0
         return Place(began=began, stops_learning=began + left - scoring, ends=began + left)
+
+    def _seconds_to_score(self) -> float:
+        """One case. The quickest pass counts, since the first also chooses its kernels."""
+        run, began = self.run, time.monotonic()
+        case, loading = run.cache.get(self.held_out[-1]), time.monotonic() - began
+        ensemble = Ensemble([self.network], run.model.options.mirror, run.machine)
+        return loading + min(
+            timeit.repeat(lambda: case and ensemble(case.image), number=1, repeat=3)
+        )
 
     @property
     def _most_steps(self) -> int:
         plan, run = self.run.model.plan, self.run
-        cases = plan.wholes
+        cases: float = plan.wholes
         if self.batches.masked:
             cases = plan.patches * min(math.prod(plan.patch) / math.prod(plan.size), 1)
         steps = _PASSES * len(self.batches.rows) / cases / run.machine.processes
@@ -197,7 +206,7 @@ class FoldRun:
             measured[own] += 1
             given = ensemble(case.image, masks=bool(wanted))
             dice = {
-                drawn[column]: _dice(given.mask(column) > 0.5, case.masks[at] > 127)
+                drawn[column]: _dice(given.mask(int(column)) > 0.5, case.masks[at] > 127)
                 for at, column in wanted.items()
             }
             parts.add(release.cases[int(row)], given, dice=dice)

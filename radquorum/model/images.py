@@ -62,7 +62,7 @@ class Image:
     def on_grid(self, plan: Plan) -> Tensor:
         shape = self.values.shape * self.spacing / plan.spacing
         shape = np.where(np.equal(self.values.shape, 1), 1, shape.clip(1))
-        thick = max(np.count_nonzero(shape > 1), 1)
+        thick = max(int((shape > 1).sum()), 1)
         shape = shape * min(1, plan.most_voxels / shape.prod()) ** (1 / thick)
         wanted = tuple(max(round(n), 1) for n in shape)
         return resized(torch.from_numpy(self.in_units(plan.hounsfield)), wanted).half()
@@ -108,7 +108,7 @@ def _emptiness(values: NDArray[np.float32]) -> float:
 
 
 def _box(filled: NDArray[np.bool_]) -> tuple[slice, ...]:
-    plane = filled.any(axis=0)
+    plane = np.asarray(filled.any(axis=0))
     found = map(np.flatnonzero, (filled.any(axis=(1, 2)), plane.any(axis=1), plane.any(axis=0)))
     return tuple(slice(at[0], at[-1] + 1) if len(at) else slice(None) for at in found)
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,15 +52,15 @@ def make_plan(images: Iterable[Image], gpu_bytes: int, encoder: dict[str, Any] |
         if image.hounsfield:
             in_hounsfield.append(_sample(image.in_units(True)))
     hounsfield, budget = 2 * len(in_hounsfield) > len(shapes), _budget(gpu_bytes)
-    shape, spacing = np.median(shapes, axis=0), np.median(spacings, axis=0)
+    shape, spacing = np.median(np.array([shapes, spacings]), axis=1)
     order = _slices_first(shape, spacing)
     extent = np.median(np.multiply(shapes, spacings), axis=0)[order]
     spacing = _within(budget, extent, spacing[order])
     size = np.where(shape[order] == 1, 1, np.rint(extent / spacing).clip(1)).astype(int)
     flat = encoder or size[0] < 8 or spacing[0] >= _THICK * spacing[1]
-    dimensions = 2 if flat else 3
+    dimensions: Literal[2, 3] = 2 if flat else 3
     plan = Plan(
-        axes=[AXIAL[at] for at in order],
+        axes=np.take(AXIAL, order).tolist(),
         spacing=spacing.round(4).tolist(),
         size=size.tolist(),
         most_voxels=3 * budget.case,

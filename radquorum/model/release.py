@@ -114,7 +114,7 @@ def _read(folder: Path, source: Source) -> Release:
     for start in range(0, len(tree), 16):
         some = table("labels").select(pl.selectors.by_name(tree["finding"][start : start + 16]))
         labels[:, start : start + 16] = some.cast(pl.Float32).collect()[order].to_numpy()
-    labelled = ~np.isnan(labels).all(axis=0)
+    labelled = ~np.asarray(np.isnan(labels).all(axis=0))
     if not labelled.any():
         raise InputError(f"No training case of the release {source.name} has a label.")
     findings = _findings(tree, labelled, set(sides["finding"]), set(masks["finding"]))
