@@ -1,4 +1,4 @@
-"""Builds the browser bundle with the package, using the Node that comes as a build requirement."""
+"""Packs the manual, and builds the browser bundle with the Node that is a build requirement."""
 
 import os
 from pathlib import Path
@@ -12,6 +12,7 @@ class BundleHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if version == "editable":
             return  # A checkout builds its bundle with `make bundle`, whenever its source changes.
+        build_data["force_include"][str(Path(self.root, "docs"))] = "app/manual/docs"
         frontend = Path(self.root, "app", "frontend")
         # npm leaves out Vite, a development dependency, when NODE_ENV says production.
         options = {"cwd": frontend, "check": True, "env": {**os.environ, "NODE_ENV": ""}}

@@ -3,3 +3,11 @@
 
 class InputError(ValueError):
     """Input is wrong. The message names the cause and the remedy, and is shown as it is."""
+
+    def __init__(self, *said: object, hint: str = "") -> None:
+        super().__init__(*said)
+        #: The remedy as a flag, a command or a parameter, which a page leaves out.
+        self.hint = hint
+
+    def with_hint(self) -> str:
+        return f"{self} {self.hint}".rstrip()

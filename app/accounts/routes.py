@@ -97,6 +97,8 @@ def revoke_token(token_id: int) -> ResponseReturnValue:
 
 def show_link(name: str, link: str) -> ResponseReturnValue:
     label = f"Send this link to {name}. It sets a password once, within 7 days."
+    if address := users.link_address(users.find(name)):
+        label = f"This link is being e-mailed to {address}. It sets a password once, within 7 days."
     return show_once(label, link, quote(request.path))
 
 

@@ -1,7 +1,6 @@
 """Possible duplicates, as a page and in the JSON API."""
 
 from collections import Counter
-from typing import Any
 
 from flask import render_template
 from flask.typing import ResponseReturnValue
@@ -40,10 +39,6 @@ class Pairs(Listed):
 class PairsAnswered(TypedDict):
     answered: int
     warning: str | None
-
-
-def card(project: Project) -> dict[str, Any] | None:
-    return {"pairs": number} if (number := len(duplicates.open_pairs(project.id))) else None
 
 
 def _record(project: Project, given: DuplicateAnswer) -> PairsAnswered:

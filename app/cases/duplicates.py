@@ -112,7 +112,8 @@ def _answer(one: Patient, other: Patient, same: bool, may_erase: bool) -> str | 
     if patients.is_erased(one) and not may_erase:
         raise ConflictError(
             f"{one.name} was erased, so this would erase {other.name} too. To do that, reload the "
-            "page, or add --erase, or `erase` in the API."
+            "page and answer again.",
+            hint="Or add --erase, or `erase` in the API.",
         )
     patients.mark_known(one)
     return patients.move(patients.cases_of(other.id), one)

@@ -6,7 +6,6 @@ from flask import Response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from app.cases import cases, holding, import_job, listing, report, uploads
-from app.cases.models import Status
 from app.core import audit
 from app.core.access import May, allow
 from app.core.models import Job
@@ -104,6 +103,5 @@ def import_again(project: Project, job_id: int) -> ResponseReturnValue:
     return _to_import(uploads.start(uploads.find(project, upload_id)))
 
 
-def card(project: Project) -> dict[str, Any]:
-    counts, held = listing.counts(project), listing.count_with_held_series(project)
-    return {"ready": counts.pop(Status.READY, 0), "others": counts, "held": held}
+def held_card(project: Project) -> dict[str, Any] | None:
+    return {"held": held} if (held := listing.count_with_held_series(project)) else None

@@ -20,7 +20,7 @@ WITHHELD_DESCRIPTION = "[withheld]"
 WITHHELD = (
     "{case}'s {field} is kept from readers: it is in {script} script, and the patient's name is "
     "not known in that script. Give the name, as the text spells it, in a column patient_name or "
-    "on the Words page."
+    "under Names in reports."
 )
 
 

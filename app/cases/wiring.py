@@ -22,7 +22,6 @@ def install(app: Flask) -> None:
         app,
         Tab(22, "Import", "cases.imports", May.MANAGE, Menu.CASES),
         Tab(86, "Possible duplicates", "duplicates.index", May.MANAGE, Menu.CASES),
-        Card(21, "cases/duplicates_card.html", May.MANAGE, duplicate_routes.card),
-        Card(20, "cases/card.html", May.VIEW_CASES, pages.card),
+        Card(20, "cases/held_card.html", May.MANAGE, pages.held_card),
     )
     jobs.every(app, timedelta(minutes=10), uploads.sweep)

@@ -58,6 +58,10 @@ class Card(_Part):
     """An `<article>` on a project's home page: someone's own work, or what waits for them."""
 
 
+class Panel(_Part):
+    """A part of a project's home page that takes its whole width, above the cards."""
+
+
 class Banner(_Part):
     """A notice above each of a project's pages, so its `context` must be quick."""
 
@@ -66,7 +70,7 @@ _Entry = TypeVar("_Entry", bound=Tab | _Part)
 Check = Callable[[May], bool]
 
 
-def add(app: Flask, *entries: Tab | Card | Banner) -> None:
+def add(app: Flask, *entries: Tab | _Part) -> None:
     registered = app.extensions.setdefault("navigation", [])
     registered.extend(entries)
     registered.sort(key=lambda entry: entry.order)

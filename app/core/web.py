@@ -117,6 +117,8 @@ def _refuse(error: InputError) -> ResponseReturnValue:
     if isinstance(error, NotSignedInError) and not is_api():
         return _to_sign_in()
     message = error.in_words() if isinstance(error, UnfitError) and not is_api() else str(error)
+    if is_api() and request.authorization:  # A program, and not one of our own pages.
+        message = error.with_hint()
     return _answer(status, message, getattr(error, "detail", None), getattr(error, "field", ""))
 
 

@@ -1,7 +1,5 @@
 """The list of projects, and a project's home, people, settings and audit trail."""
 
-from typing import Any
-
 from flask import flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
@@ -15,10 +13,12 @@ from app.core.paging import Page, paginate
 from app.core.web import CONTENT_SECURITY_POLICY, back, page_blueprint
 from app.projects import guard, invitations, links, members, projects, settings
 from app.projects.models import Member, Project
-from app.projects.trail import TrailQuery
-from ontology import parse_yaml
+from app.projects.trail import TrailQuery, details, in_words
+from ontology import parse_yaml, templates
 
 pages = page_blueprint("projects", __name__)
+pages.add_app_template_filter(in_words)
+pages.add_app_template_filter(details)
 
 
 @pages.get("/")
@@ -28,7 +28,8 @@ def index() -> ResponseReturnValue:
     if len(mine) == 1 and not guard.may(May.CREATE_PROJECTS):
         return redirect(url_for(".home", project=mine[0][0].name))
     waiting = users.waiting_for_reset() if g.user.is_admin else ()
-    return render_template("projects/index.html", projects=mine, waiting=waiting)
+    offered = map(templates.find, templates.NAMES)
+    return render_template("projects/index.html", projects=mine, waiting=waiting, templates=offered)
 
 
 @pages.post("/projects")
@@ -37,26 +38,20 @@ def create() -> ResponseReturnValue:
     upload = request.files.get("ontology")
     with about("ontology"):
         ontology = parse_yaml(upload.read()) if upload else None
+    template = templates.find(name) if (name := request.form.get("template")) else None
     with about("name"):
-        project = invitations.create_managed(request.form["name"], ontology, g.user)
+        project = invitations.create_managed(request.form["name"], ontology, g.user, template)
     return redirect(url_for(".home", project=project.name), 303)
 
 
 @pages.get("/projects/<project>")
 @allow(May.VIEW_PROJECT)
 def home(project: Project) -> ResponseReturnValue:
-    cards = navigation.rendered(navigation.Card, project, guard.may)
-    return render_template("projects/home.html", cards=cards)
-
-
-def people_card(project: Project) -> dict[str, Any]:
-    everyone = members.everyone(project)
-    labellers = [member for member in everyone if Role.LABELLER in member.roles]
-    return {
-        "labellers": len(labellers),
-        "qualified": sum(member.is_qualified for member in labellers),
-        "has_adjudicator": any(Role.ADJUDICATOR in member.roles for member in everyone),
-    }
+    return render_template(
+        "projects/home.html",
+        panels=navigation.rendered(navigation.Panel, project, guard.may),
+        cards=navigation.rendered(navigation.Card, project, guard.may),
+    )
 
 
 def _invite(project: Project) -> tuple[Member, str | None]:

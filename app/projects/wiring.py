@@ -2,7 +2,7 @@ from flask import Flask
 
 from app.core import navigation
 from app.core.access import May
-from app.core.navigation import Card, Menu, Tab
+from app.core.navigation import Menu, Tab
 from app.projects import api, guard, pages
 
 
@@ -12,7 +12,6 @@ def install(app: Flask) -> None:
     app.register_blueprint(api.api)
     navigation.add(
         app,
-        Card(21, "projects/people_card.html", May.MANAGE, pages.people_card),
         Tab(21, "People", "projects.people", May.MANAGE, Menu.READERS),
         Tab(92, "Settings", "projects.settings_page", May.MANAGE),
         Tab(94, "Audit trail", "projects.trail", May.MANAGE),

@@ -1,7 +1,5 @@
 """Releases and the test set in the browser."""
 
-from typing import Any
-
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
@@ -30,10 +28,6 @@ from app.releases.settings import SplitSettings
 from app.releases.withheld import withheld_from
 
 pages = page_blueprint("releases", __name__)
-
-
-def card(project: Project) -> dict[str, Any]:
-    return {"releases": releases.everything(project)}
 
 
 @pages.get("/projects/<project>/releases")

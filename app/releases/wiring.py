@@ -4,7 +4,7 @@ from flask import Flask
 
 from app.core import jobs, navigation
 from app.core.access import May
-from app.core.navigation import Card, Tab
+from app.core.navigation import Tab
 from app.releases import api, downloads, freeze, image_routes, pages
 
 
@@ -16,7 +16,6 @@ def install(app: Flask) -> None:
         app,
         Tab(70, "Releases", "releases.index", May.EXPORT),
         Tab(69, "Test set", "releases.test_set", May.EXPORT),
-        Card(70, "releases/card.html", May.EXPORT, pages.card),
     )
     jobs.handler("freeze")(freeze.run_job)
     jobs.every(app, timedelta(hours=1), downloads.discard_old)

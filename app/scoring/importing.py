@@ -25,6 +25,7 @@ from consensus.names import distinct
 from ontology import Ontology, OntologyError
 from radquorum.errors import InputError
 from radquorum.tables.header import shown
+from radquorum.wording import counted
 
 if TYPE_CHECKING:
     from consensus.tables import Asked
@@ -95,7 +96,7 @@ def _parse(
             return tree.resolve(text)
         except OntologyError as error:
             if skipped is None:
-                remedy = "Or leave out findings that the tree lacks (--skip-unknown)."
+                remedy = "Or choose to leave out findings that the tree lacks."
                 raise InputError(f"{error} {remedy}") from error
             skipped.add(shown(text))
             return None
@@ -103,8 +104,9 @@ def _parse(
     if shape_of(table) == "reads" and asked is None:
         raise InputError(
             f"{table.name} lists only positives, so it cannot show which findings were absent and "
-            "which were never asked. Say what was asked: --asked all, or --asked FILE with a "
-            "finding on each line."
+            "which were never asked. Say what was asked: every finding in the tree, or those in a "
+            "file, one to a line.",
+            hint="Give --asked all, or --asked FILE.",
         )
     if isinstance(asked, str):
         reads = reads_of_every_leaf(table, tree, resolve)
@@ -141,10 +143,10 @@ def _refuse_twins(known: Mapping[str, int]) -> None:
 
 def describe(result: Mapping[str, Any]) -> str:
     text = (
-        "Added {added:,} reads, revised {revised:,} and found {unchanged:,} there already. "
+        "Added {reads}, revised {revised:,} and found {unchanged:,} there already. "
         "Readers: {readers:,}. Findings: {findings:,}. Cases: {cases:,}, of which {new_cases:,} "
-        "matched none in the project and were made without images."
-    ).format_map(result)
+        "matched none in the project and had to be made without images."
+    ).format_map({**result, "reads": counted(result["added"], "read")})
     skipped = result["skipped_findings"]
     return text + f" Left out: {', '.join(skipped[:50])}." * bool(skipped)
 

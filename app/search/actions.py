@@ -22,6 +22,7 @@ from app.search import labels
 from app.search.results import Result
 from app.work.models import Purpose
 from radquorum.errors import InputError
+from radquorum.wording import counted
 
 #: A person must then look at each of these, so more is a slip.
 MOST_ONE_BY_ONE = 500
@@ -59,7 +60,7 @@ class Taken(TypedDict):
 def _require_fit(result: Result, action: Action, most: int) -> None:
     if action.expected not in (None, len(result)):
         raise ConflictError(
-            f"The search now finds {len(result):,} cases, not {action.expected:,}. "
+            f"The search now finds {counted(len(result), 'case')}, not {action.expected:,}. "
             "Look at them, and try again."
         )
     if not len(result):
@@ -106,7 +107,7 @@ def refer(result: Result, referral: SearchReferral) -> Taken:
 
 
 def offer_for_training(result: Result, offer: TrainingOffer) -> Taken:
-    """Each leaves live work for the Training page. One decided in full has its answer already.
+    """Each leaves live work for Teaching cases. One decided in full has its answer already.
 
     A case that is there already, or that may not be, is passed over.
     """

@@ -94,7 +94,7 @@ def refer(project: Project, query: Search, body: SearchReferral) -> Taken:
 @api.post("/projects/<project>/search/training")
 @allow(May.MANAGE_ANSWERS)
 def offer_for_training(project: Project, query: Search, body: TrainingOffer) -> Taken:
-    """Move the cases that a search finds from live work to the Training page. Safe to repeat."""
+    """Move the cases that a search finds from live work to Teaching cases. Safe to repeat."""
     return actions.offer_for_training(found(project, query), body)
 
 

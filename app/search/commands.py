@@ -42,7 +42,7 @@ def _act(result: Result, chosen: dict[str, Any]) -> Taken:
 @click.option(
     "--training",
     type=click.Choice(["practice", "assessment"]),
-    help="Move them from live work to the Training page.",
+    help="Move them from live work to Teaching cases.",
 )
 @click.option("--sources", is_flag=True, help="List each case's study UID and file instead.")
 @json_option

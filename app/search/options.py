@@ -15,11 +15,14 @@ _Findings = Annotated[tuple[_Text, ...], Field(max_length=10)]
 _Score = Annotated[float, Field(ge=0, le=1)]
 _Age = Annotated[int, Field(ge=0, le=200)]
 _Thickness = Annotated[float, Field(ge=0)]
+_Stage = Literal[
+    "unread", "reading", "localising", "disputed", "finished", "released", "teaching", "aside"
+]
 
 #: The options that ask about labels.
 ON_LABELS = ("finding", "without", "label", "min_score", "max_score", "source", "contested")
 #: These tell of answers too: test cases are chosen for their findings, and keys set the use.
-ON_ANSWERS = (*ON_LABELS, "order", "mask", "reader", "split", "reserved", "use")
+ON_ANSWERS = (*ON_LABELS, "order", "mask", "reader", "split", "reserved", "use", "stage")
 
 
 class Search(Input):
@@ -48,7 +51,9 @@ class Search(Input):
     reserved: bool | None = None
     """Whether the patient is kept back for testing, with no test case yet."""
     use: Use | None = None
-    """Live work, or a training case for labellers."""
+    """Live work, or `training` for a case that teaches labellers."""
+    stage: _Stage | None = None
+    """How far the case has come, as the project's home counts it."""
     site: _Several = ()
     """Any of these sites."""
     scanner: _Several = ()

@@ -19,7 +19,7 @@ from app.core.web import back, page_blueprint
 from app.projects import members
 from app.projects.models import Project
 from app.projects.ontologies import versions
-from app.search import actions, records, results
+from app.search import actions, records, results, stages
 from app.search.actions import Taken
 from app.search.api import found
 from app.search.askers import Asker
@@ -63,6 +63,7 @@ def index(project: Project) -> ResponseReturnValue:
         named=bool(named),
         tally=tally,
         statuses=Status,
+        stages=stages.TITLES,
         held_count=listing.count_with_held_series(project),
         tree=versions.tree(project),
         members=members.everyone(project),
@@ -129,4 +130,4 @@ def offer_for_training(project: Project) -> ResponseReturnValue:
         found(project, from_query(Search)), from_form(actions.TrainingOffer)
     )
     why_not = "as not ready, kept for testing or there already"
-    return _tell(done, "Cases moved to the Training page", why_not)
+    return _tell(done, "Cases moved to Teaching cases", why_not)

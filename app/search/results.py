@@ -16,6 +16,7 @@ from app.search.columns import ANY, STEPS, Column
 from app.search.conditions import Tally
 from app.search.options import ON_ANSWERS, ON_LABELS, Search
 from app.search.splits import Splits
+from app.search.stages import Stages
 from radquorum.errors import InputError
 
 
@@ -86,6 +87,8 @@ def _by_database(
         fits &= splits.reserved == search.reserved
     if search.split:
         fits &= getattr(splits, search.split)
+    if search.stage:
+        fits &= Stages(project, found).of(search.stage)
     return found[fits]
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from app.cases.models import Series
 from app.core.installation import current
 from app.imaging.stored import SeriesIndex, decode_slice
+from app.viewing.settings import ViewingSettings
 
 SIZE = 128
-_BRAIN_WINDOW = 0, 80
 #: For each plane, the patient's directions (LPS) that lie rightward and downward on a screen.
 _ON_SCREEN = {
     "axial": ((1, 0, 0), (0, 1, 0)),
@@ -19,7 +19,7 @@ _ON_SCREEN = {
 
 
 def png_of(series: Series) -> bytes:
-    """Turned and windowed as the viewer first shows it."""
+    """Turned as the viewer shows it. A CT is in the project's first window."""
     from PIL import Image
 
     index = SeriesIndex.from_dict(series.index)
@@ -28,7 +28,9 @@ def png_of(series: Series) -> bytes:
     pixels = decode_slice(data, index)
     values = np.nan_to_num(pixels * index.slopes[middle] + index.intercepts[middle])
     is_ct = series.modality == "CT" and (series.traits or {}).get("hounsfield", True)
-    low, high = _BRAIN_WINDOW if is_ct else np.percentile(values, (0.5, 99.5))
+    window = ViewingSettings.of(series.case.project).listed[0]
+    usual = window["centre"] - window["width"] / 2, window["centre"] + window["width"] / 2
+    low, high = usual if is_ct else np.percentile(values, (0.5, 99.5))
     grey = np.clip((values - low) / (high - low or 1) * 255, 0, 255).astype(np.uint8)
     grey[pixels == index.padding] = 0
     right, down = np.array(_ON_SCREEN[geometry.plane])

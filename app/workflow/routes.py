@@ -1,10 +1,15 @@
 """What is stuck, as a page and in the JSON API."""
 
+import zlib
+
 from flask import render_template, url_for
 from flask.typing import ResponseReturnValue
+from sqlalchemy import select
 
+from app.cases.models import Case
 from app.core.access import May, allow
 from app.core.api import Operations
+from app.core.paging import paginate
 from app.core.web import back, page_blueprint
 from app.projects.models import Project
 from app.workflow import obstacles
@@ -17,14 +22,32 @@ class Remediable(obstacles.Stuck):
     url: str
 
 
-def _linked(project: Project) -> list[Remediable]:
+def linked(project: Project) -> list[Remediable]:
     return [{**stuck, "url": url_for(endpoint)} for endpoint, stuck in obstacles.of(project)]
 
 
 @pages.get("/projects/<project>/stuck")
 @allow(May.MANAGE_ANSWERS)
 def index(project: Project) -> ResponseReturnValue:
-    return render_template("workflow/stuck.html", obstacles=_linked(project))
+    return render_template("workflow/stuck.html", obstacles=linked(project))
+
+
+def _key(why: str) -> str:
+    return f"{zlib.crc32(why.encode()):08x}"
+
+
+@pages.app_template_global()
+def obstacle_cases(stuck: obstacles.Stuck) -> str:
+    return url_for("obstacles.held_up", reason=_key(stuck["why"]))
+
+
+@pages.get("/projects/<project>/stuck/cases/<reason>")
+@allow(May.MANAGE_ANSWERS)
+def held_up(project: Project, reason: str) -> ResponseReturnValue:
+    obstacle = next((each for each in obstacles.every(project) if _key(each.why) == reason), None)
+    cases = select(Case.name, Case.status, Case.status_note, Case.site).order_by(Case.id)
+    page = obstacle and paginate(cases.where(Case.id.in_(obstacle.cases.correlate(None))))
+    return render_template("workflow/stuck_cases.html", obstacle=obstacle, page=page)
 
 
 @pages.post("/projects/<project>/stuck/skips")
@@ -45,4 +68,4 @@ def send_back(project: Project) -> ResponseReturnValue:
 @allow(May.MANAGE_ANSWERS)
 def listing(project: Project) -> list[Remediable]:
     """Why cases cannot be finished, each reason with its remedy and its first cases."""
-    return _linked(project)
+    return linked(project)

@@ -1,13 +1,19 @@
 /** What every page has: its styles and menus, and the behaviour of its tables, forms and jobs. */
 
 import "../styles/site.css";
+import "../styles/home.css";
+import "../styles/manual.css";
 import * as forms from "../site/forms";
 import * as jobs from "../site/jobs";
+import * as parts from "../site/parts";
 import * as tables from "../site/tables";
+import * as bell from "../threads/bell";
 
 tables.install();
 forms.install();
 jobs.install();
+parts.install();
+bell.install();
 
 const openMenu = () => document.querySelector<HTMLDetailsElement>("details.menu[open]");
 

@@ -1,0 +1,36 @@
+"""The manual, served by the product."""
+
+from flask import render_template, send_file
+from flask.typing import ResponseReturnValue
+
+from app.core.access import May, allow
+from app.core.errors import NotFoundError
+from app.core.web import page_blueprint
+from app.manual import rendering
+
+pages = page_blueprint("manual", __name__)
+
+#: The front page. Without this file, it is a list of all the others.
+FRONT = "index.md"
+
+
+@pages.get("/manual/")
+@allow(May.ANYONE)
+def index() -> ResponseReturnValue:
+    if FRONT in rendering.files():
+        return show(FRONT)
+    listed = {
+        name: rendering.page(name).title for name in rendering.files() if name.endswith(".md")
+    }
+    return render_template("manual/index.html", titles=listed)
+
+
+@pages.get("/manual/<path:name>")
+@allow(May.ANYONE)
+def show(name: str) -> ResponseReturnValue:
+    """A page keeps its file's name, so that the links between files work as they are written."""
+    if name not in rendering.files():
+        raise NotFoundError("The manual has no such page.")
+    if not name.endswith(".md"):
+        return send_file(rendering.files()[name])
+    return render_template("manual/page.html", page=rendering.page(name))
