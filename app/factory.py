@@ -39,6 +39,8 @@ STEPS = (
     "analyses",
     "erasure",
     "workflow",
+    "home",
+    "manual",
     "operations",
 )
 
