@@ -26,6 +26,7 @@ from app.projects.ontologies import versions
 from app.reading.models import AnswerKey
 from app.work import disclosures
 from app.work.models import Purpose
+from radquorum.wording import counted
 
 pages = page_blueprint("training", __name__)
 
@@ -87,7 +88,8 @@ def add(project: Project) -> ResponseReturnValue:
 @pages.post("/projects/<project>/training/table")
 @allow(May.CURATE, max_bytes=MAX_TABLE_BYTES)
 def upload(project: Project) -> ResponseReturnValue:
-    return back(f"Saved the answers of {read_keys(project, from_form(KeyTable)):,} cases.")
+    saved = read_keys(project, from_form(KeyTable))
+    return back(f"Saved the answers of {counted(saved, 'case')}.")
 
 
 @pages.get("/projects/<project>/training/<int:case_id>")

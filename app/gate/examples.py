@@ -51,7 +51,7 @@ def _require_no_secret(case: Case) -> None:
     if key and key.purpose != Purpose.PRACTICE and not key.is_retired:
         raise ConflictError(
             f"{case.name} is in use for {key.purpose}, so its answer must stay hidden. "
-            "Retire its key on the Training page first, or choose another case."
+            "Retire its key under Teaching cases first, or choose another case."
         )
 
 

@@ -53,7 +53,7 @@ def use_named(text: str) -> Purpose:
 def of_case(case: Case) -> AnswerKey:
     key = db.session().get(AnswerKey, case.id)
     if key is None:
-        raise NotFoundError(f"{case.name} has no key. Add it on the Training page.")
+        raise NotFoundError(f"{case.name} has no key. Add it under Teaching cases.")
     return key
 
 

@@ -9,10 +9,11 @@ from sqlalchemy.orm import joinedload
 from app.core.access import May, allow
 from app.core.paging import paginate
 from app.core.web import page_blueprint
-from app.gate import assessment, examples, marks, practice, status
+from app.gate import assessment, marks, practice, results, status
 from app.gate.models import Mark
 from app.projects.models import Project
 from app.projects.ontologies import versions
+from app.projects.ontologies.api import examples_of
 from app.reading.models import AnswerKey
 from app.reading.pages import reading_page
 from app.work import disclosures
@@ -24,7 +25,9 @@ pages = page_blueprint("qualify", __name__)
 @pages.get("/projects/<project>/qualify")
 @allow(May.LABEL)
 def overview(project: Project) -> ResponseReturnValue:
-    return render_template("gate/qualify.html", **status.at_gate(g.member))
+    return render_template(
+        "gate/qualify.html", **status.at_gate(g.member), pauses=results.pauses(g.member)
+    )
 
 
 @pages.route("/projects/<project>/qualify/definitions", methods=["GET", "POST"])
@@ -33,7 +36,7 @@ def definitions(project: Project) -> ResponseReturnValue:
     if request.method == "POST":
         practice.acknowledge_definitions(g.member)
         return redirect(url_for(".overview"), 303)
-    tree, shown = versions.tree(project), examples.of_project(project)
+    tree, shown = versions.tree(project), examples_of(project)
     return render_template("gate/definitions.html", tree=tree, examples=shown)
 
 

@@ -163,6 +163,12 @@ def _restate_job(job: jobs.Run) -> None:
             restate(member)
 
 
+def pauses(member: Member) -> Sequence[datetime]:
+    """When they were paused, the earliest first."""
+    query = select(Pause.at).filter_by(member_id=member.id).order_by(Pause.id)
+    return db.session().scalars(query).all()
+
+
 def _follow_attempts(member: Member) -> None:
     passed = _pass_of(member)
     if passed and member.gate not in (Gate.PASSED, Gate.WAIVED):
@@ -171,7 +177,10 @@ def _follow_attempts(member: Member) -> None:
         waiting = Gate.PAUSED if round_of(member) else Gate.PENDING
         gate = waiting if attempts_left(member) or in_progress(member) else Gate.FAILED
         if gate != member.gate:
-            members.set_gate(member, gate, "No attempt at the assessment has passed.")
+            note = "No attempt at the assessment has passed."
+            for at in pauses(member)[-1:]:
+                note = f"Paused on {at:%Y-%m-%d} for reads below the standard, with no pass since."
+            members.set_gate(member, gate, note)
             leases.lapse_unfit(member)
 
 

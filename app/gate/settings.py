@@ -64,6 +64,6 @@ class GateSettings(Section):
         if self.assessment_cases < self.least_cases:
             raise ValueError(
                 f"an attempt of {self.assessment_cases} cases is smaller than the fewest that can "
-                f"give a pass, {self.least_cases}. Raise assessment_cases or lower least_cases"
+                f"give a pass, {self.least_cases}. Raise the first or lower the second"
             )
         return self

@@ -15,7 +15,7 @@ def install(app: Flask) -> None:
     navigation.add(
         app,
         Tab(14, "Qualify", "qualify.overview", May.LABEL),
-        Tab(47, "Training", "training.index", May.CURATE),
+        Tab(47, "Teaching cases", "training.index", May.CURATE),
         Card(5, "gate/gate_card.html", May.LABEL, labeller_pages.gate_card),
         Card(45, "gate/training_card.html", May.CURATE, curator_pages.card),
     )

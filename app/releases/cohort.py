@@ -113,7 +113,7 @@ def load(project: Project) -> pl.DataFrame:
     known_sites = set(cases.select(site).to_series())
     if unknown := [name for name in settings.held_out if name not in known_sites]:
         raise InputError(
-            f"No case comes from the held-out site {unknown[0]!r}. Correct splits.external_sites."
+            f"No case comes from the held-out site {unknown[0]!r}. Correct it under Test set."
         )
     in_doubt = np.array(duplicates.open_pairs(project.id), np.int64).reshape(-1, 2)
     in_doubt = in_doubt[np.isin(in_doubt, cases["patient_id"]).all(axis=1)]

@@ -57,8 +57,8 @@ def find(project: Project, name: str) -> Release:
     if name.strip().lower() not in known:
         names = ", ".join(release.name for release in known.values()) or "none yet"
         raise NotFoundError(
-            f"{project} has no release {name[:100]!r} (it has {names}). "
-            "`radquorum release freeze` makes one."
+            f"{project} has no release {name[:100]!r} (it has {names}).",
+            hint="`radquorum release freeze` makes one.",
         )
     return known[name.strip().lower()]
 

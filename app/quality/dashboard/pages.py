@@ -76,6 +76,7 @@ def reader(project: Project, member_id: int) -> ResponseReturnValue:
         "readers",
         member=member,
         attempts=[results.as_record(each) for each in results.attempts(member)],
+        pauses=results.pauses(member),
         attempts_left=results.attempts_left(member),
         weakest=tally.weakest(versions.tree(project), db.session().scalars(gold)),
         statement=statements.of_member(member),
@@ -147,10 +148,11 @@ def batch_list(project: Project) -> ResponseReturnValue:
     return back(f"Cases now first in the queue: {made['cases']:,}.")
 
 
-def card(project: Project) -> dict[str, Any]:
+def card(project: Project) -> dict[str, Any] | None:
     stopped = select(Member).where(Member.gate.in_((Gate.PAUSED, Gate.FAILED)))
     found = db.session().scalars(stopped.filter_by(project_id=project.id, excluded_because=None))
-    return {
+    shown = {
         "stopped": [member for member in found if "labeller" in member.roles],
         "in_doubt": pausing.in_doubt(project),
     }
+    return shown if any(shown.values()) else None
