@@ -17,6 +17,7 @@ from app.decisions import decisions
 from app.decisions.models import Verdict
 from app.projects import guard
 from app.projects.models import Member, Project
+from app.questions.work_api import MAX_BODY_BYTES
 from app.work import disclosures
 from app.work import routes as work
 from app.work.models import Assignment
@@ -113,9 +114,13 @@ def answer_blind(assignment: Assignment, body: BlindAnswerBody) -> sheets.Sheet:
 
 
 @api.put("/assignments/<int:assignment>/decision")
-@work.own_assignment()
+@work.own_assignment(MAX_BODY_BYTES)
 def decide(assignment: Assignment, body: opinions.Verdicts) -> StoredOpinion:
-    """Decide findings, or revise. Answers once it is durable, and is safe to repeat."""
+    """Decide findings and disputed answers, or revise. Answers once it is durable, and is safe to
+    repeat.
+
+    428 queries a side that contradicts the mask.
+    """
     body.require_current(assignment)
     opinion = opinions.submit(assignment, body)
     return {"revision": opinion.revision, "counted": opinion.counted}

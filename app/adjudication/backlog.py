@@ -9,7 +9,7 @@ from sqlalchemy import false, func, select
 from typing_extensions import TypedDict
 
 from app.adjudication import auditing, contested, reviews
-from app.adjudication.models import FullCase, Opinion, Queue, Reason, Review
+from app.adjudication.models import ORDINARY, FullCase, Opinion, Queue, Reason, Review
 from app.cases.models import Case, Status
 from app.core import db
 from app.projects.models import Member, Project
@@ -26,6 +26,8 @@ _ENOUGH_TIMED, _LAST_TIMED = 5, 200
 class QueueBacklog(TypedDict):
     cases: int
     referred: int
+    #: Of `cases`, those in which readers' answers about a finding are in dispute.
+    disputes: int
     awaiting_second: int
     without_images: int
     seconds_per_case: float
@@ -84,7 +86,8 @@ def _to_draw(project: Project, member: Member | None, read_cases: int) -> int:
 
 
 def _reviews(project: Project, member: Member | None, team: Sequence[Member]) -> Sequence[Any]:
-    """For each queue and reason: how many can be handed out, and have one opinion of two."""
+    """For each queue and reason: how many can be handed out, have one opinion of two, and are
+    about answers."""
     kinds = Kind.REVIEW, Kind.AUDIT
     if member:
         query = offers.waiting_for(member, *kinds)
@@ -95,7 +98,13 @@ def _reviews(project: Project, member: Member | None, team: Sequence[Member]) ->
         for kind in kinds if team else ():
             stuck = offers.beyond_everyone(project.id, kind).with_only_columns(Task.id)
             query = query.where(Task.id.not_in(stuck.correlate(None)))
-    columns = Review.queue, Review.reason, func.count(), _total(1, Task.done > 0)
+    columns = (
+        Review.queue,
+        Review.reason,
+        func.count(),
+        _total(1, Task.done > 0),
+        func.count(Review.outcome_id),
+    )
     counts = query.join(Review, Review.id == Task.review_id).with_only_columns(*columns)
     return db.session().execute(counts.group_by(Review.queue, Review.reason)).all()
 
@@ -125,7 +134,7 @@ def of(project: Project, member: Member | None = None) -> Backlog:
     queues: dict[Queue, QueueBacklog] = {}
     for queue in Queue:
         rows = [row for row in found if row.queue == queue]
-        referred = sum(row[2] for row in rows if row.reason != Reason.ROUTINE)
+        referred = sum(row[2] for row in rows if row.reason not in ORDINARY)
         routine = unopened.get(queue, 0) + sum(row[2] for row in rows) - referred
         half_done = 0 if member else sum(row[3] for row in rows)
         seconds, is_measured = _pace(project, queue)
@@ -133,6 +142,7 @@ def of(project: Project, member: Member | None = None) -> Backlog:
         queues[queue] = {
             "cases": routine + referred,
             "referred": referred,
+            "disputes": sum(row[4] for row in rows),
             "awaiting_second": half_done,
             "without_images": db.count(unviewable.where(Review.queue == queue)),
             "seconds_per_case": seconds,

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 from app.cases.models import Case
 from app.core.columns import Base, now
 from app.decisions.models import Basis
+from app.questions.models import Outcome, Target
 from app.work.models import Assignment, Kind
 
 
@@ -24,6 +25,12 @@ class Reason(StrEnum):
     SECOND_OPINION = "second-opinion"
     NOT_SEEN = "not-seen"
     REQUESTED = "requested"
+    #: Readers' answers about a finding are in dispute.
+    ANSWERS = "answers"
+
+
+#: What a queue asks of its own accord. Nobody waits on it, and a share of it goes to two.
+ORDINARY = (Reason.ROUTINE, Reason.ANSWERS)
 
 
 class Review(Base):
@@ -43,8 +50,19 @@ class Review(Base):
     origin: Mapped[int | None]
     note: Mapped[str] = mapped_column(default="")
     is_pending: Mapped[bool] = mapped_column(default=True)
+    #: The answers in dispute, if it is about any. It then need ask for no verdict.
+    outcome_id: Mapped[int | None] = mapped_column(
+        ForeignKey("localisation_outcomes.id"), index=True
+    )
+    #: The outcome that its opinions put in their place.
+    settlement_id: Mapped[int | None]
 
     case: Mapped[Case] = relationship()
+    outcome: Mapped[Outcome | None] = relationship()
+
+    @property
+    def target(self) -> Target | None:
+        return self.outcome and self.outcome.target
 
     @property
     def thread(self) -> int:
@@ -86,6 +104,10 @@ class Opinion(Base):
     verdicts: Mapped[dict[str, Any]]
     #: The findings on which another adjudicator is asked to decide.
     referred: Mapped[tuple[str, ...]]
+    #: For a dispute: values by question id, unless the finding is ruled out or passed on.
+    answers: Mapped[dict[str, Any] | None]
+    #: A colleague's opinion whose answers are the same as these, within tolerance.
+    agrees_with: Mapped[int | None]
     basis: Mapped[Basis]
     note: Mapped[str]
     active_seconds: Mapped[float | None]

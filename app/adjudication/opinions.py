@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 from sqlalchemy import select
 
-from app.adjudication import auditing, concluding, reviews
+from app.adjudication import answering, auditing, concluding, disputes, reviews
 from app.adjudication.models import Opinion, Reason, Review
 from app.cases.identity import scrub
 from app.core import audit, db
@@ -14,6 +14,8 @@ from app.core.errors import ConflictError
 from app.decisions import decisions
 from app.decisions.models import Basis, Verdict
 from app.projects.ontologies import versions
+from app.questions import drafts
+from app.questions.showing import Answers
 from app.work import leases, offers
 from app.work.models import Assignment, State
 from app.work.routes import Submission
@@ -32,6 +34,10 @@ class Verdicts(Submission):
     second_opinion: list[str] = Field(
         default=[], max_length=5000, description="Findings for another adjudicator to decide."
     )
+    answers: Answers | None = Field(
+        default=None, description="For a dispute. One that is not disputed may be left out."
+    )
+    confirmed: bool = Field(default=False, description="Keep a side that contradicts the mask.")
     basis: Basis = Basis.STUDY
     note: Note = ""
     replaces: int | None = Field(default=None, description="The revision that this one revises.")
@@ -48,17 +54,32 @@ def current(assignment: Assignment) -> Opinion | None:
 
 def submit(assignment: Assignment, answer: Verdicts) -> Opinion:
     """Store an opinion and act on it. A repeat changes nothing; a revision names the last one."""
-    with db.writing() as session:
+    prepared = answering.Prepared(reviews.of(assignment), answer.answers)
+    answer = answer.model_copy(update={"note": scrub(assignment.case, answer.note)})
+    seen = current(assignment) if assignment.state == State.SUBMITTED else None
+    is_repeat = seen is not None and prepared.repeats(seen)
+    if not (answer.confirmed or is_repeat):
+        prepared.query_side()
+    agrees_with = prepared.agreeing(assignment)
+    with prepared.context.storing(), db.writing() as session:
         review, case = reviews.of(assignment), assignment.case
-        answer = answer.model_copy(update={"note": scrub(case, answer.note)})
         earlier = current(assignment) if assignment.state == State.SUBMITTED else None
-        if earlier and answer.replaces != earlier.revision and _repeats(earlier, answer):
+        if earlier is not seen:  # Another window got in first.
+            is_repeat = earlier is not None and prepared.values in (None, earlier.answers)
+        if (
+            earlier
+            and answer.replaces != earlier.revision
+            and is_repeat
+            and _repeats(earlier, answer)
+        ):
+            db.after_commit(prepared.context.unstore)
             return earlier
         offers.require_fit(assignment)
         if auditing.is_blind(assignment):
             raise ConflictError("An audit begins with your blind answer. Send that first.")
         version = answer.ontology_version or assignment.ontology_version
         tree = versions.tree(case.project, version)
+        answer = _with_presence(answer, review, earlier)
         named, referred = _spell_out(answer, review, tree, assignment)
         changed, touched = named, {*decisions.implied(tree, named), *named, *referred}
         if earlier:
@@ -69,6 +90,14 @@ def submit(assignment: Assignment, answer: Verdicts) -> Opinion:
         after = decisions.preview(case, tree, named if review.is_pending else changed)
         if earlier is None:
             _require_enough(review, tree, named, referred, after)
+        values = prepared.values
+        if _spares_answers(review, tree, named, referred):
+            if values is not None:
+                raise InputError("A finding that is ruled out or passed on takes no answers.")
+        elif earlier and values is None:
+            values, agrees_with = earlier.answers, earlier.agrees_with
+        elif values is None and review.is_pending and reviews.needs_answers(review):
+            raise InputError("Give the answers that are in dispute, or rule the finding out.")
         opinion = Opinion(
             project_id=case.project_id,
             assignment=assignment,
@@ -79,17 +108,46 @@ def submit(assignment: Assignment, answer: Verdicts) -> Opinion:
             ontology_version=version,
             verdicts=named,
             referred=tuple(sorted(referred)),
+            answers=values,
+            agrees_with=agrees_with,
             basis=answer.basis,
             note=answer.note,
             active_seconds=None if earlier else answer.active_seconds,
             counted=earlier.counted if earlier else leases.complete(assignment),
         )
         session.add(opinion)
+        if review.outcome_id:
+            prepared.context.register()
+            drafts.discard(assignment)
         audit.record("case.revised" if earlier else "case.adjudicated", case.name, case.project_id)
         session.flush()
         if earlier and not review.is_pending:
             concluding.revise(review, touched)
     return opinion
+
+
+def _with_presence(answer: Verdicts, review: Review, earlier: Opinion | None) -> Verdicts:
+    """To answer a finding's questions is to say that it is there, if that is in question."""
+    if answer.answers is None or review.target is None:
+        return answer
+    finding = review.target.finding
+    doubted = (
+        *(review.findings or ()),
+        *((*earlier.verdicts, *earlier.referred) if earlier else ()),
+    )
+    if finding not in doubted or finding in answer.second_opinion:
+        return answer
+    return answer.model_copy(update={"verdicts": {finding: Verdict.PRESENT} | answer.verdicts})
+
+
+def _spares_answers(
+    review: Review, tree: Ontology, named: Mapping[str, Verdict], referred: set[str]
+) -> bool:
+    """The finding whose answers are in dispute is ruled out, or left to a colleague."""
+    if review.target is None:
+        return False
+    verdict = decisions.implied(tree, named).get(review.target.finding, Verdict.PRESENT)
+    return verdict != Verdict.PRESENT or review.target.finding in referred
 
 
 def _repeats(earlier: Opinion, answer: Verdicts) -> bool:
@@ -170,8 +228,8 @@ def _require_enough(
     if left := [each for each in asked if each not in answered and each not in passed_on]:
         listed = ", ".join(tree[each].name for each in left[:3])
         more = f" and {len(left) - 3} more" if left[3:] else ""
-        remedy = " To call them all absent, send `rest_absent`." if review.is_in_full else ""
-        raise InputError(f"This case still needs an answer on {listed}{more}.{remedy}")
+        hint = "To call them all absent, send `rest_absent`." if review.is_in_full else ""
+        raise InputError(f"This case still needs an answer on {listed}{more}.", hint=hint)
 
 
 def _require_revisable(
@@ -179,12 +237,19 @@ def _require_revisable(
 ) -> None:
     if answer.replaces != earlier.revision:
         raise ConflictError(
-            f"You have decided this case already. A revision replaces revision {earlier.revision}."
+            "You have decided this case already. Open it from Your decisions to revise it.",
+            hint=f"Or send `replaces`: {earlier.revision}.",
         )
     if not earlier.counted:
         raise ConflictError("Another adjudicator took this case over, and only they can revise it.")
-    if not (answer.verdicts or answer.second_opinion or answer.rest_absent):
+    if not (
+        answer.verdicts or answer.second_opinion or answer.rest_absent or answer.answers is not None
+    ):
         raise InputError("A revision names at least one finding.")
+    if answer.answers is not None and not disputes.has_say(review):
+        raise ConflictError(
+            "These answers have changed or been decided again since. A manager can send them back."
+        )
     said, ruling = decisions.implied(tree, answer.verdicts), decisions.of_case(review.case)
     closed = touched & concluding.decided_since(review)
     if against := [id_ for id_ in closed if said.get(id_) != ruling.get(id_)]:

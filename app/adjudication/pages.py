@@ -7,10 +7,9 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import exists, select
 from sqlalchemy.orm import aliased, joinedload
 
-from app.adjudication import api, backlog, concluding, queues, reviews
+from app.adjudication import api, backlog, concluding, disputes, queues, reviews
 from app.adjudication.models import Opinion, Queue, Reason, Review
 from app.cases import cases
-from app.cases.models import Case
 from app.core import audit, db
 from app.core.access import May, allow
 from app.core.paging import paginate
@@ -19,13 +18,14 @@ from app.decisions.models import Decision
 from app.projects import guard
 from app.projects.models import Project
 from app.projects.ontologies import versions
-from app.questions import disputes
+from app.questions import asking
+from app.questions.kinds import together
+from app.questions.models import Outcome
 from app.work import disclosures
 from app.work.models import Assignment
 
 pages = page_blueprint("adjudication", __name__)
 
-_MOST_RULED_OUT = 200
 TITLES = {
     Queue.CONTESTED: "Contested findings",
     Queue.TEST: "Test cases",
@@ -60,6 +60,11 @@ def screen(project: Project, queue: str) -> ResponseReturnValue:
     )
 
 
+def _answers(opinion: Opinion) -> list[tuple[str, str]]:
+    target = opinion.review.target
+    return together.texts(asking.of_target(target), opinion.answers or {}) if target else []
+
+
 @pages.get("/projects/<project>/adjudication/mine")
 @allow(May.ADJUDICATE)
 def mine(project: Project) -> ResponseReturnValue:
@@ -70,13 +75,14 @@ def mine(project: Project) -> ResponseReturnValue:
     query = (
         select(Opinion)
         .where(Opinion.member_id == g.member.id, ~is_replaced)
-        .options(joinedload(Opinion.assignment).joinedload(Assignment.case))
+        .options(
+            joinedload(Opinion.assignment).joinedload(Assignment.case),
+            joinedload(Opinion.review).joinedload(Review.outcome).joinedload(Outcome.target),
+        )
         .order_by(Opinion.id.desc())
     )
-    ruled_out = disputes.ruled_out_by(g.member)
     if name := request.args.get("case", "").strip():
         query = query.join(Opinion.assignment).where(Assignment.case.has(name=name))
-        ruled_out = ruled_out.where(Case.name == name)
     page = paginate(query)
     conflicts = select(Review.origin, Review.findings).filter_by(
         project_id=project.id, is_pending=True, reason=Reason.CONFLICT
@@ -85,9 +91,10 @@ def mine(project: Project) -> ResponseReturnValue:
         "adjudication/mine.html",
         page=page,
         tree=versions.tree(project),
-        overruled=concluding.overruled,
+        overruled=concluding.overruled(project, page.rows),
         conflicts=dict(db.session().execute(conflicts).all()),
-        ruled_out=db.session().execute(ruled_out.limit(_MOST_RULED_OUT)).all(),
+        answers=_answers,
+        has_say=disputes.has_say,
     )
 
 
@@ -101,9 +108,10 @@ def decision_list(project: Project) -> ResponseReturnValue:
         .order_by(Decision.id.desc())
     )
     if name := request.args.get("case", "").strip():
-        query = query.where(Decision.case_id == cases.find(project, name).id)
-    audit.record("decisions.viewed", name or "all cases", project.id)
+        query = query.where(Decision.case.has(name=name))
     page = paginate(query)
+    # What was typed and found no case may be anything, even a patient's name.
+    audit.record("decisions.viewed", name if name and page.rows else "all cases", project.id)
     disclosures.record(g.user.id, {each.case_id for each in page.rows})
     return render_template("adjudication/decisions.html", page=page, tree=versions.tree(project))
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from sqlalchemy import ColumnElement, exists, select
 
-from app.adjudication.models import Queue, Reason, Review
+from app.adjudication.models import ORDINARY, Queue, Reason, Review
 from app.adjudication.settings import AdjudicationSettings
 from app.cases import cases
 from app.cases.identity import scrub
@@ -17,7 +17,7 @@ from app.decisions import decisions
 from app.decisions.models import Verdict
 from app.projects.models import Member, Project
 from app.projects.ontologies import versions
-from app.questions.models import Answer, Target
+from app.questions.models import Answer, Outcome, Stage, Target
 from app.work import tasks
 from app.work.models import Assignment, Task
 from ontology import Ontology
@@ -32,12 +32,13 @@ def start(
     *,
     origin: int | None = None,
     note: str = "",
+    outcome: Outcome | None = None,
 ) -> Review:
-    """With None for `findings`, the case is to be decided in full."""
+    """With None for `findings`, the case is to be decided in full. An `outcome` is disputed."""
     with db.writing() as session:
         review = Review(case=case, project_id=case.project_id, queue=queue, reason=reason)
         review.findings = None if findings is None else tuple(findings)
-        review.origin, review.note = origin, note
+        review.origin, review.note, review.outcome = origin, note, outcome
         session.add(review)
         session.flush()
         cases.note_change(case)
@@ -73,7 +74,7 @@ def end(review: Review) -> None:
 def narrow(review: Review, dropped: Collection[str]) -> None:
     """It no longer asks about these findings."""
     review.findings = tuple(each for each in review.findings or () if each not in dropped)
-    if not review.findings:
+    if not (review.findings or review.outcome_id):
         end(review)
 
 
@@ -84,11 +85,25 @@ def asked(review: Review, tree: Ontology, decided: Mapping[str, Verdict]) -> lis
     return [each for each in wanted if tree.is_live(each) and (reopens or each not in decided)]
 
 
+def is_disputed(review: Review) -> bool:
+    """The answers that it is about still wait for an adjudicator."""
+    target = review.target
+    return bool(target and (target.outcome_id, target.stage) == (review.outcome_id, Stage.DISPUTED))
+
+
+def needs_answers(review: Review) -> bool:
+    """A case that is held keeps its disputes, and the drafts of them."""
+    is_wanted = review.target and (review.target.is_positive or review.case.status != Status.READY)
+    return bool(is_wanted) and is_disputed(review)
+
+
 def is_overtaken(review: Review) -> bool:
-    """Other decisions, or a change of the tree, have left it nothing to ask."""
+    """Other decisions, or a change of the tree or of the answers, have left it nothing to ask."""
     case = review.case
     return not (
-        review.starts_blind or asked(review, versions.tree(case.project), decisions.of_case(case))
+        review.starts_blind
+        or needs_answers(review)
+        or asked(review, versions.tree(case.project), decisions.of_case(case))
     )
 
 
@@ -123,7 +138,7 @@ def refer(case: Case, findings: Collection[str], note: str = "") -> None:
 
 def follow_not_seen(case_ids: Collection[int]) -> None:
     """A reader cannot find what they were asked to localise. Whether it is there is a question for
-    an adjudicator; once that is decided, it is the mask that is disputed."""
+    an adjudicator; once that is decided, it is the answers that are disputed."""
     unseen = exists().where(Answer.target_id == Target.id, Answer.counted, Answer.not_seen)
     query = select(Target).where(Target.case_id.in_(case_ids), Target.is_positive, unseen)
     doubted = {(each.case, each.finding): None for each in db.session().scalars(query).all()}
@@ -141,13 +156,13 @@ def adjudicators(project: Project) -> set[int]:
 
 
 def double_share(project: Project) -> float:
-    """Of routine reviews, the share that go blind to two adjudicators, if there are two."""
+    """Of ordinary reviews, the share that go blind to two adjudicators, if there are two."""
     share = AdjudicationSettings.of(project).double_share
     return share if share and len(adjudicators(project)) > 1 else 0
 
 
 def places(case_name: str, reason: Reason, share: float) -> int:
     """Two for the share of cases that a keyed hash picks."""
-    if reason != Reason.ROUTINE or not share:
+    if reason not in ORDINARY or not share:
         return 1
     return 1 + (int(current().keys.hash("double-adjudication", case_name), 16) / 16**32 < share)

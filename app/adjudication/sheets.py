@@ -12,6 +12,9 @@ from app.core import db
 from app.decisions import decisions
 from app.decisions.models import Basis, Verdict
 from app.projects.ontologies import versions
+from app.questions import asking, drafts, showing
+from app.questions.context import Context
+from app.questions.kinds import together
 from app.reading import reads
 from app.scoring import scores
 from app.work import disclosures
@@ -57,6 +60,17 @@ class BlindAnswerRecord(TypedDict):
     indeterminate: Sequence[str]
 
 
+class OpinionAnswers(TypedDict):
+    adjudicator: str
+    answers: showing.Answers
+
+
+class Dispute(showing.Combination):
+    masks: list[drafts.DraftMask]
+    own: showing.Answers | None
+    opinions: list[OpinionAnswers]
+
+
 class _Unblinded(TypedDict, total=False):
     readers: list[SheetReader]
     rows: list[SheetRow]
@@ -64,6 +78,9 @@ class _Unblinded(TypedDict, total=False):
     opinions: list[OpinionRecord]
     own: OwnOpinion | None
     blind_answer: BlindAnswerRecord | None
+    #: What readers answered about the findings that are asked.
+    answers: list[showing.FindingAnswers]
+    dispute: Dispute | None
 
 
 class Sheet(work.OwnWork, _Unblinded):
@@ -95,13 +112,39 @@ def describe(assignment: Assignment) -> Sheet:
     disclosures.record(g.user.id, [assignment.case_id])
     own, blind = opinions.current(assignment), db.session().get(BlindAnswer, assignment.id)
     earlier = concluding.in_thread(review) if review.origin or _differed(review) else []
+    others, grid = [each for each in earlier if each.assignment is not assignment], _grid(review)
+    asked = [row["finding"] for row in grid["rows"] if row["group"] == "asked"]
     return {
         **sheet,
-        **_grid(review),
+        **grid,
+        "answers": showing.of_findings(review.case, asked),
+        "dispute": _dispute(assignment, review, own, others),
         "decisions": [decisions.as_record(each) for each in decisions.history(review.case)],
-        "opinions": [_opinion(each) for each in earlier if each.assignment is not assignment],
+        "opinions": list(map(_opinion, others)),
         "own": {**_opinion(own), "revision": own.revision} if own else None,
         "blind_answer": _blind_answer(blind) if blind else None,
+    }
+
+
+def _dispute(
+    assignment: Assignment, review: Review, own: Opinion | None, others: Sequence[Opinion]
+) -> Dispute | None:
+    if not (review.target and review.outcome and (own or reviews.is_disputed(review))):
+        return None
+    questions, context = asking.of_target(review.target), Context(review.case)
+
+    def shown(opinion: Opinion) -> showing.Answers:
+        return together.shown(questions, opinion.answers or {}, context)
+
+    return {
+        **showing.combination(review.target, review.outcome),
+        "masks": drafts.listed(assignment),
+        "own": shown(own) if own and own.answers is not None else None,
+        "opinions": [
+            {"adjudicator": each.assignment.member.pseudonym, "answers": shown(each)}
+            for each in others
+            if each.answers is not None
+        ],
     }
 
 

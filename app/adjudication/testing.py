@@ -36,6 +36,7 @@ def decided_in_full(project: Project) -> set[int]:
     questioned = select(Review.case_id).where(
         Review.project_id == project.id, Review.is_pending, Review.reason != Reason.ROUTINE
     )
+    questioned = questioned.where(Review.findings != ())
     return _complete(project) - set(db.session().scalars(questioned))
 
 
@@ -57,6 +58,7 @@ def withdraw(project: Project, case_ids: Iterable[int]) -> None:
         with db.writing() as session:
             wanted = delete(FullCase).filter_by(project_id=project.id)
             session.execute(wanted.where(FullCase.case_id.in_(batch)))
+            cases.note_changes(project.id, batch)
             for review in reviews.pending_on(batch):
                 if (review.queue, review.reason) == (Queue.TEST, Reason.ROUTINE):
                     reviews.end(review)

@@ -1,6 +1,6 @@
 from flask import Flask
 
-from app.adjudication import api, pages
+from app.adjudication import api, pages, settlement_api
 from app.core import navigation
 from app.core.access import May
 from app.core.navigation import Card, Tab
@@ -8,6 +8,7 @@ from app.core.navigation import Card, Tab
 
 def install(app: Flask) -> None:
     app.register_blueprint(api.api)
+    app.register_blueprint(settlement_api.api)
     app.register_blueprint(pages.pages)
     navigation.add(
         app,

@@ -27,12 +27,14 @@ def _paint(demo: Demo, target: Target, readers: int, *, stray: bool = False) -> 
             ] = True
         with db.writing():
             assignment = leases.claim(targets.task_of(target), demo.crowd[number].member)
-        given = answers.Given(
-            side if target.needs_side else None,
-            Mask.from_array(voxels) if target.needs_mask else None,
+        given = {"side": side, "mask": Mask.from_array(voxels)}
+        answers.submit(
+            assignment,
+            target,
+            answers={id_: each for id_, each in given.items() if id_ in target.questions},
+            confirmed=True,
             active_seconds=demo.rng.lognormal(5.5, 0.3),
         )
-        answers.store(assignment, target, given, None)
 
 
 def populate(demo: Demo) -> None:

@@ -13,6 +13,7 @@ from typing import Any
 from sqlalchemy import Select, select, update
 
 from app.analyses import analyses
+from app.assistance import checkpoints
 from app.cases import cases, patients, report
 from app.cases.mentions import Mentions
 from app.cases.models import Case, ImportNotice, Patient, Status
@@ -164,6 +165,7 @@ def _finish(erasure: Erasure) -> None:
     for key in keys:
         store.delete(key)
     leftovers.sweep(spared=copies.release_files())
+    checkpoints.sweep()
     is_gone = schema.empty_log()
     with db.writing():
         erasure.objects = sorted(set(erasure.objects).difference(keys))

@@ -28,7 +28,7 @@ def find(project: Project, name: str) -> Patient:
     if not found:
         raise NotFoundError(
             f"{project} has no such patient. Give their hospital id, their or a case's id as "
-            "`radquorum cases` shows it, or a study's UID or accession number."
+            "the list of cases shows it, or a study's UID or accession number."
         )
     if len(found) > 1 and not all(map(patients.is_erased, found)):
         listed = ", ".join(each.name + " (erased)" * patients.is_erased(each) for each in found)

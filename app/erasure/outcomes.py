@@ -6,6 +6,7 @@ from typing import Any, NotRequired
 from sqlalchemy import select
 from typing_extensions import TypedDict
 
+from app.assistance import weights
 from app.cases import duplicates, patients
 from app.cases.models import Case, Origin, Patient
 from app.core import db
@@ -44,6 +45,8 @@ class ErasureRecord(Remaining):
     finished: bool
     releases: list[str]
     analyses: int
+    #: Those whose weights have learnt from an erased patient, and so no longer leave.
+    models: list[str]
     copies: list[str]
 
 
@@ -113,6 +116,7 @@ def as_record(
         "finished": erasure.finished_at is not None,
         "releases": erasure.releases,
         "analyses": erasure.analyses,
+        "models": weights.learnt_from_erased(erasure.project_id, erasure.releases),
         "copies": erasure.copies,
         **_others(erasure.patient, erasure.matches, pairs, named=named),
     }
@@ -152,6 +156,11 @@ def describe(record: ErasureRecord) -> str:
         text += f" Marked the releases {', '.join(record['releases'])}; replace exported copies."
     if record["analyses"]:
         text += f" Analyses of masks that described them, now deleted: {record['analyses']}."
+    if record["models"]:
+        text += (
+            f" The weights of {', '.join(record['models'])} have learnt from an erased patient, "
+            "and can no longer be downloaded; train again to be rid of that."
+        )
     if record["copies"]:
         text += f" Deleted {', '.join(record['copies'])}, which held them."
     if not record["finished"]:

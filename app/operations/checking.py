@@ -26,7 +26,7 @@ from app.imaging.masks.mask import Mask, ProbabilityMap
 from app.operations import archive, references
 from app.operations.rows import Progress
 from app.projects.models import Project
-from app.questions import targets
+from app.questions import following
 from app.reading import rereads
 from app.releases.models import Download, Release
 from app.scoring import runs
@@ -35,9 +35,10 @@ from radquorum.errors import InputError
 
 #: An object is written before its row, so a young one may yet be named.
 PRUNED_AFTER = timedelta(days=1)
+_ZIPS = ("analyses/", "models/")
 _MASKS = ("masks/", "model-masks/")
 #: Only these are ever pruned, in case the store's folder or bucket holds something else too.
-_OURS = (*_MASKS, "series/", "releases/", "downloads/", "uploads/", "analyses/")
+_OURS = (*_MASKS, "series/", "releases/", "downloads/", "uploads/", *_ZIPS)
 _SERIES_AT_ONCE = 500
 _ALIGNING = (aligning.JOB, rereads.JOB, runs.KIND)
 
@@ -100,7 +101,7 @@ def damaged_in(store: Store, sizes: dict[str, int], quick: bool, progress: Progr
     """Of the objects with these sizes, those that are not what the database describes."""
     session, found, last, done = db.session(), set[str](), 0, 0
     tests: dict[str, Test] = {key: _is_mask for key in sizes if key.startswith(_MASKS)}
-    tests |= {key: _is_zip for key in sizes if key.startswith("analyses/")}
+    tests |= {key: _is_zip for key in sizes if key.startswith(_ZIPS)}
     for files in session.scalars(select(Release.files)):
         wanted = (file for file in files.values() if file["key"] in sizes)
         tests |= {file["key"]: partial(_is_release_file, file["sha256"]) for file in wanted}
@@ -154,7 +155,7 @@ def _misaligned(mend: bool, progress: Progress) -> list[dict[str, str]]:
     for project in db.session().scalars(select(Project).order_by(Project.id)).all():
         if mend:
             aligning.align_all(project, progress)
-            jobs.submit_once(targets.FUSE, project.id)
+            jobs.submit_once(following.FUSE, project.id)
         names = set(aligning.out_of_line(project, progress))
         unfinished = Job.state.in_((JobState.QUEUED, JobState.RUNNING))
         busy = (

@@ -1,37 +1,50 @@
-"""Storing a reader's side and mask, and amending them."""
+"""Storing what a reader answers about a positive finding, and amending it."""
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import select
 
 from app.cases import cases, identity
-from app.cases.models import Case, Series
-from app.core import audit, db
-from app.core.errors import ConflictError
+from app.core import audit, db, events
+from app.core.errors import ConflictError, NotFoundError
 from app.imaging.masks.mask import Mask
 from app.projects import members
-from app.questions import drafts, objects, sides
-from app.questions.models import Answer, Laterality, Target
-from app.work import leases
-from app.work.models import Assignment
+from app.projects.models import Member
+from app.projects.ontologies import versions
+from app.questions import asking, drafts, objects, rounds, sides
+from app.questions.context import Context
+from app.questions.kinds import together
+from app.questions.models import Answer, Outcome, Stage, Target
+from app.reading.models import Read
+from app.work import disclosures, leases
+from app.work.models import Assignment, Purpose, State
+from ontology import Question
+from ontology.question import MASK, SIDE
 from radquorum.errors import InputError
 
 
 @dataclass(frozen=True)
-class Given:
-    """What a reader says. With neither a side nor a mask, they did not see the finding."""
+class Submitted:
+    """For every revision of an answer to a target, a key's too."""
 
-    side: Laterality | None = None
-    mask: Mask | None = None
-    comment: str = ""
-    active_seconds: float | None = None
-    is_imported: bool = False
+    answer: Answer
 
 
-def counted(target: Target) -> Sequence[Answer]:
-    query = select(Answer).filter_by(target_id=target.id, counted=True).order_by(Answer.id)
+def counted(target: Target) -> list[Answer]:
+    query = select(Answer).filter_by(case_id=target.case_id, finding=target.finding, counted=True)
+    given = db.session().scalars(query.order_by(Answer.id)).all()
+    return among(target, given)
+
+
+def among(target: Target, given: Sequence[Answer]) -> list[Answer]:
+    """Of its finding's counted answers on its case, those that are the target's."""
+    return rounds.counting(target.id, [each.id for each in asking.of_target(target)], given)
+
+
+def behind(outcome: Outcome) -> Sequence[Answer]:
+    query = select(Answer).where(Answer.id.in_([*map(int, outcome.answers)])).order_by(Answer.id)
     return db.session().scalars(query).all()
 
 
@@ -44,23 +57,22 @@ def mask_of(answer: Answer) -> Mask | None:
     return objects.mask_at(answer.mask_key) if answer.mask_key else None
 
 
-def require_whole(target: Target, side: Laterality | None, mask: Mask | None) -> None:
-    """Refuse anything but what the ontology asks for."""
-    for name, needed, given in (
-        ("side", target.needs_side, side),
-        ("mask", target.needs_mask, mask),
-    ):
-        if needed and not given:
-            raise InputError(f"This finding needs a {name}. Give one, or say that it is not there.")
-        if given and not needed:
-            raise InputError(f"This finding takes no {name}. Leave it out.")
+def are_same(
+    questions: Sequence[Question],
+    one: Mapping[str, Any],
+    other: Mapping[str, Any],
+    context: Context,
+) -> bool:
+    """Equal masks may have different keys, so this reads them."""
+    return together.shown(questions, one, context) == together.shown(questions, other, context)
 
 
 def submit(
     assignment: Assignment,
     target: Target,
     *,
-    side: Laterality | None = None,
+    answers: Mapping[str, object] | None = None,
+    side: str | None = None,
     mask: Sequence[int] | None = None,
     not_seen: bool = False,
     confirmed: bool = False,
@@ -69,84 +81,132 @@ def submit(
     comment: str = "",
     active_seconds: float | None = None,
 ) -> Answer:
-    """Store a reader's answer, with these runs as its mask, or else their draft. Safe to repeat."""
-    earlier = latest(assignment)
-    if not_seen:
-        if side or mask:
-            raise InputError("An answer of “not seen” has no side and no mask. Leave them out.")
-        drawn = None
-    elif mask is not None:
-        drawn = Mask.from_runs(mask, drafts.shape_of(target)) or None
-    elif earlier:
-        drawn = mask_of(earlier)
-    else:
-        drafts.require_revision(assignment, draft_revision)
-        drawn = drafts.current(assignment, target)[1] or None
-    if earlier and (earlier.side, mask_of(earlier)) == (side, drawn):
-        return earlier
-    if not not_seen:
-        require_whole(target, side, drawn)
-    if not confirmed:
-        sides.query(target.series, side, drawn)
-    return store(assignment, target, Given(side, drawn, comment, active_seconds), replaces)
+    """Store a reader's answers. Safe to repeat.
 
-
-def store(assignment: Assignment, target: Target, given: Given, replaces: int | None) -> Answer:
-    with prepared(target.case, target.series, given) as answer:
-        return leases.holding(assignment, lambda: record(assignment, target, answer, replaces))
-
-
-@contextmanager
-def prepared(case: Case, series: Series, given: Given) -> Iterator[Answer]:
-    """An answer whose mask is in the store, which is slow work to do before taking any lock."""
-    answer = Answer(
-        not_seen=not (given.side or given.mask),
-        side=given.side,
-        comment=identity.scrub(case, given.comment) if given.comment else "",
-        active_seconds=given.active_seconds,
-        is_imported=given.is_imported,
+    `side` and `mask` are short for two of the `answers`. By default the mask is the draft.
+    """
+    context, earlier = Context(target.case), latest(assignment)
+    questions = asking.of_target(target, assignment.ontology_version)
+    given = {id_: each for id_, each in ((SIDE.id, side), (MASK.id, mask)) if each} | {
+        **(answers or {})
+    }
+    if not_seen and given:
+        raise InputError("“Not seen” comes with no side, mask or other answer. Leave them out.")
+    if earlier is None or replaces == earlier.revision:
+        drafts.require_revision(assignment, drafts.slot(assignment), draft_revision)
+    if not (not_seen or MASK.id in given or mask is not None):
+        drawn = drafts.current(assignment, drafts.slot(assignment))[1]
+        given |= {MASK.id: drawn} if drawn else {}
+    # A question may have been retired since this page was opened.
+    then = asking.asked(
+        versions.tree(target.case.project, assignment.ontology_version), target.finding
     )
-    if given.mask:
-        given.mask.require_fusable()
-        answer.volume_ml = given.mask.volume_ml(objects.geometry_of(series))
-    with objects.storing(given.mask) as answer.mask_key:
-        yield answer
+    now = asking.asked(versions.tree(target.case.project), target.finding)
+    gone = {q.id for q in then} - {q.id for q in (*now, *questions)}
+    given = {id_: each for id_, each in given.items() if id_ not in gone}
+    contents = {} if not_seen else together.check(questions, given, context)
+    comment = comment and identity.scrub(target.case, comment)
+    if (
+        earlier
+        and (replaces != earlier.revision or comment == earlier.comment)
+        and are_same(questions, earlier.contents, contents, context)
+    ):
+        return earlier
+    if not confirmed:
+        sides.query(contents, context)
+    fields = {"questions": tuple(each.id for each in questions), "contents": contents}
+    fields |= {"not_seen": not_seen, "comment": comment, "active_seconds": active_seconds}
+    with context.storing():
+        return leases.holding(
+            assignment, lambda: record(assignment, target, Answer(**fields), replaces, context)
+        )
 
 
-def record(assignment: Assignment, target: Target, answer: Answer, replaces: int | None) -> Answer:
+def record(
+    assignment: Assignment, target: Target, answer: Answer, replaces: int | None, context: Context
+) -> Answer:
+    """Call it inside `context.storing`."""
     with db.writing() as session:
         if earlier := latest(assignment):
-            _require_amendable(target, earlier, replaces)
-            if not answer.is_imported:
-                members.require_qualified(assignment.member)
+            require_amendable(earlier, replaces, by_manager=bool(answer.is_imported))
             counts, earlier.counted = earlier.counted, False
+            answer.started_from, assignment.draft = earlier.started_from, None
         else:
-            counts = leases.complete(assignment, by_manager=answer.is_imported)
+            counts = leases.complete(assignment, by_manager=bool(answer.is_imported))
             if counts and assignment.member.excluded_because is not None:
                 leases.vacate(assignment)
                 counts = False
-        answer.revision, answer.counted = earlier.revision + 1 if earlier else 1, counts
-        answer.target_id, answer.member_id = target.id, assignment.member_id
-        answer.assignment_id = assignment.id
+        answer.revision = earlier.revision + 1 if earlier else 1
+        answer.counted = counts and target.stage != Stage.KEYED
+        answer.project_id, answer.case_id = target.project_id, target.case_id
+        answer.finding, answer.target_id = target.finding, target.id
+        answer.member_id, answer.assignment_id = assignment.member_id, assignment.id
+        if answer.counted and not answer.is_imported:
+            # It lacks only what is retired. Should that come back, it gets a round of its own.
+            kept = tuple(id_ for id_ in target.questions if id_ in answer.questions)
+            target.questions = kept or target.questions
         session.add(answer)
+        context.register()
         drafts.discard(assignment)
         audit.record("case.localised", target.case.name, target.project_id)
         session.flush()
+        events.announce(Submitted(answer))
         cases.note_change(target.case)
     return answer
 
 
-def _require_amendable(target: Target, earlier: Answer, replaces: int | None) -> None:
+def require_amendable(earlier: Answer, replaces: int | None, *, by_manager: bool = False) -> None:
     if replaces != earlier.revision:
         raise ConflictError(
-            f"You have submitted this finding. To amend it, send `replaces`: {earlier.revision}."
+            "You have submitted this already, perhaps in another tab. Reopen it to amend it.",
+            hint=f"Or send `replaces`: {earlier.revision}.",
         )
-    if target.outcome and target.outcome.is_settled:
+    if earlier.target and earlier.target.outcome and earlier.target.outcome.is_settled:
         raise ConflictError("An adjudicator has settled this finding, so it can no longer change.")
+    if not by_manager:
+        members.require_qualified(earlier.member)
+        if disclosures.has_seen(earlier.member.user_id, earlier.case_id):
+            raise ConflictError("You have seen feedback on this case, so your answers stand.")
+
+
+def last_amendable(member: Member) -> list[Assignment]:
+    """The member's assignments on the case that they answered last, while any can be amended."""
+    session = db.session()
+    own = select(Answer).filter_by(member_id=member.id, is_imported=False)
+    last = session.scalar(
+        own.where(Answer.target_id.is_not(None)).order_by(Answer.id.desc()).limit(1)
+    )
+    if last is None:
+        raise NotFoundError("You have submitted no answers yet, so there is nothing to amend.")
+    theirs = select(Assignment).filter_by(
+        member_id=member.id, case_id=last.case_id, state=State.SUBMITTED
+    )
+    found, refusals = [], []
+    theirs = theirs.filter_by(purpose=Purpose.LOCALISATION).order_by(Assignment.id)
+    for answer in filter(None, map(latest, session.scalars(theirs).all())):
+        try:
+            require_amendable(answer, answer.revision)
+            found.append(answer.assignment)
+        except ConflictError as error:
+            refusals.append(error)
+    if not found:
+        raise refusals[-1]
+    return found
 
 
 def recount(assignment_ids: Collection[int]) -> None:
-    """The latest revision counts while its assignment holds a place."""
+    """The latest revision counts while its assignment holds a place, or while its read counts.
+
+    Call it after `reads.recount`.
+    """
+    session = db.session()
     query = select(Answer).where(Answer.assignment_id.in_(assignment_ids)).order_by(Answer.id)
-    for answer in {each.assignment_id: each for each in db.session().scalars(query)}.values():
-        answer.counted = answer.assignment.place is not None
+    given = session.scalars(query).all()
+    newest = {each.assignment_id: each for each in given}
+    votes = select(Read.assignment_id, Read.revision).where(Read.assignment_id.in_(newest))
+    counting = set(map(tuple, session.execute(votes.where(Read.counted))))
+    for answer in given:
+        if answer.target is None:
+            answer.counted = (answer.assignment_id, answer.revision) in counting
+        elif answer is newest[answer.assignment_id] and answer.target.stage != Stage.KEYED:
+            answer.counted = answer.assignment.place is not None

@@ -1,21 +1,20 @@
-"""Planning localisation, and its results, in the JSON API."""
+"""Planning the questions, and their results, in the JSON API."""
 
 import io
 import tempfile
 from pathlib import Path
 
 from flask import Response, send_file
-from sqlalchemy import select
 
 from app.cases import cases
-from app.core import audit, db
+from app.core import audit
 from app.core.access import May, allow
-from app.core.api import Operations
+from app.core.api import Input, Operations
 from app.core.errors import NotFoundError
 from app.core.paging import Listed, Paged
 from app.projects import members
 from app.projects.models import Project
-from app.questions import disputes, forms, importing, objects, plans, results, targets
+from app.questions import forms, importing, objects, plans, results, settling, showing, targets
 from app.questions.models import Stage, Target
 from app.work import disclosures
 
@@ -39,17 +38,22 @@ class MasksOnSeries(results.Overlaid):
     series: int
 
 
-def find_target(project: Project, case: str, finding: str) -> Target:
-    target = targets.find(cases.find(project, case).id, finding)
-    if target is None or target.series_id is None:
-        raise NotFoundError("Nobody has localised this finding on this case.")
+class Asked(Input):
+    question: str | None = None
+    """Of a finding that has several rounds of questions. By default, the one with its mask."""
+
+
+def find_target(project: Project, case: str, finding: str, question: str | None = None) -> Target:
+    target = targets.find(cases.find(project, case).id, finding, question)
+    if target is None or target.stage == Stage.WAITING:
+        raise NotFoundError("Nobody has answered about this finding on this case.")
     return target
 
 
 @api.get("/projects/<project>/masks")
 @allow(May.VIEW_ANSWERS)
 def overview(project: Project) -> plans.MaskProgress:
-    """Each localisable finding's cap, priority, progress and projected hours."""
+    """Each finding's cap, priority, progress and projected hours."""
     return plans.overview(project)
 
 
@@ -92,8 +96,14 @@ def import_mask(project: Project, form: forms.MaskImport) -> importing.ImportedM
 def of_case(project: Project, case: str) -> list[results.TargetRecord]:
     """A case's sides and masks, with readers' sensitivities, Dice and surface distances."""
     found = disclosures.viewed(project, case, "masks.viewed")
-    query = select(Target).filter_by(case_id=found.id).order_by(Target.finding)
-    return results.records(db.session().scalars(query).all())
+    return results.records(targets.of_case(found.id))
+
+
+@api.get("/projects/<project>/cases/<case>/answers")
+@allow(May.VIEW_ANSWERS)
+def answers_of_case(project: Project, case: str) -> list[showing.FinalAnswers]:
+    """A case's answers of every kind, by finding: each reader's, and those that stand."""
+    return showing.of_case(disclosures.viewed(project, case, "masks.viewed"))
 
 
 @api.get("/projects/<project>/cases/<case>/masks/<finding>")
@@ -124,6 +134,6 @@ def download(project: Project, case: str, finding: str, name: str) -> Response:
 
 @api.post("/projects/<project>/cases/<case>/masks/<finding>/dispute")
 @allow(May.MANAGE_ANSWERS)
-def reopen(project: Project, case: str, finding: str) -> None:
-    """Send a finished side or mask to an adjudicator."""
-    disputes.reopen(find_target(project, case, finding))
+def reopen(project: Project, case: str, finding: str, query: Asked) -> None:
+    """Send finished answers to an adjudicator."""
+    settling.reopen(find_target(project, case, finding, query.question))

@@ -46,7 +46,7 @@ def status(project: str, as_json: bool) -> None:
         for row in overview["findings"]
         if row["positive"] or row["priority"] or row["cap"] is not None
     ]
-    terminal.print_records(rows, False, "No localisable finding is positive yet.")
+    terminal.print_records(rows, False, "No finding that has questions is positive yet.")
     return click.echo(f"{overview['hours']:.1f} hours of readers' work are left.")
 
 

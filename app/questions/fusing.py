@@ -1,8 +1,7 @@
-"""Turning a finding's answers into one side and mask, or into a dispute. A worker does it."""
+"""Turning a target's answers into one of each, or into a dispute. A worker does it."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import asdict
+from functools import partial
 from statistics import fmean
 
 from sqlalchemy import select
@@ -10,13 +9,14 @@ from sqlalchemy import select
 from app.cases import cases
 from app.core import db, jobs
 from app.core.errors import ConflictError
-from app.imaging.geometry import Geometry
-from app.imaging.masks.fused import fuse_masks
 from app.projects.models import Project
-from app.questions import answers, objects, sides
-from app.questions.models import Answer, Laterality, Outcome, Stage, Target
-from app.questions.results import LoneLesion, MaskPair
-from app.questions.settings import LocalisationSettings
+from app.projects.ontologies import versions
+from app.questions import answers, asking
+from app.questions.context import Context
+from app.questions.habits import Habits
+from app.questions.kinds import together
+from app.questions.kinds.records import Overlap
+from app.questions.models import Answer, Outcome, Stage, Target
 
 
 def run(job: jobs.Run) -> dict[str, int]:
@@ -24,16 +24,17 @@ def run(job: jobs.Run) -> dict[str, int]:
 
 
 def fuse_waiting(project: Project, progress: jobs.Watcher = lambda *_: None) -> int:
-    query = select(Target).filter_by(project_id=project.id, is_positive=True, stage=Stage.FUSING)
-    waiting = db.session().scalars(query.order_by(Target.id)).all()
-    # Noted before the sides are fitted, so that an answer that comes meanwhile is noticed.
-    given = {target.id: answers.counted(target) for target in waiting}
-    agreed = sides.agree(project, {target.id for target in waiting if target.needs_side})
-    failures = []
-    for done, target in enumerate(waiting):
-        progress(done, len(waiting), "Fusing")
+    query = select(Target.id, Target.case_id, Target.finding).order_by(Target.id)
+    query = query.filter_by(project_id=project.id, is_positive=True, stage=Stage.FUSING)
+    waiting = db.session().execute(query).all()
+    habits, failures = Habits(project, {(row.case_id, row.finding) for row in waiting}), []
+    for done, row in enumerate(waiting):
+        progress(done, len(waiting), "Combining answers")
         try:
-            _fuse(target, given[target.id], *agreed.get(target.id, (None, None)))
+            if (target := db.session().get(Target, row.id)) and target.stage == Stage.FUSING:
+                _fuse(target, habits)
+        except _OvertakenError:
+            continue
         except Exception as error:  # One damaged mask must not keep the others waiting.
             failures.append(error)
     if failures:
@@ -41,95 +42,37 @@ def fuse_waiting(project: Project, progress: jobs.Watcher = lambda *_: None) -> 
     return len(waiting)
 
 
-class _Fused:
-    """The masks of some answers, fused and compared."""
-
-    def __init__(self, drawn: Sequence[Answer], geometry: Geometry, method: str) -> None:
-        each = [objects.mask_at(str(answer.mask_key)) for answer in drawn]
-        fused = fuse_masks(each, geometry, method)
-        self.mask, self.probability = fused.mask, fused.probability
-        self.sensitivity = dict(
-            zip((answer.id for answer in drawn), fused.sensitivity, strict=True)
-        )
-        self.pairs: list[MaskPair] = [
-            {
-                "readers": [
-                    drawn[pair.first].member.pseudonym,
-                    drawn[pair.second].member.pseudonym,
-                ],
-                "dice": pair.dice,
-                "surface_distance_mm": asdict(pair.distance) if pair.distance else None,
-            }
-            for pair in fused.pairs
-        ]
-        self.lone_lesions: list[LoneLesion] = [
-            {
-                "reader": drawn[lesion.reader].member.pseudonym,
-                "volume_ml": lesion.volume_mm3 / 1000,
-                "voxel": list(lesion.voxel),
-            }
-            for lesion in fused.lone_lesions
-        ]
-
-    def mark(self, answer: Answer) -> None:
-        own = [pair for pair in self.pairs if answer.member.pseudonym in pair["readers"]]
-        if own:
-            sensitivity = self.sensitivity[answer.id]
-            answer.sensitivity = None if math.isnan(sensitivity) else sensitivity
-            answer.dice = fmean(pair["dice"] for pair in own)
-            distances = filter(None, (pair["surface_distance_mm"] for pair in own))
-            answer.surface_mm = fmean(each["mean"] for each in distances)
+def _fuse(target: Target, habits: Habits) -> None:
+    context, given = Context(target.case), answers.counted(target)
+    questions = asking.named(versions.tree(target.case.project)[target.finding], target.questions)
+    by_reader = {each.member.pseudonym: each for each in given}
+    said = {reader: each.contents for reader, each in by_reader.items()}
+    agreed = together.combine(questions, said, partial(habits.of, target.finding), context)
+    is_doubted, ids = any(each.not_seen for each in given), [each.id for each in given]
+    outcome = Outcome(
+        target_id=target.id,
+        method=context.settings.method,
+        answers=tuple(map(str, ids)),
+        contents=agreed.values,
+        figures=agreed.figures,
+        disputed=tuple(id_ for id_, own in agreed.figures.items() if own["reasons"] or is_doubted),
+        reasons=("not-seen",) * is_doubted + tuple(agreed.reasons),
+    )
+    with context.storing(), db.writing() as session:
+        if target.stage != Stage.FUSING or [each.id for each in answers.counted(target)] != ids:
+            raise _OvertakenError
+        session.add(outcome)
+        context.register()
+        for reader, answer in by_reader.items():
+            _mark(answer, [each for each in agreed.overlaps if each.reader == reader])
+        target.outcome = outcome
+        cases.note_change(target.case)
 
 
-def _fuse(
-    target: Target, given: Sequence[Answer], side: Laterality | None, score: float | None
-) -> None:
-    settings, ids = LocalisationSettings.of(target.case.project), [answer.id for answer in given]
-    geometry = objects.geometry_of(target.series)
-    drawn = [answer for answer in given if answer.mask_key]
-    fused = _Fused(drawn, geometry, settings.method) if drawn else None
-    named = {answer.side for answer in given if answer.side}
-    if len(named) == 1:
-        (side,) = named
-    reasons = []
-    if any(answer.not_seen for answer in given):
-        reasons.append("not-seen")
-    if (
-        target.needs_side
-        and len(named) != 1
-        and (side not in named or (score or 0) < settings.least_side_score)
-    ):
-        reasons.append("side")
-    if fused and (
-        not fused.mask or any(pair["dice"] < settings.least_dice for pair in fused.pairs)
-    ):
-        reasons.append("overlap")
-    if fused and fused.lone_lesions:
-        reasons.append("lone-lesion")
-    outcome = Outcome(target_id=target.id, method=settings.method, side=side, side_score=score)
-    outcome.volume_ml = fused.mask.volume_ml(geometry) if fused else None
-    outcome.figures = {
-        "answers": ids,
-        "pairs": fused.pairs if fused else [],
-        "lone_lesions": fused.lone_lesions[:50] if fused else [],
-        "reasons": reasons,
-    }
-    try:
-        with (
-            objects.storing(fused.mask if fused else None) as outcome.mask_key,
-            objects.storing(fused.probability if fused else None) as outcome.probability_key,
-            db.writing() as session,
-        ):
-            if target.stage != Stage.FUSING or [each.id for each in answers.counted(target)] != ids:
-                raise _OvertakenError
-            session.add(outcome)
-            for answer in drawn:
-                if fused:
-                    fused.mark(answer)
-            target.outcome = outcome
-            cases.note_change(target.case)
-    except _OvertakenError:
-        return
+def _mark(answer: Answer, overlaps: Sequence[Overlap]) -> None:
+    for name in ("dice", "surface_mm", "sensitivity") if overlaps else ():
+        known = [value for each in overlaps if (value := getattr(each, name)) is not None]
+        setattr(answer, name, fmean(known) if known else None)
 
 
 class _OvertakenError(ConflictError):

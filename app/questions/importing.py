@@ -4,7 +4,7 @@ import io
 from contextlib import suppress
 from pathlib import Path
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from typing_extensions import TypedDict
 
 from app.cases.matching import match_cases
@@ -15,12 +15,15 @@ from app.imaging.masks.mask import Mask
 from app.projects import members
 from app.projects.models import Member, Project
 from app.projects.ontologies import versions
-from app.questions import answers, objects, plans, sides, targets
-from app.questions.models import Answer, Laterality, Target
+from app.questions import answers, asking, objects, plans, sides, targets
+from app.questions.context import Context
+from app.questions.kinds import together
+from app.questions.models import FIXED, Answer, Laterality, Stage, Target
 from app.work import leases, offers
 from app.work.models import Assignment
 from consensus.masks.segments import Label
-from ontology import OntologyError
+from ontology import Finding, OntologyError
+from ontology.question import MASK, SIDE
 from radquorum.errors import InputError
 from radquorum.voxels.contents import Beside
 from radquorum.voxels.reader import beside_path
@@ -109,31 +112,35 @@ def import_mask(
     """Store a file as a reader's answer. The same file again changes nothing; another amends."""
     project = case.project
     finding = plans.resolve(project, finding)
-    target = targets.find(case.id, finding)
     if case.status != Status.READY or case.primary_series_id is None:
         raise ConflictError(f"Case {case.name} is {case.status}, so it takes no masks.")
-    started = target is not None and target.series_id is not None
-    entry = versions.tree(project)[finding]
-    needs_side, needs_mask = (
-        (target.needs_side, target.needs_mask) if target and started else (entry.side, entry.mask)
-    )
-    if not needs_mask:
-        raise InputError(f"{entry.name} takes a side only. Give it a mask in the ontology first.")
+    entry, context = versions.tree(project)[finding], Context(case)
+    if MASK.id not in (each.id for each in entry.asked):
+        raise InputError(f"{entry.name} takes no mask. Give it one in the ontology first.")
     if not 0 < len(reader := reader.strip()) <= 200:
         raise InputError("Name the reader whose work this is, in up to 200 characters.")
-    series = db.session().get_one(
-        Series, target.series_id if target and started else case.primary_series_id
-    )
+    series = db.session().get_one(Series, case.primary_series_id)
     mask = read_mask(data, series, finding, label, beside)
-    stored_side = _side(series, mask, side) if needs_side else None
-    answer = _earlier(target, reader) if target else None
+    questions = asking.named(entry, _questions(case, entry))
+    given: dict[str, object] = {MASK.id: mask}
+    if len(questions) > 1 and (shown := side or sides.shares_of(series, mask).side):
+        given[SIDE.id] = shown
+    contents = together.check(questions, given, context, whole=False)
+    if side:
+        sides.query(contents, context, "Check the file, or give no side to take the mask's.")
+    answer = _earlier(case, finding, reader)
     # A side that was only read off the same mask never replaces the one that the reader gave.
-    if not answer or answers.mask_of(answer) != mask or (side and stored_side != answer.side):
-        given = answers.Given(stored_side, mask, is_imported=True)
+    is_new_side = side and answer and contents.get(SIDE.id) != answer.side
+    if not answer or answers.mask_of(answer) != mask or is_new_side:
         replaces = answer.revision if answer else None
-        with answers.prepared(case, series, given) as answer, db.writing():
-            target = _target(case, finding)
-            answers.record(_assignment(target, _member(project, reader)), target, answer, replaces)
+        # The reader's answers to the target's other questions stay.
+        others = answer.contents.keys() - {SIDE.id, MASK.id} if answer else ()
+        contents |= {id_: answer.contents[id_] for id_ in others if answer}
+        with context.storing(), db.writing():
+            target = _target(case, entry)
+            answer = Answer(questions=target.questions, contents=contents, is_imported=True)
+            assignment = _assignment(target, _member(project, reader))
+            answers.record(assignment, target, answer, replaces, context)
             audit.record("masks.imported", case.name, project.id)
     return {
         "case": case.name,
@@ -147,7 +154,7 @@ def import_mask(
 
 
 def _unused_because(answer: Answer, finding: str) -> str | None:
-    if not answer.target.is_positive:
+    if not (answer.target and answer.target.is_positive):
         return (
             f"{finding} is not positive on this case. The mask is kept, and is fused and released "
             "only if the case's reads or a decision make the finding positive."
@@ -157,18 +164,36 @@ def _unused_because(answer: Answer, finding: str) -> str | None:
     return None
 
 
-def _earlier(target: Target, reader: str) -> Answer | None:
+def _earlier(case: Case, finding: str, reader: str) -> Answer | None:
     try:
-        member = members.find(target.case.project, reader)
+        member = members.find(case.project, reader)
     except NotFoundError:
+        return None
+    if (target := targets.find(case.id, finding, MASK.id)) is None:
         return None
     query = select(Answer).filter_by(target_id=target.id, member_id=member.id)
     return db.session().scalar(query.order_by(Answer.revision.desc()).limit(1))
 
 
-def _target(case: Case, finding: str) -> Target:
-    if (target := targets.find(case.id, finding)) is None:
-        target = Target(project_id=case.project_id, case=case, finding=finding, is_positive=False)
+def _questions(case: Case, entry: Finding) -> tuple[str, ...]:
+    """The mask, and the side if that goes with it."""
+    fixed = [each.questions for each in targets.of_case(case.id, entry.id) if each.stage in FIXED]
+    free = [q.id for q in entry.asked if not any(q.id in each for each in fixed)]
+    with_mask = next((each for each in fixed if MASK.id in each), free)
+    return tuple(id_ for id_ in (SIDE.id, MASK.id) if id_ in with_mask)
+
+
+def _target(case: Case, entry: Finding) -> Target:
+    """The one with the mask. A new one has no other questions, since a file cannot answer them."""
+    target = targets.find(case.id, entry.id, MASK.id)
+    if target is None or target.stage == Stage.WAITING:
+        last = select(func.max(Target.round)).filter_by(case_id=case.id, finding=entry.id)
+        number = max(db.session().scalar(last) or 0, 0) + 1
+        questions = _questions(case, entry)
+        target = target or Target(
+            project_id=case.project_id, case=case, finding=entry.id, round=number, is_positive=False
+        )
+        target.questions, target.stage = questions, Stage.WAITING
         db.session().add(target)
         db.session().flush()
     return target
@@ -179,15 +204,6 @@ def _member(project: Project, name: str) -> Member:
         return members.find(project, name)
     except NotFoundError:
         return members.imported(project, name)
-
-
-def _side(series: Series, mask: Mask, named: Laterality | None) -> Laterality | None:
-    """The side that was named, or else the one that the mask plainly shows."""
-    if named:
-        sides.query(series, named, mask, "Check the file, or give no side to take the mask's.")
-        return named
-    shown = sides.shares_of(series, mask).side
-    return Laterality(shown) if shown else None
 
 
 def _assignment(target: Target, member: Member) -> Assignment:

@@ -1,8 +1,5 @@
 """Masks in the store, and the series that they lie on."""
 
-import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -15,23 +12,6 @@ from app.imaging.geometry import Geometry
 from app.imaging.masks.mask import Mask, ProbabilityMap
 from app.imaging.masks.regions import SliceValues
 from app.imaging.stored import SeriesIndex, decode_slice
-from radquorum.errors import InputError
-
-
-@contextmanager
-def storing(mask: Mask | ProbabilityMap | None) -> Iterator[str | None]:
-    """Store a mask for a block that records its key. If the block refuses, the object goes too."""
-    if mask is None:
-        yield None
-        return
-    token = secrets.token_hex(16)
-    key = f"masks/{token[:2]}/{token}"
-    current().store.put(key, mask.encode())
-    try:
-        yield key
-    except InputError:
-        current().store.delete(key)
-        raise
 
 
 def mask_at(key: str) -> Mask:

@@ -1,5 +1,6 @@
 """The painting page, the adjudicator's, and the manager's plans and results."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from flask import g, render_template, request, url_for
@@ -10,9 +11,11 @@ from app.core.access import May, allow
 from app.core.api import from_form
 from app.projects.models import Project
 from app.projects.ontologies import versions
-from app.questions import disputes, forms, importing, plans, results, targets
+from app.questions import answers, asking, forms, importing, plans, results, settling
 from app.questions.api import find_target
-from app.questions.models import Laterality
+from app.questions.kinds import together
+from app.questions.models import FIXED, Laterality, Target
+from app.work import disclosures
 
 pages = web.page_blueprint("localisation", __name__)
 
@@ -28,13 +31,13 @@ def _workbench(next_endpoint: str, *, settling: bool) -> str:
 @pages.get("/projects/<project>/localise")
 @allow(May.LABEL)
 def localise(project: Project) -> ResponseReturnValue:
-    return _workbench("localisation_api.next_case", settling=False)
+    return _workbench("answering_api.next_case", settling=False)
 
 
 @pages.get("/projects/<project>/settle")
 @allow(May.ADJUDICATE)
 def settlements(project: Project) -> ResponseReturnValue:
-    return _workbench("localisation_api.next_dispute", settling=True)
+    return _workbench("settlement_api.next_dispute", settling=True)
 
 
 @pages.get("/projects/<project>/masks")
@@ -61,6 +64,10 @@ def import_mask(project: Project) -> ResponseReturnValue:
     return web.back(f"Imported {done['volume_ml']:.2f} mL on {done['case']} for {done['reader']}.")
 
 
+def _texts(target: Target, values: Mapping[str, Any]) -> list[tuple[str, str]]:
+    return together.texts(asking.of_target(target), values)
+
+
 @pages.get("/projects/<project>/masks/results")
 @allow(May.VIEW_ANSWERS)
 def listing(project: Project) -> ResponseReturnValue:
@@ -70,32 +77,34 @@ def listing(project: Project) -> ResponseReturnValue:
         "localisation/results.html",
         page=paging.paginate(query),
         tree=tree,
-        findings=targets.localisable(tree),
-        stages=plans.STARTED,
+        findings=asking.findings(tree),
+        stages=FIXED,
         current_outcome=results.current_outcome,
+        texts=_texts,
     )
 
 
 @pages.get("/projects/<project>/masks/results/<case>/<finding>")
 @allow(May.VIEW_ANSWERS)
 def view(project: Project, case: str, finding: str) -> ResponseReturnValue:
-    target = find_target(project, case, finding)
-    name = versions.tree(project)[finding].name
+    target = find_target(project, case, finding, request.args.get("question"))
+    disclosures.viewed(project, case, "masks.viewed")
     return render_template(
-        "localisation/view.html", target=target, name=name, outcome=results.current_outcome(target)
+        "localisation/view.html",
+        target=target,
+        name=versions.tree(project)[finding].name,
+        outcome=results.current_outcome(target),
+        given=answers.counted(target),
+        texts=_texts,
     )
 
 
 @pages.post("/projects/<project>/masks/results/<case>/<finding>/dispute")
 @allow(May.MANAGE_ANSWERS)
 def reopen(project: Project, case: str, finding: str) -> ResponseReturnValue:
-    disputes.reopen(find_target(project, case, finding))
+    settling.reopen(find_target(project, case, finding, request.args.get("question")))
     return web.back("It is in the adjudicators' queue.")
 
 
 def localise_card(project: Project) -> dict[str, Any] | None:
-    return {} if g.member.is_qualified and targets.localisable(versions.tree(project)) else None
-
-
-def settle_card(project: Project) -> dict[str, Any] | None:
-    return {"waiting": waiting} if (waiting := disputes.waiting_for(g.member)) else None
+    return {} if g.member.is_qualified and asking.findings(versions.tree(project)) else None

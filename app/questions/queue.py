@@ -1,4 +1,4 @@
-"""What a reader localises next: test cases first, then by priority, finishing what is started."""
+"""What a reader answers next: test cases first, then by priority, finishing what is started."""
 
 from collections.abc import Callable
 from functools import lru_cache, partial
@@ -10,32 +10,15 @@ from app.core import db
 from app.projects import members
 from app.projects.models import Member
 from app.projects.ontologies import versions
-from app.questions import plans, targets
+from app.questions import asking, plans, targets
 from app.questions.models import Plan, Stage, Target
 from app.work import leases, offers
 from app.work.models import Assignment, Kind, Task
 
-_MOST_AT_ONCE = 20
+MOST_AT_ONCE = 20
 
-
-def with_siblings(
-    member: Member,
-    kind: Kind,
-    choose: leases.Choice | None = None,
-    choose_on: Callable[[int, Select[Task]], Task | None] | None = None,
-) -> list[Assignment]:
-    """The member's next assignment, and the others that its case has for them."""
-    with db.writing():
-        if not (first := leases.hand_out(member, [kind], choose=choose)):
-            return []
-        case_id = first[0].case_id
-        return leases.hand_out(
-            member,
-            [kind],
-            _MOST_AT_ONCE,
-            where=[Task.case_id == case_id],
-            choose=choose_on and partial(choose_on, case_id),
-        )
+#: Given the keyed tasks that a member may take, it picks one in place of live work, or none.
+Instead = Callable[[Member, Select[Task]], Task | None]
 
 
 def skip_siblings(assignment: Assignment) -> None:
@@ -44,42 +27,59 @@ def skip_siblings(assignment: Assignment) -> None:
         leases.skip(sibling, assignment.note or "")
 
 
-def next_for(member: Member) -> list[Assignment]:
-    with db.writing() as session:
+def has_live(member: Member) -> bool:
+    """Whether any live work is new to the member."""
+    started = db.session().scalar(offers.new_to(member, Kind.LOCALISATION).limit(1))
+    return bool(started or _best_waiting(member, plans.of_project(member.project))[1])
+
+
+def next_for(member: Member, instead: Instead | None = None) -> list[Assignment]:
+    """The member's next assignment, and the others that its case has for them."""
+    with db.writing():
         members.require_qualified(member)
         known = plans.of_project(member.project)
 
-        def choose(started: Select[Task]) -> Task | None:
-            task, (rank, target) = session.scalar(started.limit(1)), _best_waiting(member, known)
-            if target is not None and (task is None or rank > task.priority):
-                return targets.task_of(target)
-            return task
+        def choose(_: Select[Task]) -> Task | None:
+            keyed = instead and instead(member, offers.new_to(member, Kind.KEYED))
+            return keyed or _choose(member, known)
 
-        def choose_on(case_id: int, started: Select[Task]) -> Task | None:
-            if task := session.scalar(started.limit(1)):
-                return task
-            full, person = plans.full(member.project, known), offers.Person.of(member)
-            waiting = select(Target).filter_by(
-                case_id=case_id, is_positive=True, stage=Stage.WAITING
-            )
-            waiting = waiting.where(offers.may_start(person, Kind.LOCALISATION, Target.case_id))
-            for target in session.scalars(waiting.where(Target.finding.not_in(full))).all():
-                # A capped finding keeps its places for the cases that are first in its own line.
-                if (
-                    target.is_test
-                    or target.finding not in known
-                    or known[target.finding].cap is None
-                ):
-                    return targets.task_of(target)
-            return None
+        if not (first := leases.hand_out(member, [Kind.LOCALISATION, Kind.KEYED], choose=choose)):
+            return []
+        kind, case_id = first[0].task.kind, first[0].case_id
+        more = partial(_choose_on, member, known, case_id) if kind == Kind.LOCALISATION else None
+        where = [Task.case_id == case_id]
+        return leases.hand_out(member, [kind], MOST_AT_ONCE, where=where, choose=more)
 
-        return with_siblings(member, Kind.LOCALISATION, choose, choose_on)
+
+def _choose(member: Member, known: dict[str, Plan]) -> Task | None:
+    task = db.session().scalar(offers.new_to(member, Kind.LOCALISATION).limit(1))
+    rank, target = _best_waiting(member, known)
+    if target is not None and (task is None or rank > task.priority):
+        return targets.task_of(target)
+    return task
+
+
+def _choose_on(
+    member: Member, known: dict[str, Plan], case_id: int, started: Select[Task]
+) -> Task | None:
+    if task := db.session().scalar(started.limit(1)):
+        return task
+    waiting = select(Target).filter_by(case_id=case_id, is_positive=True, stage=Stage.WAITING)
+    waiting = waiting.where(
+        offers.may_start(offers.Person.of(member), Kind.LOCALISATION, Target.case_id, Target.id),
+        Target.finding.not_in(plans.full(member.project, known)),
+    )
+    for target in db.session().scalars(waiting).all():
+        # A capped finding keeps its places for the cases that are first in its own line.
+        if target.is_test or target.finding not in known or known[target.finding].cap is None:
+            return targets.task_of(target)
+    return None
 
 
 def _best_waiting(member: Member, known: dict[str, Plan]) -> tuple[int, Target | None]:
     session, project = db.session(), member.project
     full = plans.full(project, known)
-    findings = tuple(id_ for id_ in targets.localisable(versions.tree(project)) if id_ not in full)
+    findings = tuple(id_ for id_ in asking.findings(versions.tree(project)) if id_ not in full)
     for is_test in (True, False):
         heads: list[tuple[int, int]] = []
         for start in range(0, len(findings), 500):
@@ -107,6 +107,6 @@ def _heads(findings: tuple[str, ...], has_several_roles: bool) -> Select[Any]:
         is_test=bindparam("is_test"),
     )
     person = offers.Person(bindparam("member"), None, bindparam("project"), has_several_roles)
-    waiting = waiting.where(offers.may_start(person, Kind.LOCALISATION, Target.case_id))
+    waiting = waiting.where(offers.may_start(person, Kind.LOCALISATION, Target.case_id, Target.id))
     first = waiting.order_by(Target.id).limit(1)
     return select(*(first.where(Target.finding == id_).scalar_subquery() for id_ in findings))

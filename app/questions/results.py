@@ -1,10 +1,10 @@
-"""What has been localised, as records, and how well each reader agrees with the others."""
+"""Targets' sides and masks as records, and how well each reader's agree with the others'."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal
 
-from sqlalchemy import Select, case, func, select
+from sqlalchemy import Integer, Select, case, cast, func, select
 from sqlalchemy.orm import joinedload
 from typing_extensions import TypedDict
 
@@ -12,27 +12,11 @@ from app.core import db
 from app.core.errors import NotFoundError
 from app.imaging.masks.mask import Mask, ProbabilityMap
 from app.projects.models import Project
-from app.questions import answers, disputes, objects
-from app.questions.models import Answer, Laterality, Outcome, Stage, Target
-
-
-class MaskPair(TypedDict):
-    readers: list[str]
-    dice: float
-    #: Its `mean`, `percentile_95` and `greatest`.
-    surface_distance_mm: dict[str, float] | None
-
-
-class LoneLesion(TypedDict):
-    reader: str
-    volume_ml: float
-    #: Slice, row and column.
-    voxel: list[int]
-
-
-class DisputeReason(TypedDict):
-    id: str
-    text: str
+from app.questions import answers, objects
+from app.questions.kinds.records import LoneLesion, MaskPair
+from app.questions.models import FIXED, Answer, Laterality, Outcome, Stage, Target
+from app.questions.showing import DisputeReason, reasons_of
+from ontology.question import MASK, SIDE
 
 
 class OutcomeRecord(TypedDict):
@@ -61,6 +45,7 @@ class AnswerRecord(TypedDict):
 class TargetRecord(TypedDict):
     case: str
     finding: str
+    questions: Sequence[str]
     stage: Stage | Literal["withdrawn"]
     outcome: OutcomeRecord | None
     readers: list[AnswerRecord]
@@ -94,8 +79,8 @@ class MaskAgreement(TypedDict):
 def started(
     project: Project, finding: str | None = None, stage: str | None = None
 ) -> Select[Target]:
-    """The targets that have been given to anyone, newest first."""
-    stages = [each for each in Stage if each != Stage.WAITING and stage in (None, "", each)]
+    """The targets that have any answers or have been given to anyone, newest first."""
+    stages = [each for each in FIXED if stage in (None, "", each)]
     query = select(Target).filter_by(project_id=project.id).where(Target.stage.in_(stages))
     query = query.where(Target.is_positive.in_([True, False]))  # The index starts with it.
     if finding:
@@ -111,17 +96,17 @@ def current_outcome(target: Target) -> Outcome | None:
 
 
 def outcome_record(outcome: Outcome) -> OutcomeRecord:
-    figures = outcome.figures
+    side, mask = (outcome.figures.get(each.id, {}) for each in (SIDE, MASK))
     return {
         "source": outcome.source,
         "method": outcome.method,
         "side": outcome.side,
-        "side_score": outcome.side_score,
+        "side_score": None if outcome.is_settled else side.get("score"),
         "volume_ml": outcome.volume_ml,
         "note": outcome.note,
-        "pairs": figures["pairs"],
-        "lone_lesions": figures["lone_lesions"],
-        "reasons": [{"id": id_, "text": disputes.REASONS[id_]} for id_ in figures["reasons"]],
+        "pairs": mask.get("pairs", []),
+        "lone_lesions": mask.get("lone_lesions", []),
+        "reasons": reasons_of(outcome),
     }
 
 
@@ -139,19 +124,21 @@ def answer_record(answer: Answer) -> AnswerRecord:
 
 
 def records(targets: Sequence[Target]) -> list[TargetRecord]:
-    readers: dict[int, list[AnswerRecord]] = defaultdict(list)
-    query = select(Answer).where(
-        Answer.target_id.in_([each.id for each in targets]), Answer.counted
-    )
+    given = defaultdict[tuple[int, str], list[Answer]](list)
+    query = select(Answer).where(Answer.case_id.in_({t.case_id for t in targets}), Answer.counted)
     for answer in db.session().scalars(query.order_by(Answer.id)).all():
-        readers[answer.target_id].append(answer_record(answer))
+        given[answer.case_id, answer.finding].append(answer)
     return [
         {
             "case": target.case.name,
             "finding": target.finding,
+            "questions": target.questions,
             "stage": target.stage if target.is_positive else "withdrawn",
             "outcome": outcome_record(outcome) if (outcome := current_outcome(target)) else None,
-            "readers": readers[target.id],
+            "readers": [
+                answer_record(each)
+                for each in answers.among(target, given[target.case_id, target.finding])
+            ],
         }
         for target in targets
     ]
@@ -180,8 +167,10 @@ def mask_named(target: Target, name: str) -> Mask | ProbabilityMap:
 
 def agreement(project: Project) -> dict[int, MaskAgreement]:
     """By member id. A side is judged against the finished one."""
-    judged = (Target.stage == Stage.FINISHED) & Answer.side.is_not(None)
-    agrees = case((judged & (Answer.side == Outcome.side), 1.0), (judged, 0.0))
+    final = select(Outcome.side).select_from(Target).join(Target.outcome)
+    final = final.where(Target.case_id == Answer.case_id, Target.finding == Answer.finding)
+    final = final.where(Target.stage == Stage.FINISHED, Outcome.side.is_not(None))
+    agrees = cast(Answer.side == final.limit(1).scalar_subquery(), Integer)
     query = (
         select(
             Answer.member_id,
@@ -193,9 +182,7 @@ def agreement(project: Project) -> dict[int, MaskAgreement]:
             func.avg(agrees).label("side_agreement"),
             func.count(case((Answer.not_seen, 1))).label("not_seen"),
         )
-        .join(Answer.target)
-        .outerjoin(Target.outcome)
-        .where(Target.project_id == project.id, Answer.counted)
+        .where(Answer.project_id == project.id, Answer.counted)
         .group_by(Answer.member_id)
     )
     return {

@@ -7,7 +7,7 @@ from app.projects.settings import Section
 
 class LocalisationSettings(Section):
     slug = "localisation"
-    heading = "Sides and masks"
+    heading = "Questions, sides and masks"
 
     readers: int = Field(
         3,
@@ -33,13 +33,20 @@ class LocalisationSettings(Section):
         title="Least score of a side",
         description="When readers name different sides, an adjudicator chooses below this score.",
     )
+    least_score: float = Field(
+        0.95,
+        ge=0,
+        le=1,
+        title="Least score of a choice, grade or lesion",
+        description="Likewise, when readers differ on one of those.",
+    )
     minutes_for_a_mask: float = Field(
         6,
         gt=0,
         le=600,
-        title="Minutes for a mask",
+        title="Minutes for a mask or for lesions",
         description="For projected hours, until five of a finding's answers have been timed.",
     )
     minutes_for_a_side: float = Field(
-        0.5, gt=0, le=600, title="Minutes for a side alone", description="Likewise."
+        0.5, gt=0, le=600, title="Minutes for any other answer", description="Likewise."
     )

@@ -1,7 +1,7 @@
 """Storing a read, and amending it."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -67,9 +67,13 @@ def submit(
     *,
     replaces: int | None = None,
     comment: str = "",
+    beside: Callable[[Read, Read | None], None] | None = None,
     **details: Any,
 ) -> Read:
-    """Store a read. A repeat changes nothing; another answer names the revision it replaces."""
+    """Store a read. A repeat changes nothing; another answer names the revision it replaces.
+
+    `beside` stores more in the same transaction. It gets the new read, and the one it replaces.
+    """
     ticked = tuple(sorted(set(findings)))
     comment = comment and identity.scrub(assignment.case, comment)
 
@@ -107,6 +111,8 @@ def submit(
         session.add(read)
         audit.record("case.amended" if earlier else "case.labelled", case.name, case.project_id)
         session.flush()
+        if beside:
+            beside(read, earlier)
         events.announce(Submitted(read))
         return read
 
@@ -137,14 +143,19 @@ def last_amendable(member: Member) -> Read:
     return read
 
 
+def refusal_of_another(earlier: Read) -> ConflictError:
+    return ConflictError(
+        "You have submitted this read already, perhaps in another tab. Reopen it to amend it.",
+        hint=f"Or send `replaces`: {earlier.revision}.",
+    )
+
+
 def _require_amendable(earlier: Read, replaces: int | None) -> None:
     if earlier.purpose in (Purpose.PRACTICE, Purpose.ASSESSMENT):
         raise ConflictError("A practice or assessment answer cannot be amended.")
     members.require_qualified(earlier.member)
     if replaces != earlier.revision:
-        raise ConflictError(
-            f"You have submitted this read. To amend it, send `replaces`: {earlier.revision}."
-        )
+        raise refusal_of_another(earlier)
     if earlier.assignment_id != _last_assignment_id(earlier.member):
         raise ConflictError("Only your last read can be amended, and you have read a case since.")
     ruling = db.session().get(Ruling, earlier.case_id)

@@ -2,7 +2,7 @@ from flask import Flask
 
 from app.core import navigation
 from app.core.access import May
-from app.core.navigation import Card, Tab
+from app.core.navigation import Card, Menu, Tab
 from app.reading import api, pages, rereads_routes
 
 
@@ -12,7 +12,7 @@ def install(app: Flask) -> None:
     navigation.add(
         app,
         Tab(10, "Read", "reading.read", May.LABEL),
-        Tab(86, "Flags", "reading.flag_list", May.MANAGE),
+        Tab(86, "Flags", "reading.flag_list", May.MANAGE, Menu.CASES),
         Card(10, "reading/read_card.html", May.LABEL, pages.read_card),
         Card(12, "reading/flag_card.html", May.MANAGE, pages.flag_card),
     )

@@ -116,9 +116,7 @@ def with_mask(project: Project, stage: str, finding: str | None) -> Select[int]:
     tree = versions.tree(project)
     findings = [*([finding] if finding else []), *tree.descendants(finding)]
     query = select(Target.case_id).filter_by(project_id=project.id, is_positive=True)
-    if stage == "waiting":
-        findings = [id_ for id_ in findings if tree[id_].mask]
-    elif stage == "finished":
+    if stage == "finished":
         query = query.join(Outcome, Outcome.id == Target.outcome_id)
         query = query.where(Outcome.mask_key.is_not(None))
     else:

@@ -1,8 +1,9 @@
 """Unsubmitted work: its shape, and keeping an older copy from overwriting a newer one."""
 
+import math
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, StrictBool, StrictInt
 from sqlalchemy import exists, select
 from sqlalchemy.orm import undefer
 
@@ -22,6 +23,22 @@ _Text = Annotated[str, Field(max_length=4000)]
 _Plain = StrictBool | StrictInt | float | _Text | None
 #: These change while someone only looks.
 _PASSING = {"changed_at", "seconds", "active_seconds", "viewed", "blind", "basis"}
+_DEEPEST = 8
+
+
+def _shallow(value: Any, levels: int = _DEEPEST) -> Any:
+    if isinstance(value, dict | list):
+        if not levels:
+            raise ValueError(f"Nest these up to {_DEEPEST} deep")
+        for each in value.values() if isinstance(value, dict) else value:
+            _shallow(each, levels - 1)
+    elif isinstance(value, float) and not math.isfinite(value):
+        raise ValueError("Give only finite numbers")
+    return value
+
+
+#: Answers to questions as a page has them so far, which may be half given. Masks are kept apart.
+DraftAnswers = Annotated[dict[_Id, JsonValue], AfterValidator(_shallow)]
 
 
 class Draft(BaseModel):
@@ -43,6 +60,7 @@ class Draft(BaseModel):
     note: _Text = ""
     blind: bool = False
     ratings: dict[_Id, int] = {}
+    answers: DraftAnswers = {}
 
 
 def scrubbed(assignment: Assignment, draft: dict[str, Any]) -> dict[str, Any]:

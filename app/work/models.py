@@ -27,8 +27,9 @@ class Kind(StrEnum):
     PRACTICE = "practice"
     ASSESSMENT = "assessment"
     LOCALISATION = "localisation"
-    MASK_DISPUTE = "mask-dispute"
-    #: An adjudicator decides findings with the votes in view.
+    #: It looks like `LOCALISATION`, and is marked against a key.
+    KEYED = "keyed"
+    #: An adjudicator decides findings, or disputed answers, with the votes in view.
     REVIEW = "review"
     #: An adjudicator answers blind, and then decides.
     AUDIT = "audit"
@@ -44,13 +45,13 @@ KINDS: dict[Kind, tuple[Purpose, str | None]] = {
     Kind.PRACTICE: (Purpose.PRACTICE, None),
     Kind.ASSESSMENT: (Purpose.ASSESSMENT, "attempt_id"),
     Kind.LOCALISATION: (Purpose.LOCALISATION, "target_id"),
-    Kind.MASK_DISPUTE: (Purpose.ADJUDICATION, "outcome_id"),
+    Kind.KEYED: (Purpose.LOCALISATION, "target_id"),
     Kind.REVIEW: (Purpose.ADJUDICATION, "review_id"),
     Kind.AUDIT: (Purpose.ADJUDICATION, "review_id"),
     Kind.UNAIDED_RATING: (Purpose.STUDY, "study_id"),
     Kind.AIDED_RATING: (Purpose.STUDY, "study_id"),
 }
-SUBJECTS = ("reread_id", "attempt_id", "target_id", "outcome_id", "review_id", "study_id")
+SUBJECTS = ("reread_id", "attempt_id", "target_id", "review_id", "study_id")
 
 #: A query must repeat this text exactly for SQLite to use the index on it.
 HAS_ROOM = text("is_open AND (wanted IS NULL OR taken < wanted)")
@@ -78,7 +79,6 @@ class Task(Base):
     reread_id: Mapped[int | None] = mapped_column(ForeignKey("rereads.id"))
     attempt_id: Mapped[int | None] = mapped_column(ForeignKey("attempts.id"))
     target_id: Mapped[int | None] = mapped_column(ForeignKey("localisation_targets.id"))
-    outcome_id: Mapped[int | None] = mapped_column(ForeignKey("localisation_outcomes.id"))
     review_id: Mapped[int | None] = mapped_column(ForeignKey("reviews.id"))
     study_id: Mapped[int | None] = mapped_column(ForeignKey("studies.id"))
     #: Whichever of those its kind has, or 0. A unique constraint would pass over a null.

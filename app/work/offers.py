@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import (
     ColumnElement,
+    Integer,
     Select,
     Text,
     bindparam,
+    cast,
     exists,
     func,
     or_,
@@ -71,24 +73,20 @@ def keeps_one_role(person: Person, purpose: Purpose, case_id: Any) -> Condition:
     """They have not met the case's patient in a role other than this purpose's."""
     if not person.has_several_roles:
         return true()
+    # As a join, SQLite would go through all of a member's assignments for each case.
+    theirs = select(_other.id).where(_this.id == case_id, _other.patient_id == _this.patient_id)
+    theirs = theirs.correlate_except(_this, _other)
     found = exists().where(
-        _this.id == case_id,
-        _other.patient_id == _this.patient_id,
-        _met.case_id == _other.id,
+        _met.case_id.in_(theirs),
         _met.member_id == person.member_id,
         _met.purpose.in_([each for each in Purpose if ROLE[each] != ROLE[purpose]]),
     )
-    kept = ~found.correlate_except(_this, _other, _met)
+    kept = ~found.correlate_except(_met)
     if purpose == Purpose.ADJUDICATION:
         return kept
     visits = later_table("thread_visits").alias()
-    visited = exists().where(
-        _this.id == case_id,
-        _other.patient_id == _this.patient_id,
-        visits.c.case_id == _other.id,
-        visits.c.member_id == person.member_id,
-    )
-    return kept & ~visited.correlate_except(_this, _other, visits)
+    visited = exists().where(visits.c.case_id.in_(theirs), visits.c.member_id == person.member_id)
+    return kept & ~visited.correlate_except(visits)
 
 
 def _outside_test_set(case_id: Any) -> Condition:
@@ -114,9 +112,9 @@ def _stays_fit(person: Person, kind: Kind, case_id: Any) -> Condition:
         case Kind.GOLD | Kind.ASSESSMENT:
             elsewhere = person.had(case_id, _had.purpose != KINDS[kind][0])
             return fit & blind & ~elsewhere & _outside_test_set(case_id)
-        case Kind.PRACTICE:
+        case Kind.PRACTICE | Kind.KEYED:
             return fit & _outside_test_set(case_id)
-        case Kind.REVIEW | Kind.MASK_DISPUTE if person.is_now:
+        case Kind.REVIEW if person.is_now:
             auditing = (
                 (_had_task.kind == Kind.AUDIT) & _had_task.is_open,
                 _had.state.in_(UNFINISHED),
@@ -140,6 +138,26 @@ def _is_for(person: Person, task: Any) -> Condition:
     return ~names_readers(task.batch_id) | names_readers(task.batch_id, person.member_id)
 
 
+def _may_be_told(person: Person, case_id: Any) -> Condition:
+    """To be asked about a finding tells them that it was found, so a read in hand goes first."""
+    reading = _had.purpose.in_((Purpose.LIVE, Purpose.GOLD)), _had.state == State.OPEN
+    return ~person.had(case_id, *reading) if person.is_now else true()
+
+
+def _has_answered(person: Person, target_id: Any) -> Condition:
+    """They answered the target's questions with their read."""
+    target = later_table("localisation_targets").alias()
+    readers = ";" + type_coerce(target.c.read_by, Text) + ";"
+    among = readers.contains(";" + cast(type_coerce(person.member_id, Integer), Text) + ";")
+    return exists().where(target.c.id == target_id, among).correlate_except(target)
+
+
+def _unanswered(case_id: Any) -> Condition:
+    target = later_table("localisation_targets").alias()
+    found = exists().where(target.c.case_id == case_id, target.c.is_positive)
+    return found.where(target.c.stage.in_(("waiting", "open"))).correlate_except(target)
+
+
 def _may_begin(person: Person, kind: Kind, task: Any) -> Condition:
     """What must also hold when the task is first offered."""
     case_id = task.case_id
@@ -156,10 +174,14 @@ def _may_begin(person: Person, kind: Kind, task: Any) -> Condition:
         case Kind.GOLD:
             # Whoever has it as gold cannot read it live, so its panel must not be waiting.
             return ~_panel(case_id, _its_panel.done < _its_panel.wanted)
-        case Kind.LOCALISATION if person.is_now:
-            # It tells them what was found, so it waits for a read that they have in hand.
-            reading = _had.purpose.in_((Purpose.LIVE, Purpose.GOLD))
-            return ~person.had(case_id, reading, _had.state == State.OPEN)
+        case Kind.LOCALISATION:
+            keyed = person.had_task(case_id, _had_task.kind == Kind.KEYED)
+            return _may_be_told(person, case_id) & ~keyed & ~_has_answered(person, task.target_id)
+        case Kind.KEYED:
+            # Whoever has it cannot do the case's live work, so none of that may be waiting.
+            live = person.had_task(case_id, _had_task.kind == Kind.LOCALISATION)
+            is_waiting = _panel(case_id, _its_panel.done < _its_panel.wanted) | _unanswered(case_id)
+            return _may_be_told(person, case_id) & ~live & ~is_waiting
         case Kind.REVIEW:
             first = task.follows_review_id
             same = (_had_task.review_id == first) | (_had_task.follows_review_id == first)
@@ -199,13 +221,14 @@ class _Unmade(NamedTuple):
     """Stands for a task that a queue makes only when someone takes it."""
 
     case_id: Any
+    target_id: Any
     follows_review_id: int = 0
 
 
 @lru_cache(4096)
-def may_start(person: Person, kind: Kind, case_id: Any) -> Condition:
+def may_start(person: Person, kind: Kind, case_id: Any, target_id: Any = 0) -> Condition:
     """They could take a new task of this kind on the case."""
-    return _stays_fit(person, kind, case_id) & _may_begin(person, kind, _Unmade(case_id))
+    return _stays_fit(person, kind, case_id) & _may_begin(person, kind, _Unmade(case_id, target_id))
 
 
 def _may_take(person: Person, kind: Kind) -> Condition:
@@ -276,8 +299,8 @@ def beyond_named_readers(project_id: int) -> Select[Task]:
 
 
 @lru_cache(1024)
-def anyone_may_start(project_id: int, kind: Kind, case_id: Any) -> Condition:
-    return _anyone(project_id, kind, lambda person: may_start(person, kind, case_id))
+def anyone_may_start(project_id: int, kind: Kind, case_id: Any, target_id: Any = 0) -> Condition:
+    return _anyone(project_id, kind, lambda person: may_start(person, kind, case_id, target_id))
 
 
 @lru_cache(1024)

@@ -5,14 +5,15 @@ from functools import partial
 
 from sqlalchemy import ColumnElement, Select, select
 
-from app.adjudication import concluding, reviews, testing
+from app.adjudication import concluding, disputes, reviews, testing
 from app.cases import cases
 from app.cases.models import Case, Status
 from app.core import db, jobs
 from app.core.chunks import in_chunks
 from app.core.turns import Turns
 from app.projects.models import Project
-from app.questions import targets
+from app.questions import following
+from app.questions.models import Stage
 from app.reading import flags, rereads
 from app.releases import splits
 from app.scoring import summaries
@@ -62,11 +63,13 @@ def _align(project: Project, rules: Rules, known: Sequence[Facts]) -> None:
     if released := those(lambda each: each.case.is_flagged and each.case.status != Status.HELD):
         flags.end(released)
     if positive := those(may_have_targets):
-        targets.follow(project, positive)
+        following.follow(project, positive)
     if reviewed := those(lambda each: each.reviews):
         concluding.follow(project, reviewed)
     if localised := those(lambda each: each.targets):
         reviews.follow_not_seen(localised)
+    if disputed := those(lambda each: any(t.stage == Stage.DISPUTED for t in each.targets)):
+        disputes.follow(disputed)
     if tested := those(lambda each: each.case.is_test_case):
         testing.follow(project, tested)
 
@@ -86,16 +89,13 @@ def align_soon(project: Project, *conditions: ColumnElement[bool]) -> None:
 
 def _survey(project: Project, progress: Progress) -> Iterator[tuple[Facts, bool]]:
     """Each case's facts, and whether its work is out of line with them. It writes nothing."""
-    case_ids, unlisted = (
-        db.session().scalars(_cases(project)).all(),
-        set(targets.out_of_line(project)),
-    )
+    case_ids = db.session().scalars(_cases(project)).all()
     for done, some in enumerate(in_chunks(case_ids, _READ_AT_ONCE)):
         progress(done * _READ_AT_ONCE, len(case_ids), "Checking each case's work")
         with db.snapshot():
             rules = Rules.of(project)
-            known, wrong = facts.load(rules, some), unlisted | testing.unqueued(project, some)
-            wrong |= {each.case_id for each, stage in targets.stages(some) if stage != each.stage}
+            known, wrong = facts.load(rules, some), testing.unqueued(project, some)
+            wrong |= following.misaligned(project, some) | disputes.unqueued(some)
         for each in known:
             differs = any(tasks.differences(each.tasks, needs.of(each, rules)))
             yield each, differs or each.case.id in wrong

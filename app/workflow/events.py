@@ -20,7 +20,9 @@ from app.projects.models import Project
 from app.projects.ontologies import versions
 from app.quality import gold, key_flags, pausing
 from app.quality.settings import GoldSettings
-from app.questions import queue, targets
+from app.questions import following, queue
+from app.questions.models import Stage, Target
+from app.questions.settings import LocalisationSettings
 from app.reading import reads, rereads
 from app.reading.models import AnswerKey, Read
 from app.reading.panels import PanelSettings
@@ -35,6 +37,9 @@ from app.work.models import Purpose
 from app.workflow import aligning
 
 _UNDER_REVIEW = exists().where(Review.case_id == Case.id, Review.is_pending)
+_SHORT_OF_ANSWERS = exists().where(
+    Target.case_id == Case.id, Target.stage == Stage.WAITING, Target.read_by != ()
+)
 
 
 def follow(announced: Sequence[object]) -> None:
@@ -90,7 +95,7 @@ def _follow(event: object) -> None:
             _follow_settings(project, section)
         case runs.Refitted(project):
             db.after_commit(partial(extra_reads.look_again, project))
-            db.after_commit(partial(targets.catch_up, project))
+            db.after_commit(partial(following.catch_up, project))
 
 
 def _score(case: Case) -> None:
@@ -133,5 +138,7 @@ def _follow_settings(project: Project, section: settings.Section) -> None:
             jobs.submit_once(extra_reads.REVIEW, project.id)
         case AdjudicationSettings():
             aligning.align_soon(project, _UNDER_REVIEW)
+        case LocalisationSettings():
+            aligning.align_soon(project, _SHORT_OF_ANSWERS)
         case SplitSettings():
             jobs.submit(splits.RESERVE, project.id)

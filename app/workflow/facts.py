@@ -15,7 +15,7 @@ from app.decisions.models import Ruling
 from app.gate import models as gate
 from app.projects.models import Project
 from app.projects.ontologies import versions
-from app.questions.models import Outcome, Plan, Stage, Target
+from app.questions.models import FIXED, Outcome, Plan, Stage, Target
 from app.reader_studies.models import Study, StudyCase
 from app.reading import rereads
 from app.reading.models import AnswerKey, AskedSet, Flag, Read
@@ -36,14 +36,16 @@ _RARE: dict[str, Select[*tuple[Any, ...]]] = {
     .where(gate.Attempt.outcome == gate.Outcome.OPEN),
     "targets": select(
         *(Target.case_id, Target.id, Target.stage, Target.is_positive, Target.is_test),
-        *(Target.readers, Target.outcome_id, Outcome.member_id.label("settled_by"), Plan.priority),
+        *(Target.is_started, Target.readers, Target.read_by, Plan.priority),
     )
-    .outerjoin(Target.outcome)
     .outerjoin(Plan, (Plan.project_id == Target.project_id) & (Plan.finding == Target.finding))
-    .where(Target.stage != Stage.WAITING),
-    "reviews": select(Review.case_id, Review.id, Review.queue, Review.reason, Review.origin).where(
-        Review.is_pending
-    ),
+    .where(Target.stage.in_((*FIXED, Stage.KEYED))),
+    "reviews": select(
+        Review.case_id, Review.id, Review.queue, Review.reason, Review.origin, Target.is_test
+    )
+    .outerjoin(Review.outcome)
+    .outerjoin(Outcome.target)
+    .where(Review.is_pending),
     "studies": select(StudyCase.case_id, StudyCase.study_id).join(Study).where(~Study.is_closed),
 }
 _OF_CASES = {
@@ -127,7 +129,7 @@ class Facts(NamedTuple):
     #: Read only while the project has an order for re-reads.
     votes: Sequence[Vote]
     attempts: Sequence[Row[Any]]
-    #: Those that have been started.
+    #: Those that no longer wait.
     targets: Sequence[Row[Any]]
     reviews: Sequence[Row[Any]]
     studies: Sequence[Row[Any]]

@@ -16,6 +16,7 @@ from app.core.api import Input, Operations
 from app.core.models import AuditEvent
 from app.core.paging import Listed
 from app.projects.models import Project
+from app.questions import following
 from app.reading.models import Read
 
 api = Operations("feed", __name__)
@@ -23,6 +24,7 @@ api = Operations("feed", __name__)
 
 class Happening(StrEnum):
     FINISHED = "case.finished"
+    ANSWERED = following.ANSWERED
     DECIDED = "case.decided"
     FLAGGED = "case.flagged"
     FROZEN = "release.frozen"
@@ -73,7 +75,7 @@ def note_finished(project: Project, case_ids: Collection[int]) -> None:
 @api.get("/projects/<project>/events")
 @allow(May.EXPORT)
 def events(project: Project, query: FeedQuery) -> Feed:
-    """Cases finished, decided and flagged, and releases frozen, after a cursor, oldest first."""
+    """Cases finished, answered, decided and flagged, and releases frozen, after a cursor."""
     later = select(AuditEvent).filter_by(project_id=project.id).order_by(AuditEvent.id)
     later = later.where(AuditEvent.id > query.after, AuditEvent.action.in_(query.kind))
     later = later.limit(query.per_page + 1)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from app.adjudication import reviews
-from app.adjudication.models import Queue, Reason
+from app.adjudication.models import ORDINARY, Queue, Reason
 from app.cases.models import Status, Use
 from app.quality import gold
 from app.questions import targets
@@ -84,12 +84,14 @@ def _teaching(facts: Facts) -> Iterator[Need]:
 def _localising(facts: Facts) -> Iterator[Need]:
     for target in facts.targets:
         rank = targets.rank(target.is_test, target.priority or 0)
-        if target.is_positive and target.stage == Stage.OPEN:
-            yield Need(Kind.LOCALISATION, target.id, target.readers, priority=rank)
-        else:
+        if target.stage == Stage.KEYED:
+            wanted = None if target.is_started else 0
+            yield Need(Kind.KEYED, target.id, wanted, priority=gold.lot_of(facts.case.id))
+        elif target.is_positive and target.stage == Stage.OPEN:
+            wanted = target.readers - len(target.read_by)
+            yield Need(Kind.LOCALISATION, target.id, wanted, priority=rank)
+        elif (Kind.LOCALISATION, target.id) in facts.tasks or target.is_started:
             yield Need(Kind.LOCALISATION, target.id, wanted=0, is_open=target.is_positive)
-        if target.is_positive and target.stage == Stage.DISPUTED and not target.settled_by:
-            yield Need(Kind.MASK_DISPUTE, target.outcome_id, priority=rank)
 
 
 def _adjudicating(facts: Facts, rules: Rules, is_live: bool) -> Iterator[Need]:
@@ -100,6 +102,7 @@ def _adjudicating(facts: Facts, rules: Rules, is_live: bool) -> Iterator[Need]:
                 Kind.AUDIT if is_routine and review.queue == Queue.AUDIT else Kind.REVIEW,
                 review.id,
                 reviews.places(facts.case.name, review.reason, rules.double_share),
-                priority=int(not is_routine),  # Someone waits on it.
+                # Someone waits on it, or a test set does.
+                priority=int(review.reason not in ORDINARY or bool(review.is_test)),
                 follows_review_id=review.origin,
             )

@@ -7,13 +7,13 @@ from sqlalchemy import Select, exists, func, select, union_all
 from typing_extensions import TypedDict
 
 from app.adjudication import contested, reviews
-from app.adjudication.models import Review
+from app.adjudication.models import Reason, Review
 from app.cases.models import Case, Status, Use
 from app.core import audit, db, jobs
 from app.core.models import JobState
 from app.projects.models import Project
 from app.projects.ontologies import acknowledgements, versions
-from app.questions import plans, targets
+from app.questions import following, plans
 from app.questions.models import Stage, Target
 from app.reading import flags, rereads
 from app.reading.models import AskedSet, Flag, Read
@@ -31,10 +31,9 @@ _WORK = {
         f"{_MORE_LABELLERS}, or ask for fewer reads.",
     ),
     Kind.REREAD: ("re-reads that no labeller here can give", f"{_MORE_LABELLERS}."),
-    Kind.LOCALISATION: ("sides or masks that no labeller here can give", f"{_MORE_LABELLERS}."),
-    Kind.MASK_DISPUTE: (
-        "a mask settled, which no adjudicator here can do",
-        f"{_MORE_ADJUDICATORS}.",
+    Kind.LOCALISATION: (
+        "sides, masks or other answers that no labeller here can give",
+        f"{_MORE_LABELLERS}.",
     ),
     Kind.AUDIT: ("an audit that no adjudicator here can do", f"{_MORE_ADJUDICATORS}."),
 }
@@ -106,7 +105,9 @@ def _people(project: Project) -> Iterator[Obstacle]:
         "They have findings to localise, and no labeller here can begin them.",
         f"{_MORE_LABELLERS}.",
         "projects.people",
-        waiting.where(~offers.anyone_may_start(project.id, Kind.LOCALISATION, Target.case_id)),
+        waiting.where(
+            ~offers.anyone_may_start(project.id, Kind.LOCALISATION, Target.case_id, Target.id)
+        ),
     )
     if full := plans.full(project, plans.of_project(project)):
         yield Obstacle(
@@ -136,7 +137,12 @@ def send_back(project: Project) -> None:
         with db.writing() as session:
             if (review := session.get(Review, review_id)) and review.is_pending:
                 tree = versions.tree(project)
-                reviews.refer(review.case, list(filter(tree.is_live, review.findings or ())))
+                if findings := list(filter(tree.is_live, review.findings or ())):
+                    reviews.refer(review.case, findings)
+                if review.outcome:
+                    reviews.end(review)
+                    outcome, queue = review.outcome, review.queue
+                    reviews.start(review.case, queue, (), Reason.REQUESTED, outcome=outcome)
 
 
 def _adjudication(project: Project) -> Iterator[Obstacle]:
@@ -209,10 +215,10 @@ def _cases(project: Project) -> Iterator[Obstacle]:
         "cases.imports",
         live.where(unseen, short),
     )
-    if any(job.state == JobState.FAILED for job in jobs.latest(targets.FUSE, project.id)):
+    if any(job.state == JobState.FAILED for job in jobs.latest(following.FUSE, project.id)):
         yield Obstacle(
-            "Their masks could not be fused.",
-            "Run `radquorum check`, which finds damaged masks and tries again with --mend.",
+            "Their answers could not be combined.",
+            "Ask whoever runs the server to run `radquorum check --mend`, which tries again.",
             "localisation.listing",
             select(Target.case_id).filter_by(
                 project_id=project.id, is_positive=True, stage=Stage.FUSING
@@ -220,11 +226,15 @@ def _cases(project: Project) -> Iterator[Obstacle]:
         )
 
 
+def every(project: Project) -> Iterator[Obstacle]:
+    for source in (_cases, _people, _adjudication, _unasked):
+        yield from source(project)
+
+
 def of(project: Project) -> Iterator[tuple[str, Stuck]]:
     """Each obstacle that holds up any case, after the endpoint of the page that has its remedy."""
-    for source in (_cases, _people, _adjudication, _unasked):
-        for why, remedy, endpoint, query in source(project):
-            if case_ids := sorted(set(db.session().scalars(query))):
-                first = select(Case.name).where(Case.id.in_(case_ids[:_NAMED])).order_by(Case.id)
-                names = list(db.session().scalars(first))
-                yield endpoint, Stuck(why=why, remedy=remedy, count=len(case_ids), cases=names)
+    for why, remedy, endpoint, query in every(project):
+        if case_ids := sorted(set(db.session().scalars(query))):
+            first = select(Case.name).where(Case.id.in_(case_ids[:_NAMED])).order_by(Case.id)
+            names = list(db.session().scalars(first))
+            yield endpoint, Stuck(why=why, remedy=remedy, count=len(case_ids), cases=names)

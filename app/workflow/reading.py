@@ -14,7 +14,9 @@ from app.projects import members
 from app.projects.models import Member, Project
 from app.projects.ontologies import acknowledgements
 from app.quality import gold
-from app.reading import reads
+from app.questions import with_reads
+from app.questions.showing import Answers
+from app.questions.work_api import MAX_BODY_BYTES
 from app.reading.api import READING, Text
 from app.scheduling import mixing
 from app.work import leases, offers, tasks
@@ -26,6 +28,9 @@ api = Operations("workflow", __name__)
 
 class ReadBody(work.Submission):
     findings: list[str] = Field(max_length=5000, description="Empty for no findings.")
+    answers: dict[str, Answers] | None = Field(
+        None, description="By finding, for any that are ticked or above one that is."
+    )
     replaces: int | None = Field(None, description="The revision that an amendment replaces.")
     comment: Text = Field("", max_length=4000)
     active_seconds: float | None = Field(None, ge=0, le=1e6)
@@ -83,7 +88,7 @@ def next_case(project: Project, query: work.Prefetch) -> NextRead | None:
 
 
 @api.put("/assignments/<int:assignment>/read")
-@work.own_assignment()
+@work.own_assignment(MAX_BODY_BYTES)
 def submit(assignment: Assignment, body: ReadBody) -> StoredRead:
     """Store a read. Answers once it is durable, and is safe to repeat.
 
@@ -93,6 +98,6 @@ def submit(assignment: Assignment, body: ReadBody) -> StoredRead:
     answer = body.checked(assignment)
     if assignment.has_fetched_images is False:
         answer["share_viewed"] = 0.0  # Whatever the caller says.
-    read = reads.submit(assignment, **answer)
+    read = with_reads.submit(assignment, **answer)
     reply: StoredRead = {"revision": read.revision, "counted": assignment.place is not None}
     return {**reply, "feedback": feedback} if (feedback := practice.feedback(read)) else reply

@@ -112,6 +112,7 @@ class Tour:
             {"choice": "fusion", "confirmed": True},
         )
         manager(f"GET {masks}")
+        manager(f"GET cases/{case}/answers")
         fused = manager(f"GET {masks}/fused.nii.gz")
         manager(f"POST {masks}/dispute")
         named = {"case": case, "finding": target["finding"], "reader": "earlier"}
@@ -129,6 +130,7 @@ class Tour:
         labeller(f"POST {at}/mask/islands", {})
         labeller(f"POST {at}/mask/file", file=file(fused, "mask.nii.gz"))
         labeller(f"PUT {at}/localisation", {"not_seen": True})
+        labeller("GET last-answers")
         manager(f"PATCH masks/plans/{BLEED}", {"priority": 1})
 
     def adjudicate(self):
@@ -170,6 +172,7 @@ class Tour:
         at = f"/assignments/{work['assignment']}"
         labeller.get(f"{at} {at}/lease {work['case']['series'][0]['url']}?slices=0")
         labeller(f"PUT {at}/draft", {"findings": [BLEED]})
+        labeller(f"GET {at}/questions")
         labeller(f"PUT {at}/read", {"findings": [BLEED]})
         labeller(f"PUT {at}/amendment", {"findings": []})
         labeller.get("last-read my/figures my/lost-work my/statement")

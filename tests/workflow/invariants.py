@@ -13,13 +13,12 @@ from app.core import db
 from app.core.columns import now
 from app.core.models import Job, JobState
 from app.quality import exclusion
-from app.questions import disputes
 from app.questions.models import Answer, Stage, Target
 from app.reading import rereads
 from app.reading.models import Read
 from app.releases import labels
 from app.work import leases
-from app.work.models import Assignment, Kind, State, Task
+from app.work.models import Assignment, State, Task
 from app.workflow import aligning
 from tests.world import expire_leases, refresh
 
@@ -83,8 +82,6 @@ def counts_are_what_is_handed_out(programme, person):
     for queue in Queue:
         handed = _would_get(lambda queue=queue: queues.next_for(member, queue, 99))
         assert counted[queue]["cases"] == handed, (queue, counted[queue], handed)
-    handed = _would_get(lambda: leases.hand_out(member, [Kind.MASK_DISPUTE], 99))
-    assert disputes.waiting_for(member) == handed
 
 
 def let_time_pass():
@@ -120,7 +117,9 @@ def unfinished(programme):
     gaps = (np.isnan(found.score) & ~found.decided) | found.contested
     open_ = set(found.case_ids[gaps.any(axis=1)].tolist())
     open_ |= set(session.scalars(select(Review.case_id).where(Review.is_pending)))
-    unmasked = select(Target.case_id).where(Target.is_positive, Target.stage != Stage.FINISHED)
+    unmasked = select(Target.case_id).where(
+        Target.is_positive, Target.stage != Stage.FINISHED, Target.stage != Stage.UNASKED
+    )
     open_ |= set(session.scalars(unmasked))
     return {case.name for case in cases if case.id in open_}
 

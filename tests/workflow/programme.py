@@ -281,6 +281,9 @@ class Programme:
             verdicts[rng.choice(kinds)] = "present"
         body = {"verdicts": verdicts, "rest_absent": sheet["in_full"], "case": case}
         body["ontology_version"] = sheet["ontology_version"]
+        if dispute := sheet["dispute"]:
+            verdicts.pop(dispute["finding"], None)
+            body |= {"answers": {"side": "left", "mask": block().runs.tolist()}, "confirmed": True}
         if may_refer and "fracture" in verdicts and rng.random() < 0.2:
             body["second_opinion"] = [verdicts.pop("fracture") and "fracture"]
         if reply := person.on(sheet, "PUT", "decision", body, also=[422] * may_refer):
@@ -341,6 +344,7 @@ class Programme:
             }
             body = {"choice": "absent"} if rng.random() < 0.3 else edit
             assert person.on(target, "PUT", "settlement", body), "A dispute could not be settled."
+            self.acknowledged[target["assignment"]] = None
         return given
 
     # Time, workers and the manager.

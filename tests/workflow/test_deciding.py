@@ -151,8 +151,8 @@ def test_a_masks_page_says_truly_what_the_adjudicator_did(disputed):
     assert "accepted" not in disputed.settle(choice="fusion")
     disputed.manager.post(f"{disputed.page}/dispute")
     assert "no longer counts as present" in disputed.settle(choice="absent")
-    listed = mine(disputed.judge).partition("In Settle masks")[2]
-    assert ("Absent:" in listed, "Acute subdural" in listed) == (True, True)
+    listed = mine(disputed.judge)
+    assert all(text in listed for text in ("Absent:", "Acute subdural", "Side: bilateral"))
     disputed.decide(disputed.case, "present")
     disputed.world.run_jobs()
     assert disputed.take_dispute()

@@ -15,13 +15,16 @@ from random import Random
 import pytest
 from sqlalchemy import select
 
+from app.adjudication.models import Review
 from app.core import db
 from app.core.columns import Base
 from app.projects import members, projects
+from app.questions.models import Answer, MaskDraft, Outcome, StoredMask
 from app.work.models import Assignment
 from app.workflow import aligning
 from tests.conftest import ROOT
 from tests.databases import opened, postgresql_database
+from tests.localising import block
 from tests.workflow import invariants
 from tests.workflow.programme import Programme
 from tests.world import World
@@ -74,9 +77,27 @@ def upgraded(released, way, home, url):
 def check_and_finish(app, released):
     with closing(sqlite3.connect(released / "backup" / "database.sqlite")) as old:
         before = {name: old.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in KEPT}
+        disputes = "FROM tasks WHERE purpose = 'adjudication' AND topic LIKE 'mask%'"
+        settled = (
+            f"FROM assignments WHERE state = 'submitted' AND task_id IN (SELECT id {disputes})"
+        )
+        for name, rows in (("reviews", disputes), ("opinions", settled)):
+            before[name] += old.execute(f"SELECT count(*) {rows}").fetchone()[0]
+        drawn = {
+            kind: old.execute(
+                f"SELECT id, side, mask_key, volume_ml FROM {kind.__tablename__}"
+            ).fetchall()
+            for kind in (Answer, Outcome)
+        }
         (highest,) = old.execute("SELECT max(id) FROM assignments").fetchone()
     assert all(before.values())
     assert {name: db.count(select(Base.metadata.tables[name])) for name in KEPT} == before
+    for kind, rows in drawn.items():
+        stored = select(kind.id, kind.side, kind.mask_key, kind.volume_ml)
+        assert set(map(tuple, db.session().execute(stored))) == set(rows)
+        assert {row[2] for row in rows} - {None} <= set(
+            db.session().scalars(select(StoredMask.key))
+        )
 
     programme, names = (
         Programme(World(app, project=projects.find("head"))),
@@ -91,6 +112,14 @@ def check_and_finish(app, released):
         return client.post(f"{world.api}/{queue}next").json
 
     assert take("drafter")["draft"] == {"findings": ["fracture"]}
+    painting = db.session().scalars(select(Assignment).join(MaskDraft)).all()
+    (painter,) = (each.member.name for each in painting if each.case.name == "painting")
+    assert take(painter, "localisation/")["targets"][0]["draft"]["mask"] == block().runs.tolist()
+    disputed = select(Review).filter_by(project_id=world.project.id, is_pending=True, findings=())
+    assert {(each.case.name, each.reason) for each in db.session().scalars(disputed)} == {
+        ("sent-back", "requested"),
+        ("passed-on", "answers"),
+    }
     assert take(names["candidate"], "assessment/")["progress"] == "2 of 5"
     batches = programme.manage("GET", "batches")
     assert [(each["batch"], each["waiting"]) for each in batches] == [

@@ -1,6 +1,7 @@
 """A release's tables of sides and masks. An unfinished positive has a row with no answer."""
 
 from collections.abc import Collection, Mapping
+from typing import Any
 
 import polars as pl
 from sqlalchemy import select
@@ -13,22 +14,32 @@ from app.questions.models import Answer, Outcome, Stage, Target
 _PAIR = ["case_id", "finding"]
 
 
-def _finished(project: Project) -> pl.DataFrame:
-    found = select(
-        *(Target.id.label("target_id"), Target.case_id, Target.finding, Target.series_id),
-        *(Outcome.side, Outcome.mask_key, Outcome.probability_key, Outcome.volume_ml),
-        Outcome.member_id,
-    )
+def _finished(project: Project, *columns: Any) -> pl.DataFrame:
+    """The finished targets that have the first of these. A side and a mask may be in two."""
+    found = select(Target.case_id, Target.finding, *columns, Outcome.member_id)
     finished = found.join(Target.outcome).where(
-        Target.project_id == project.id, Target.stage == Stage.FINISHED
+        Target.project_id == project.id, Target.stage == Stage.FINISHED, columns[0].is_not(None)
     )
     source = pl.when(pl.col("member_id").is_null()).then(pl.lit("consensus"))
     return frame(finished).with_columns(source=source.otherwise(pl.lit("decision")))
 
 
 def _answers(project: Project) -> pl.DataFrame:
-    found = select(Answer.target_id, Member.pseudonym.label("reader"), Answer.side, Answer.mask_key)
-    return frame(found.join(Answer.member).where(Member.project_id == project.id, Answer.counted))
+    """Those that finished targets came from."""
+    found = select(
+        *(Answer.case_id, Answer.finding, Member.pseudonym.label("reader")),
+        *(Answer.side.label("side"), Answer.mask_key.label("mask_key")),
+    )
+    found = found.join(Answer.member).where(Answer.project_id == project.id, Answer.counted)
+    finished = select(Target.case_id, Target.finding, Target.questions).where(
+        Target.project_id == project.id, Target.stage == Stage.FINISHED
+    )
+    answers = frame(found.order_by(Answer.id)).join(frame(finished), _PAIR, maintain_order="left")
+    asked = pl.col("questions").str.split(";").list
+    return answers.with_columns(
+        side=pl.when(asked.contains("side")).then("side"),
+        mask_key=pl.when(asked.contains("mask")).then("mask_key"),
+    )
 
 
 def freeze_masks(
@@ -38,16 +49,26 @@ def freeze_masks(
     tree = versions.tree(project)
     schema = pl.Schema({"finding": pl.String(), "case_id": pl.List(pl.Int64)})
     listed = {"finding": list(positives), "case_id": [list(ids) for ids in positives.values()]}
-    rows = pl.DataFrame(listed, schema).explode("case_id").join(links.drop("series_id"), "case_id")
-    rows = rows.join(_finished(project), _PAIR, "left").sort("case", "finding")
-    sides = rows.filter(pl.col("finding").is_in([id_ for id_ in positives if tree[id_].side]))
-    masks = rows.filter(pl.col("finding").is_in([id_ for id_ in positives if tree[id_].mask]))
-    answers = rows.select("case", "finding", "target_id").join(_answers(project), "target_id")
-    answers = answers.sort("case", "finding", "reader")
+    rows = pl.DataFrame(listed, schema).explode("case_id").join(links, "case_id")
+
+    def of(question: str, *columns: Any) -> pl.DataFrame:
+        asking = [id_ for id_ in positives if question in (each.id for each in tree[id_].asked)]
+        own = rows.filter(pl.col("finding").is_in(asking))
+        return own.join(_finished(project, *columns), _PAIR, "left").sort("case", "finding")
+
+    sides = of("side", Outcome.side.label("side"))
+    drawn = ("mask_key", "probability_key", "volume_ml")
+    masks = of("mask", *(getattr(Outcome, name).label(name) for name in drawn))
+    answers = rows.join(_answers(project), _PAIR, maintain_order="right")
     has_mask, has_side = pl.col("mask_key").is_not_null(), pl.col("side").is_not_null()
+
+    def latest(has: pl.Expr) -> pl.DataFrame:
+        reader = "case", "finding", "reader"
+        return answers.filter(has).unique(reader, keep="last").sort(reader)
+
     return {
         "sides": sides.select("case", "finding", "side", pl.when(has_side).then("source")),
-        "reader_sides": answers.filter(has_side).select("case", "finding", "reader", "side"),
+        "reader_sides": latest(has_side).select("case", "finding", "reader", "side"),
         "masks": masks.select(
             *("case", "finding", has_mask.cast(pl.Int8).alias("finished")),
             pl.when(has_mask).then("source"),
@@ -56,7 +77,5 @@ def freeze_masks(
         "private_mask_index": masks.filter(has_mask).select(
             "case", "finding", "series_id", "mask_key", "probability_key"
         ),
-        "private_reader_masks": answers.filter(has_mask).select(
-            "case", "finding", "reader", "mask_key"
-        ),
+        "private_reader_masks": latest(has_mask).select("case", "finding", "reader", "mask_key"),
     }

@@ -12,7 +12,7 @@ from app.cases.models import Case, Status
 from app.core import audit, db
 from app.core.chunks import in_chunks
 from app.projects.models import Project
-from app.questions.models import Answer, Outcome, Target
+from app.questions.models import StoredMask
 from app.releases.imaging.images import Face, Outgoing, on_every_core
 from radquorum.errors import InputError
 from radquorum.tables.atomic import replacing
@@ -34,10 +34,9 @@ def primaries(project: Project, statuses: Collection[Status]) -> list[tuple[str,
 def _mask_keys(series_ids: Collection[int]) -> dict[int | None, list[str]]:
     """Of every mask that anyone has given on these series."""
     keys: dict[int | None, list[str]] = defaultdict(list)
-    for given in (Answer, Outcome):
-        query = select(Target.series_id, given.mask_key).join(given, given.target_id == Target.id)
-        for series_id, key in db.session().execute(query.where(Target.series_id.in_(series_ids))):
-            keys[series_id] += [key] if key else []
+    query = select(StoredMask.series_id, StoredMask.key).filter_by(is_map=False)
+    for series_id, key in db.session().execute(query.where(StoredMask.series_id.in_(series_ids))):
+        keys[series_id].append(key)
     return keys
 
 

@@ -39,4 +39,9 @@ def test_a_finding_that_is_decided_meanwhile_or_before_is_not_asked_again(world,
     earlier = team.positive()
     team.localise(block(), None, block())
     assert [team.result(each)["stage"] for each in (case, earlier)] == ["disputed"] * 2
-    assert Adjudicator(world).next() is None
+    judge = Adjudicator(world)
+    for _ in range(2):
+        sheet = judge.next()
+        assert (sheet["reason"], group(sheet, "asked")) == ("answers", [])
+        judge.decide(sheet, answers={})
+    assert judge.next() is None

@@ -1,25 +1,26 @@
 import pytest
 
-from app.questions import sides
+import consensus
+from app.questions import habits
 from tests.localising import Team, block
 
 
 @pytest.fixture
 def fits(monkeypatch):
     """How many sides each fit was given."""
-    sizes, fit_question = [], sides.fit_question
+    sizes, fit_question = [], consensus.fit_question
 
     def counted(votes, **options):
         sizes.append(len(votes.case))
         return fit_question(votes, **options)
 
-    monkeypatch.setattr(sides, "fit_question", counted)
+    monkeypatch.setattr(consensus, "fit_question", counted)
     return sizes
 
 
 def test_habits_are_learnt_again_only_as_the_project_grows(world, fits, monkeypatch):
-    monkeypatch.setattr(sides, "_FEW_SIDES", 6)
-    monkeypatch.setattr(sides, "_GROWTH", 1)
+    monkeypatch.setattr(habits, "_FEW_ANSWERS", 6)
+    monkeypatch.setattr(habits, "_GROWTH", 1)
     team = Team(world)
     for named in ["left"] * 4 + ["right"]:
         case = team.positive()
