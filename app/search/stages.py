@@ -62,8 +62,8 @@ class Stages:
 
     @cached_property
     def unread(self) -> Flags:
-        begun = self._tasks.where(Task.kind == Kind.PANEL, Task.taken > 0)
-        return self._live & ~are_in(self._ids, begun)
+        untouched = self._tasks.filter_by(kind=Kind.PANEL, done=0, taken=0)
+        return self._live & are_in(self._ids, untouched)
 
     @cached_property
     def reading(self) -> Flags:
