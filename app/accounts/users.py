@@ -37,7 +37,9 @@ def named(name: str) -> User | None:
 def find(name: str) -> User:
     user = named(name)
     if user is None:
-        raise NotFoundError(f"There is no user {name!r}. Add one with `radquorum user add`.")
+        raise NotFoundError(
+            f"There is no user {name!r}.", hint="Add one with `radquorum user add`."
+        )
     return user
 
 
@@ -51,7 +53,8 @@ def add(name: str, *, admin: bool = False) -> User:
         if named(name):
             raise ConflictError(
                 f"The user {name!r} exists already. Choose another name or, if this is the same "
-                "person, reset the account under Accounts or with `radquorum user link`."
+                "person, reset the account under Accounts.",
+                hint="Or run `radquorum user link`.",
             )
         user = User(name=normal_name(name), is_admin=admin, invited_by=audit.actor())
         session.add(user)
@@ -130,8 +133,8 @@ def set_way_in(
 def require_enabled(user: User) -> None:
     if user.is_disabled:
         raise ConflictError(
-            f"{user.name} is disabled. An administrator can enable the account under Accounts, "
-            "or with `radquorum user enable`."
+            f"{user.name} is disabled. An administrator can enable the account under Accounts.",
+            hint="Or run `radquorum user enable`.",
         )
 
 

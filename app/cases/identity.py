@@ -1,6 +1,7 @@
 """What stands in for identity: keyed hashes, site pseudonyms, shifted days and scrubbed text."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import date
 
@@ -127,7 +128,9 @@ def scrub_in_project(project_id: int, text: str | None) -> str | None:
     query = (
         select(Origin.marks, Origin.name_marks).join(Origin.case).filter_by(project_id=project_id)
     )
-    for found, names in db.session().execute(query.execution_options(yield_per=2000)):
-        # A project has millions of numbers, and they are struck by their shape.
-        marks.update(without_codes(found), names)
+    # PostgreSQL streams rows only inside a transaction.
+    with nullcontext() if db.is_writing() else db.snapshot():
+        for found, names in db.session().execute(query.execution_options(yield_per=2000)):
+            # A project has millions of numbers, and they are struck by their shape.
+            marks.update(without_codes(found), names)
     return Rules(frozenset(marks), frozenset(words.kept)).scrub_note(text)

@@ -123,7 +123,8 @@ def add(
                 raise ConflictError(
                     f"{user.name} has been {' and '.join(sorted(others))} here, and labellers, "
                     "adjudicators and study readers are separate groups. For a small team, record "
-                    "an exception with its reason, on their page under People or with --exception."
+                    "an exception with its reason, on their page under People.",
+                    hint="Or give --exception REASON.",
                 )
             audit.record("member.excepted", user.name, project.id, reason=member.exception)
         if role not in member.roles:

@@ -106,23 +106,34 @@ const FITS: ((part: string) => (word: string, meaning: string) => boolean)[] = [
 ];
 
 type Term = string[];
-/** For each of the tree's words that a typed word fits: the place in `FITS`. */
+/** For each of the tree's words that a typed word fits, surest first: the place in `FITS`. */
 type Fit = Map<string, number>;
 
 const isIn = (term: Term, fit: Fit) => term.some((word) => fit.has(word));
 
+/** A name's initials are less sure than the beginning of a word, and surer than its middle. */
+const INITIALS = 1.5;
+
+function indexed({ id, terms, context }: Entry) {
+  const [own, family] = [terms.map(wordsOf), context.map(wordsOf)];
+  const initials = own[0].length > 2 ? own[0].map((word) => word[0]).join("") : "";
+  return { id, own, family, initials, phrases: own.map((term) => term.join(" ")) };
+}
+type Indexed = ReturnType<typeof indexed>;
+
 export class Search {
   private readonly entries;
-  private readonly meanings = new Map<string, string>();
+  private readonly holders = new Map<string, Set<Indexed>>();
+  private readonly words;
 
   constructor(entries: Entry[]) {
-    this.entries = entries.map(({ id, terms, context }) => {
-      const [own, family] = [terms.map(wordsOf), context.map(wordsOf)];
-      const initials = own[0].length > 2 ? own[0].map((word) => word[0]).join("") : "";
-      const words = [...new Set([...own.flat(), ...family.flat()])];
-      for (const word of words) this.meanings.set(word, meaningOf(word));
-      return { id, own, family, initials, words, phrases: own.map((term) => term.join(" ")) };
-    });
+    this.entries = entries.map(indexed);
+    for (const entry of this.entries) {
+      for (const word of [...entry.own, ...entry.family].flat()) {
+        this.holders.set(word, (this.holders.get(word) ?? new Set<Indexed>()).add(entry));
+      }
+    }
+    this.words = [...this.holders.keys()].map((word) => ({ word, meaning: meaningOf(word) }));
   }
 
   /** Ids, best first. Equally good ones keep the tree's order. */
@@ -146,45 +157,67 @@ export class Search {
     const closeness = (terms: Term[]) =>
       terms.reduce((best, term) => {
         if (!required.every((fit) => isIn(term, fit))) return best;
-        const typed = term.filter((word) => fits.some((fit) => fit.has(word)));
-        const rest = term.filter((word) => !typed.includes(word) && !FILLERS.has(word));
-        return Math.max(best, typed.length / (typed.length + rest.length));
+        let [typed, rest] = [0, 0];
+        for (const word of term) {
+          if (fits.some((fit) => fit.has(word))) typed++;
+          else if (!FILLERS.has(word)) rest++;
+        }
+        return Math.max(best, typed / (typed + rest));
       }, 0);
 
-    const ranked = this.entries.flatMap(({ id, own, family, initials, words, phrases }) => {
-      const doubt = (fit: Fit) =>
-        words.reduce((least, word) => Math.min(least, fit.get(word) ?? 9), 9);
-      const doubts = required.reduce((most, fit) => Math.max(most, doubt(fit)), 0);
-      const isInitials = initials === phrase;
-      if (!parts.length || (doubts === 9 && !isInitials)) return [];
+    const doubts = this.holdingAll(required);
+    const ranked = this.entries.flatMap((entry) => {
+      const { id, own, family, initials, phrases } = entry;
+      const doubt = doubts.get(entry) ?? (phrase && initials === phrase ? INITIALS : undefined);
+      if (doubt === undefined) return [];
       const [itself, kind] = [closeness(own), closeness(family)];
+      const inOwn = (fit: Fit) => own.some((term) => isIn(term, fit));
       const merits = [
         +(phrases.includes(phrase) || phrases.includes(sideless)),
-        -Math.min(doubts, isInitials ? 1.5 : 9),
-        optional.filter((fit) => own.some((term) => isIn(term, fit))).length * +(itself > 0),
+        -doubt,
+        itself > 0 ? optional.filter(inOwn).length : 0,
         Math.max(itself, kind),
         +(kind > 0),
         +(itself === 1),
         +(itself > 0),
-        +(closeness(own.slice(0, 1)) > 0),
-        required.filter((fit) => own.some((term) => isIn(term, fit))).length,
+        +required.every((fit) => isIn(own[0], fit)),
+        required.filter(inOwn).length,
       ];
       return { id, merits };
     });
-    return ranked
-      .sort((a, b) => b.merits.map((merit, at) => merit - a.merits[at]).find(Boolean) ?? 0)
-      .map(({ id }) => id);
+    ranked.sort((a, b) => {
+      const at = a.merits.findIndex((merit, i) => merit !== b.merits[i]);
+      return at < 0 ? 0 : b.merits[at] - a.merits[at];
+    });
+    return ranked.map(({ id }) => id);
+  }
+
+  /** The entries that every fit reaches, each with the least sure way that this needed. */
+  private holdingAll(fits: Fit[]): Map<Indexed, number> {
+    let found: Map<Indexed, number> | undefined;
+    for (const fit of fits) {
+      const kept = new Map<Indexed, number>();
+      for (const [word, way] of fit) {
+        for (const entry of this.holders.get(word) ?? []) {
+          const before = found ? found.get(entry) : 0;
+          if (before !== undefined && !kept.has(entry)) kept.set(entry, Math.max(way, before));
+        }
+      }
+      found = kept;
+    }
+    return found ?? new Map();
   }
 
   private fitOf(part: string, ways: typeof FITS): Fit {
-    const tests = ways.map((way) => way(part));
     const fit: Fit = new Map();
-    for (const [word, meaning] of this.meanings) {
-      const way = tests.findIndex((test) => test(word, meaning));
-      if (way >= 0) fit.set(word, way);
+    for (const [at, way] of ways.entries()) {
+      // A word that is understood is no part of a longer one, and no slip of the fingers.
+      if (at > 1 && fit.size) break;
+      const fits = way(part);
+      for (const { word, meaning } of this.words) {
+        if (fits(word, meaning) && !fit.has(word)) fit.set(word, at);
+      }
     }
-    // A word that is understood is no part of a longer one, and no slip of the fingers.
-    const least = Math.max(1, Math.min(...fit.values()));
-    return new Map([...fit].filter(([, way]) => way <= least));
+    return fit;
   }
 }
