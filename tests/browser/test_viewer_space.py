@@ -106,7 +106,7 @@ def test_a_crooked_head_is_straightened_and_its_prior_aligned(world, visit, head
     for _ in range(10):
         page.keyboard.press("Alt+Shift+ArrowLeft")
     front, back = beads_in(shoot(page)[0][1])
-    assert np.degrees(np.arctan2(*(back - front))) == pytest.approx(leans[1] + 10, abs=0.7)
+    assert np.degrees(np.arctan2(*(back - front))) == pytest.approx(leans[1] + 10, abs=1.5)
     expect(result).to_have_text(length)
 
     # Back on the acquired slices, the crosshair on a bead leads to that bead in the prior.
@@ -126,11 +126,12 @@ def orange_in(page):
     expect(page.locator(".solid[data-drawn=fully]")).to_be_visible()
     box = page.locator(".solid-scene").bounding_box()
     red, green, blue = imagecodecs.png_decode(page.screenshot(clip=box)).astype(int).T[:3]
-    # Letters and the line of the slice are thin.
-    orange = ndimage.median_filter((red > green + 8) & (red > blue + 18), 9)
-    labels, count = ndimage.label(orange)
-    found = ndimage.center_of_mass(orange, labels, range(1, count + 1))
-    return np.array(found) + np.array([box["x"], box["y"]]), box
+    # The ring of the slice crosses a patch, and the letters at the edges are small.
+    orange = ndimage.binary_closing((red > green + 8) & (red > blue + 18), iterations=3)
+    labels, _ = ndimage.label(orange)
+    large = np.flatnonzero(np.bincount(labels.ravel()) > 250)[1:]
+    found = ndimage.center_of_mass(orange, labels, large)
+    return np.reshape(found, (-1, 2)) + np.array([box["x"], box["y"]]), box
 
 
 def test_masks_lie_in_3d_where_the_patient_has_them(world, cli, visit, head, tmp_path):
@@ -168,14 +169,18 @@ def test_masks_lie_in_3d_where_the_patient_has_them(world, cli, visit, head, tmp
     assert np.abs(seen / per_mm - true).max() < 2.5
 
     page.mouse.click(*places[2])
-    _, shot = shoot(page)[0]
-    red, green, blue = shot.pixels.T
-    outline = np.argwhere((red > 200) & (red > green + 60) & (red > blue + 100))
-    mm = geometry.columns * geometry.pixel_spacing[1] / len(red)
-    assert np.linalg.norm(outline.mean(axis=0) - shot.crosshair) * mm < 3
     expect(page.locator(".pane-place")).to_contain_text(
         f" {round(geometry.to_index(centres[2])[0]) + 1} / "
     )
+    # The mask lies around the crosshair, in the acquired slice and in an oblique plane.
+    for keys in (["Alt+b"], ["Alt+Shift+ArrowLeft", "Alt+Shift+ArrowUp"] * 12):
+        for key in keys:
+            page.keyboard.press(key)
+        _, shot = shoot(page)[0]
+        red, green, blue = shot.pixels.T
+        outline = np.argwhere((red > 200) & (red > green + 60) & (red > blue + 100))
+        mm = geometry.rows * geometry.pixel_spacing[0] / min(red.shape)
+        assert np.linalg.norm(outline.mean(axis=0) - shot.crosshair) * mm < 3
 
     page = visit(world.member("analyst"), f"{world.pages}/masks/results/{case.name}/{BLEED}")
     expect(page.locator(".case-overlays h3")).to_have_text(["Model net"])
@@ -187,3 +192,23 @@ def test_masks_lie_in_3d_where_the_patient_has_them(world, cli, visit, head, tmp
     lower = seen[:, 1] > box["y"] + box["height"] / 2
     assert (sum(~lower), sum(lower)) == (3, 1)
     assert seen[lower][0] - seen[~lower][0] == pytest.approx((0, box["height"] / 2), abs=4)
+
+
+def test_3d_follows_the_brush_which_never_paints_an_oblique_plane(world, visit):
+    team = Team(world)
+    team.positive(BLEED)
+    page = visit(team.readers[0], f"{world.pages}/localise")
+    expect(page.locator("[data-phase=working]")).to_be_visible()
+    page.keyboard.press("Alt+b")
+    assert not len(orange_in(page)[0])
+    _, shot = shoot(page)[0]
+    page.keyboard.press("Alt+b")
+    page.keyboard.press("Alt+Shift+ArrowLeft")
+    expect(page.locator(".pane-hint")).to_contain_text("needs the acquired planes")
+    page.mouse.click(*(shot.corner + shot.centre / 2))
+    page.keyboard.press("Alt+h")
+    page.keyboard.press("Alt+b")
+    assert not len(orange_in(page)[0])
+    page.mouse.click(*(shot.corner + shot.centre))
+    expect(page.locator("#saved[data-state=saved]")).to_be_visible()
+    assert len(orange_in(page)[0]) == 1

@@ -70,6 +70,8 @@ def test_windows_slabs_measurements_zoom_and_cine_without_webgl(world, visit, la
     expect(place).to_contain_text("10 / 11")
     page.keyboard.press("Space")
     expect(page.locator("#viewed")).to_contain_text("100%")
+    page.keyboard.press("Alt+b")
+    expect(page.locator(".solid")).to_contain_text("3D needs WebGL 2")
 
 
 def test_the_image_follows_zoom_and_pan_exactly_as_the_probe_does(world, visit):

@@ -1,6 +1,6 @@
 /** Fetches slices in viewing order, and decodes them while the page is idle. */
 
-import type { Series } from "./series";
+import { NEAREST, type Series } from "./series";
 
 export interface Demand {
   /** On screen, most important first: fetched whole, and decoded. */
@@ -54,7 +54,7 @@ export class Loader {
     const middle = (series: Series) => () => this.ask(series, [series.middle], 1);
     const next = upcoming ? [upcoming] : [];
     const wishes = [
-      ...shown.map((series) => around(series, BATCH + 1)),
+      ...shown.map((series) => around(series, NEAREST)),
       ...[...next, ...listed].map(middle),
       ...[...shown, ...next].map((series) => around(series, series.grid.slices)),
     ];
@@ -124,7 +124,8 @@ export class Loader {
   private decodeSoon() {
     if (this.decoding) return;
     this.decoding = true;
-    whenIdle(() => {
+    const schedule = this.demand().shown.some(({ awaited }) => awaited) ? setTimeout : whenIdle;
+    schedule(() => {
       this.decoding = false;
       const { shown, upcoming } = this.demand();
       if (upcoming) upcoming.values(upcoming.middle);

@@ -34,7 +34,7 @@ export async function straighten(stage: Stage) {
   const { focus } = stage.active;
   stage.say("Finding the midline…");
   const midline = await midlineOf(focus.series);
-  if (!stage.shown.some((pane) => pane.focus === focus)) return;
+  if (!stage.shown.some((pane) => pane.focus === focus)) return stage.say("");
   stage.say(midline ? "" : keyText("No midline was found. Alt+j turns the image by hand."));
   if (!midline) return;
   const { left, through } = midline;

@@ -3,6 +3,8 @@ import { decodeSlice, type Values } from "./codec";
 import { Grid, type Triple } from "./grid";
 
 const AIR = -1024;
+/** So many slices around the one on screen come before any others. */
+export const NEAREST = 7;
 
 /** One series in the browser: its compressed slices as they arrive, and those decoded so far. */
 export class Series {
@@ -24,8 +26,7 @@ export class Series {
   private packed: (Uint8Array | undefined)[] = [];
   private decoded: (Values | undefined)[] = [];
   private completed = () => {};
-  private damagedCount = 0;
-  private waiting: (() => void)[] = [];
+  private readonly requests = new Set<{ slices: number[]; resolve: () => void }>();
 
   /** `study` says which related study this belongs to, and is empty for the case's own. */
   constructor(
@@ -54,14 +55,26 @@ export class Series {
     return this.info.description || this.info.modality;
   }
 
-  /** Whether every slice that can be decoded has been. */
-  get whole(): boolean {
-    return this.decodedCount + this.damagedCount >= this.grid.slices;
-  }
-
-  /** Resolves once it is `whole`, which happens only while it is on screen. */
-  async becomesWhole() {
-    if (!this.whole) await new Promise<void>((resolve) => this.waiting.push(resolve));
+  /**
+   * Its slices at about `mm` apart, as a series of their own. Those are fetched and decoded ahead of
+   * the rest, for as long as it is on screen.
+   */
+  async thinned(
+    mm: number,
+  ): Promise<{ grid: Grid; slice: (number: number) => Values | undefined }> {
+    const { geometry } = this.info.index;
+    let last = Number.NEGATIVE_INFINITY;
+    const slices = this.grid.origins.flatMap(([height], slice) => {
+      if (height - last < 0.85 * mm && slice < this.grid.slices - 1) return [];
+      last = height;
+      return slice;
+    });
+    await new Promise<void>((resolve) => {
+      this.requests.add({ slices, resolve });
+      this.answerRequests();
+    });
+    const grid = new Grid({ ...geometry, positions: slices.map((n) => geometry.positions[n]) });
+    return { grid, slice: (number) => this.values(slices[number]) };
   }
 
   /** How thick a slice is, as far as its files said. That need not be the gap between slices. */
@@ -73,6 +86,11 @@ export class Series {
     if (!declared) return this.grid.slices > 1 ? `every ${mm(this.grid.sliceWidth(slice))}` : "";
     if (!this.evenGaps) return thicknesses ? mm(declared) : `up to ${mm(declared)}`;
     return Math.abs(gap / declared - 1) > 0.1 ? `${mm(declared)} every ${mm(gap)}` : mm(declared);
+  }
+
+  /** Whether the reader is waiting for something that is made from its slices. */
+  get awaited(): boolean {
+    return this.requests.size > 0;
   }
 
   has(slice: number): boolean {
@@ -99,9 +117,8 @@ export class Series {
         this.decodedCount++;
       } catch {
         this.packed[slice] = new Uint8Array();
-        this.damagedCount++;
       }
-      if (this.whole) for (const resolve of this.waiting.splice(0)) resolve();
+      this.answerRequests();
     }
     return this.decoded[slice];
   }
@@ -124,7 +141,14 @@ export class Series {
   }
 
   /** The slices in the order in which the reader is likely to come to them. */
-  *viewingOrder(): Generator<number> {
+  viewingOrder(): Iterable<number> {
+    if (!this.requests.size) return this.outwards();
+    const outwards = [...this.outwards()];
+    const requested = [...this.requests].flatMap(({ slices }) => slices);
+    return new Set([...outwards.slice(0, NEAREST), ...requested, ...outwards]);
+  }
+
+  private *outwards(): Generator<number> {
     let ahead = this.wanted;
     let behind = this.wanted - this.heading;
     const inside = (slice: number) => slice >= 0 && slice < this.grid.slices;
@@ -136,6 +160,14 @@ export class Series {
         yield behind;
         behind -= this.heading;
       }
+    }
+  }
+
+  private answerRequests() {
+    for (const request of this.requests) {
+      if (!request.slices.every((slice) => this.ready(slice) || this.damaged(slice))) continue;
+      this.requests.delete(request);
+      request.resolve();
     }
   }
 

@@ -345,7 +345,7 @@ export abstract class Stage extends EventTarget {
     if (this.firstDrawn) return this.draw();
     const waiting = this.shown.filter((pane) => pane.waiting);
     // Reformats fill in by stages: cutting them again for every slice would hold up the keys.
-    const due = series.decodedCount % 16 === 0 || series.whole;
+    const due = series.decodedCount % 16 === 0 || series.decodedCount === series.grid.slices;
     const changed = waiting.some((pane) => due || !pane.reformatted);
     if (series.arrived === 1 || series.fault || changed) this.refresh();
   }

@@ -23,7 +23,7 @@ export class Toolbar {
   private readonly updates: (() => void)[] = [];
 
   constructor(groups: string[]) {
-    for (const name of groups) this.groups.set(name, el("div", { role: "group", ariaLabel: name }));
+    for (const name of groups) this.groups.set(name, el("div"));
     this.element.append(...this.groups.values());
   }
 

@@ -49,14 +49,14 @@ export class WindowMenu {
     stage.addEventListener("case", () => this.close());
   }
 
-  /** Those that the digits choose, in order. */
-  private get numbered(): Api.NamedWindow[] {
+  private get named(): Api.NamedWindow[] {
     return [...this.stage.windows.offered, ...this.preferences.own.windows];
   }
 
+  /** In the order of their digits. */
   private get all(): Api.NamedWindow[] {
     const scanner = scannerWindow(this.stage.active.series);
-    return scanner ? [...this.numbered, { name: "Scanner's", ...scanner }] : this.numbered;
+    return scanner ? [...this.named, { name: "Scanner's", ...scanner }] : this.named;
   }
 
   /** On a series that is not in HU, any of them brings back its first window. */
@@ -103,8 +103,7 @@ export class WindowMenu {
   private fill() {
     const { inHounsfield } = this.stage.active.series;
     const rows = this.all.flatMap((window, number) => {
-      const digit =
-        number < Math.min(this.numbered.length, 9) && keyText(`${this.prefix}${number + 1}`);
+      const digit = number < 9 && keyText(`${this.prefix}${number + 1}`);
       const choice = el(
         "button",
         { type: "button", className: "window-choice", onclick: () => this.choose(number) },
@@ -116,7 +115,7 @@ export class WindowMenu {
       const remove =
         this.preferences.own.windows.includes(window) &&
         el("button", { type: "button", ariaLabel: `Remove ${window.name}`, onclick }, "×");
-      return inHounsfield || number >= this.numbered.length ? el("div", {}, choice, remove) : [];
+      return inHounsfield || number >= this.named.length ? el("div", {}, choice, remove) : [];
     });
     const why = el("small", {}, "This series is not in HU, so other windows do not apply.");
     setText(this.problem, "");
@@ -144,7 +143,7 @@ export class WindowMenu {
       };
       const saved = await this.change({ add_window: window });
       if (saved && !this.list.hidden)
-        this.choose(this.numbered.findLastIndex((each) => each.name === window.name));
+        this.choose(this.named.findLastIndex((each) => each.name === window.name));
     };
     return el("form", { onsubmit }, name, width, centre, el("button", {}, "Add"));
   }

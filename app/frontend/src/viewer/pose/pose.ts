@@ -11,10 +11,10 @@ const STEP_MM = 2.5;
 const MOST_VALUES = 1_200_000;
 
 async function scanOf(series: Series): Promise<Scan> {
-  await series.becomesWhole();
   const box = boxAround(series.grid.corners);
-  const source = { slice: (number: number) => series.values(number), outside: Number.NaN };
-  const cube = await cubeOf(series.grid, source, box, Math.max(STEP_MM, stepFor(box, MOST_VALUES)));
+  const step = Math.max(STEP_MM, stepFor(box, MOST_VALUES));
+  const { grid, slice } = await series.thinned(step);
+  const cube = await cubeOf(grid, { slice, outside: Number.NaN }, box, step);
   return { cube, inHounsfield: series.inHounsfield };
 }
 

@@ -88,13 +88,15 @@ export async function* anatomyOf(
   box: Box,
   signal: AbortSignal,
 ) {
-  await series.becomesWhole();
-  if (signal.aborted) return;
-  const { grid } = series;
   const job = { level: rendering.level, anatomy: true, tinted: rendering.tinted };
-  const slice = (number: number) => series.values(number);
-  const least = Math.max(Math.min(...grid.pixelSpacing), FINEST_MM);
-  const coarse = await meshOf(grid, slice, box, Math.max(stepFor(box, COARSE), least), job, signal);
+  const least = Math.max(Math.min(...series.grid.pixelSpacing), FINEST_MM);
+  const meshIn = async (part: Box, values: number) => {
+    const step = Math.max(stepFor(part, values), least);
+    const { grid, slice } = await series.thinned(step);
+    signal.throwIfAborted();
+    return meshOf(grid, slice, part, step, job, signal);
+  };
+  const coarse = await meshIn(box, COARSE);
   yield coarse;
   const found = boundsOf([coarse]);
   if (!found || rendering.opacity < 1 || stepFor(box, COARSE) <= least) return;
@@ -103,7 +105,7 @@ export async function* anatomyOf(
     low.map((at, axis) => Math.max(at, box[0][axis])),
     high.map((at, axis) => Math.min(at, box[1][axis])),
   ] as Box;
-  yield await meshOf(grid, slice, filled, Math.max(stepFor(filled, FINE), least), job, signal);
+  yield await meshIn(filled, FINE);
 }
 
 /** Where a mask lies, its mm³, and a number that changes when it does. */

@@ -73,10 +73,7 @@ export class Scenery {
   }
 
   get bounds(): Box | undefined {
-    return (
-      boundsOf(this.anatomy.slice(0, 1)) ??
-      boundsOf([...this.masks.values()].map(({ mesh }) => mesh))
-    );
+    return boundsOf(this.anatomy.slice(0, 1)) ?? this.asked.region;
   }
 
   /** The names of the scenes. There are several when masks come from several sources. */
@@ -119,13 +116,14 @@ export class Scenery {
       this.forAnatomy.start(fresh ? 0 : PAUSE_MS, (signal) =>
         this.buildAnatomy(series, region, fresh, signal),
       );
-      if (fresh) this.changed(false);
+      if (fresh) this.changed(true);
     }
     if (stage.overlayVersion === asked.version) return;
     this.forMasks.start(asked.version === undefined ? 0 : PAUSE_MS, (signal) =>
       this.buildMasks(signal),
     );
     asked.version = stage.overlayVersion;
+    this.changed(false);
   }
 
   clear() {
@@ -163,8 +161,6 @@ export class Scenery {
         last?.stamp === stamp ? last.mesh : await maskOf(overlay, series.grid, box, volume, signal);
       masks.set(name, { overlay, stamp, mesh, colour: rgbOf(overlay.colour) });
     }
-    const refit = !this.masks.size && !this.hasAnatomy;
     this.masks = masks;
-    this.changed(refit);
   }
 }

@@ -82,6 +82,7 @@ export class Solid {
   }
 
   private choose(rendering: Rendering) {
+    if (rendering !== this.scenery.rendering) this.element.removeAttribute("data-drawn");
     this.scenery.rendering = rendering;
     // From above, the patient's left is where they have it, and not where an axial slice does.
     Object.assign(this.eye, { elevation: rendering.elevation, azimuth: rendering.crop ? 180 : 30 });
@@ -103,8 +104,8 @@ export class Solid {
   private empty() {
     this.scenery.clear();
     this.element.removeAttribute("data-drawn");
+    if (this.drawn && this.picture.hasWebGL) this.picture.draw([[]], this.eye);
     this.drawn = "";
-    if (this.picture.hasWebGL) this.picture.draw([[]], this.eye);
   }
 
   private changed(refit: boolean) {
@@ -165,8 +166,7 @@ export class Solid {
       return "3D needs WebGL 2, which this browser lacks. The slices do not.";
     if (problem) return problem;
     if (!series.inHounsfield) return "This series is not a CT in HU, so only its masks are shown.";
-    if (!series.whole)
-      return `Loading, ${Math.floor((100 * series.decodedCount) / series.grid.slices)}%`;
+    if (busy && series.fault) return series.fault;
     return busy ? (hasAnatomy ? "Refining…" : "Building…") : "";
   }
 
