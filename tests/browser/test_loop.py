@@ -80,12 +80,14 @@ def test_from_import_to_labels(world, cli, visit, dicom, tmp_path, monkeypatch):
         expect(page.locator("#masks-empty")).to_be_visible()
         page.close()
     world.run_jobs()
-    page = at_masks(visit(adjudicator, f"{world.pages}/settle"))
+    page = visit(adjudicator, f"{world.pages}/adjudication/contested")
+    name = ""
     for _ in (BLEED, FRACTURE):
-        page.click(f"tr[data-reader='{labellers[2].pseudonym}'] >> text=Take")
-        page.keyboard.press("j")
-    page.keyboard.press("Control+Enter")
-    expect(page.locator("#masks-empty")).to_be_visible()
+        expect(page.locator("#disputed")).not_to_have_text(name)
+        name = page.locator("#disputed").inner_text()
+        page.click(f"[data-question=mask] .others > button:has-text('{labellers[2].pseudonym}')")
+        page.keyboard.press("Control+Enter")
+    expect(page.locator("#adjudication-empty")).to_be_visible()
 
     cli("export", "head", tmp_path / "out", "--format", "nifti")
     cli("check")

@@ -14,6 +14,8 @@ from app.imaging.geometry import Geometry
 from app.imaging.masks.mask import Mask
 from app.imaging.volume import Volume
 from ontology import parse_yaml
+from tests.adjudicating import decided
+from tests.browser.pictures import picture
 from tests.browser.screens import drag, shoot, submit_twice, wait_until_drawn
 from tests.dicom_files import ORIENTATIONS, series_datasets, write_datasets
 from tests.localising import BLEED, CLOT, SHAPE, Team, block, brain
@@ -217,11 +219,11 @@ def test_every_tool_paints_without_webgl(world, team, visit, launch):
 
     page.keyboard.press("Shift+R")
     page.keyboard.press("Control+Enter")
-    expect(page.locator("#side-query")).to_contain_text(
-        "100% of the mask lies on the patient's left"
-    )
-    page.keyboard.press("Enter")
-    expect(page.locator("#side-query")).to_be_hidden()
+    query = page.get_by_role("dialog", name="The side and the mask disagree")
+    expect(query).to_contain_text("100% of the mask lies on the patient's left")
+    picture(page, "painting")
+    page.keyboard.press("Escape")
+    expect(query).to_be_hidden()
     saved(page)
     page.keyboard.press("Shift+L")
     page.keyboard.press("Control+Enter")
@@ -300,27 +302,29 @@ def test_an_adjudicator_accepts_picks_or_edits(world, team, visit):
         disputed.append(team.positive())
         team.localise(block(), block(33), block(24))
     team.fuse()
-    page = visit(team.adjudicator, f"{world.pages}/settle")
+    page = visit(team.adjudicator, f"{world.pages}/adjudication/contested")
 
-    def look_at(case):
-        wait_for(page, case)
-        page.wait_for_timeout(1000)
+    def look_at(case, milliseconds=1000):
+        expect(page.locator(f"[data-phase=deciding][data-case='{case.name}']")).to_be_visible()
+        wait_until_drawn(page)
+        page.wait_for_timeout(milliseconds)
 
-    wait_for(page, disputed[0])
+    look_at(disputed[0], 0)
+    picture(page, "dispute-mask")
     expect(page.locator("#dispute")).to_contain_text("The masks overlap poorly")
-    expect(page.locator("#dispute tbody tr")).to_have_count(3)
+    expect(page.locator("#legend label")).to_have_count(3)
     fusion = team.fused(disputed[0])
     page.keyboard.press("v")
     inner = shoot(page)[0][1].pixels[50:-50, 50:-50]
     assert not np.ptp(inner, axis=-1).any(), "Hiding leaves no reader's outline"
     submit_twice(page)
     look_at(disputed[1])
-    page.click(f"tr[data-reader='{team.readers[1].pseudonym}'] >> text=Take")
+    page.click(f"[data-question=mask] >> text={team.readers[1].pseudonym}: 1")
     page.keyboard.press("Control+Enter")
     look_at(disputed[2])
     page.mouse.click(*on_screen(page, 30, 38))
     page.keyboard.press("Control+Enter")
-    expect(page.locator("#masks-empty")).to_be_visible()
+    expect(page.locator("#adjudication-empty")).to_be_visible()
     methods = [team.result(case)["outcome"]["method"] for case in disputed]
     assert methods == ["accepted", "picked", "edited"]
     accepted, picked, edited = map(team.fused, disputed)
@@ -329,18 +333,18 @@ def test_an_adjudicator_accepts_picks_or_edits(world, team, visit):
         [30, 38], abs=0.5
     )
 
-    both = team.positive(BLEED, CLOT)
-    for number, mask in enumerate((block(), block(33), block(24))):
-        for target in team.take(number)["targets"]:
-            side = "left" if target["needs_side"] else None
-            team.put(number, target["assignment"], mask, side=side, confirmed=True)
+    unsure = team.positive()
+    team.localise(sides=("left", "right", "midline"))
     team.fuse()
     page.click("#look-again")
-    look_at(both)
-    expect(page.locator("#targets")).to_contain_text("Not looked at yet")
+    look_at(unsure)
     page.keyboard.press("Control+Enter")
-    expect(page.locator("#targets button").last).to_have_attribute("aria-current", "true")
-    assert {team.result(both, each)["stage"] for each in (BLEED, CLOT)} == {"disputed"}
+    expect(page.locator("#problem")).to_contain_text("Subdural needs a side")
+    page.keyboard.press("a")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("#adjudication-empty")).to_be_visible()
+    refresh()
+    assert decided(unsure) == {BLEED: "absent"}
 
     page = visit(world.member("analyst"), f"{world.pages}/masks/results/{disputed[1].name}/{BLEED}")
     expect(page.locator("#dispute tbody tr")).to_have_count(3)

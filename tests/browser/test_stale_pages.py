@@ -146,7 +146,7 @@ def test_a_stale_mask_page_changes_nothing_unasked(app, visit, world):
     page.keyboard.press("Shift+N")
     expect(page.get_by_role("dialog")).to_contain_text("Saved there: a mask; left")
     page.get_by_role("button", name="Take the saved work").click()
-    expect(page.locator("[data-side=left]")).to_have_attribute("aria-pressed", "true")
+    expect(page.locator("[data-value=left]")).to_have_attribute("aria-pressed", "true")
     expect(page.locator("#not-seen")).to_have_attribute("aria-pressed", "false")
     assert (stored(MaskDraft)[0].revision, stored(Assignment)[0].draft["side"]) == (1, "left")
 

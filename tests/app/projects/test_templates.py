@@ -62,3 +62,14 @@ def test_without_a_template_nothing_is_asked_with_the_read(app, cli):
     tree = versions.tree(projects.find("new"))
     assert tree == head_ct()
     assert {each.when for finding in tree.findings for each in finding.asked} == {When.AFTER}
+
+
+def test_the_page_and_the_api_take_a_template(world):
+    client = world.client(world.member("manager"))
+    assert "Aneurysms on CTA" in client.get("/").text
+    client.post("/projects", data={"name": "by page", "template": "aneurysms"})
+    client.post("/api/v1/projects", json={"name": "by api", "template": "aneurysms"})
+    for name in ("by page", "by api"):
+        assert versions.tree(projects.find(name)) == templates.find("aneurysms").tree
+    refusal = client.post("/api/v1/projects", json={"name": "other", "template": "knees"})
+    assert "Use head-ct, aneurysms, lung-nodules" in refusal.json["message"]

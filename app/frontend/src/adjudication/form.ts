@@ -1,16 +1,20 @@
 /** The panel beside the images: the grid, the basis and the note, with their keys and their draft. */
 
+import { Voices } from "../questions/voices";
 import { ActiveClock } from "../reading/clock";
 import { DraftSaver } from "../reading/drafts";
-import { type Finding, nameOf } from "../reading/findings";
+import { explain, type Finding, nameOf } from "../reading/findings";
 import { byId, setText } from "../viewer/dom";
 import { keys } from "../viewer/keys";
+import type { Viewer } from "../viewer/viewer";
 import { Adder } from "./adder";
+import { Dispute, voicesOf } from "./dispute";
 import { VoteGrid } from "./grid";
 import { Marks } from "./marks";
 import type { Draft, Mark, Sheet } from "./sheet";
 
 const HINTS = "↵ accept · P present · A absent · I indeterminate · S second opinion · J K move";
+const DISPUTE_HINTS = "↵ accept · F consensus · T next reader's · Tab next question";
 const BLIND_HINTS = "/ add · I indeterminate · A absent · J K move";
 
 function fromBlindAnswer({ blind_answer: seen, own }: Sheet): Record<string, Mark> {
@@ -27,16 +31,32 @@ export class DecisionForm {
   private readonly rest = byId<HTMLInputElement>("rest");
   private readonly basis = byId<HTMLSelectElement>("basis");
   private readonly note = byId<HTMLTextAreaElement>("note");
-  private readonly grid = new VoteGrid(byId("grid"), byId("definition"), () => this.changed());
+  private readonly grid = new VoteGrid(
+    byId("grid"),
+    byId("definition"),
+    () => this.changed(),
+    (finding) => this.showAnswers(finding),
+  );
   private readonly adder = new Adder(
     byId("adder"),
     byId("definition"),
     (finding) => this.add(finding),
     () => this.grid.move(0),
   );
+  private readonly voices: Voices;
+  private readonly dispute: Dispute;
+  private sheet?: Sheet;
+  /** There are none while a dispute is on screen. */
   private marks?: Marks;
+  /** The finding whose readers' answers are shown. */
+  private heard?: string;
 
-  constructor(private readonly onChange: () => void) {
+  constructor(
+    viewer: Viewer,
+    private readonly onChange: () => void,
+  ) {
+    this.voices = new Voices(viewer);
+    this.dispute = new Dispute(viewer, () => this.changed());
     for (const control of [this.rest, this.basis, this.note])
       control.oninput = () => this.changed();
     for (const control of [this.rest, this.basis]) control.onchange = () => control.blur();
@@ -48,16 +68,17 @@ export class DecisionForm {
         group: "Adjudicate",
         run: ({ repeat }) => !byId("answer").inert && ((repeat && !repeats) || run()),
       });
-    bind("j", "Next finding", () => grid.move(1), true);
-    bind("k", "Previous finding", () => grid.move(-1), true);
-    bind("Enter", "Accept the consensus", () => grid.accept());
-    bind("p", "Present", () => grid.mark("present"));
-    bind("a", "Absent", () => grid.mark("absent"));
-    bind("i", "Indeterminate", () => grid.mark("indeterminate"));
+    const mark = (mark?: Mark) => (this.marks ? grid.mark(mark) : this.dispute.say(mark));
+    bind("j", "Next finding", () => this.marks && grid.move(1), true);
+    bind("k", "Previous finding", () => this.marks && grid.move(-1), true);
+    bind("Enter", "Accept the consensus", () => this.marks && grid.accept());
+    bind("p", "Present", () => mark("present"));
+    bind("a", "Absent", () => mark("absent"));
+    bind("i", "Indeterminate", () => mark("indeterminate"));
     bind("s", "Ask for a second opinion", () => {
-      if (!this.marks?.sheet.blind) grid.mark("second-opinion");
+      if (!this.sheet?.blind) mark("second-opinion");
     });
-    bind("Backspace", "Take the mark back", () => grid.mark(undefined));
+    bind("Backspace", "Take the mark back", () => mark(undefined));
     bind("/", "Add a finding that is not listed", () => this.adder.input.focus());
     bind("e", "Everything else is absent", () => {
       if (!byId("rest-label").hidden) this.rest.click();
@@ -93,17 +114,42 @@ export class DecisionForm {
       ? null
       : this.drafts.open<Draft>(sheet.assignment, sheet.draft, options);
     const resumed = draft?.blind === sheet.blind ? draft : null;
-    this.marks = new Marks(sheet, findings, resumed?.marks ?? fromBlindAnswer(sheet));
+    const { dispute } = sheet;
+    const given = resumed?.marks ?? fromBlindAnswer(sheet);
+    Object.assign(this, { sheet, marks: dispute ? undefined : new Marks(sheet, findings, given) });
     this.rest.checked = resumed?.rest ?? Boolean(sheet.blind_answer && !sheet.own);
     this.basis.value = draft?.basis ?? sheet.own?.basis ?? "this-study";
     this.note.value = draft?.note ?? "";
     byId("rest-label").hidden = !sheet.in_full || Boolean(sheet.own);
     byId("grounds").hidden = sheet.blind;
-    setText(byId("hints"), sheet.blind ? BLIND_HINTS : HINTS);
+    setText(byId("hints"), dispute ? DISPUTE_HINTS : sheet.blind ? BLIND_HINTS : HINTS);
     this.clock.start(draft?.seconds);
-    this.adder.load(findings, sheet.blind);
-    this.grid.load(this.marks, findings);
-    this.countRest();
+    byId("dispute").hidden = !dispute;
+    byId("grid").hidden = byId("adder").hidden = Boolean(dispute);
+    this.showAnswers(undefined);
+    if (dispute) {
+      const finding = findings.find(({ id }) => id === dispute.finding);
+      byId("definition").replaceChildren(...(finding ? explain(finding) : []));
+      this.dispute.open(sheet, dispute, resumed);
+      // Its masks are saved as they are painted, and a reload must not start them afresh.
+      if (!resumed) this.drafts.change(this.draft, { quiet: true });
+    } else if (this.marks) {
+      this.dispute.close(false);
+      this.adder.load(findings, sheet.blind);
+      this.grid.load(this.marks, findings);
+      this.countRest();
+    }
+  }
+
+  /** Call once the case is decided or deferred. */
+  close() {
+    this.drafts.close();
+    this.dispute.close(true);
+  }
+
+  /** Throws unless the server has the drafts of all masks. */
+  async saved() {
+    await this.dispute.form?.paintings.saved();
   }
 
   get draft(): Draft {
@@ -113,14 +159,15 @@ export class DecisionForm {
       basis: this.basis.value,
       note: this.note.value,
       seconds: this.clock.seconds,
-      blind: this.marks?.sheet.blind ?? false,
+      blind: this.sheet?.blind ?? false,
+      ...(this.sheet?.dispute && this.dispute.draft),
     };
   }
 
   /** Why the answer cannot go yet, if it cannot. */
   object(): string | undefined {
     const { marks } = this;
-    if (!marks) return;
+    if (!marks) return this.dispute.object();
     const { in_full, own } = marks.sheet;
     const { unanswered, given } = marks;
     if (this.adder.input.value.trim()) return "Add what you typed with Enter, or press Escape.";
@@ -144,18 +191,30 @@ export class DecisionForm {
   }
 
   get decision() {
-    const { marks, draft } = this;
+    const { marks, sheet, draft } = this;
     return {
-      case: marks?.sheet.case.id,
+      case: sheet?.case.id,
       verdicts: Object.fromEntries(marks?.those("present", "absent", "indeterminate") ?? []),
       second_opinion: marks?.those("second-opinion").map(([id]) => id),
       rest_absent: draft.rest,
       basis: draft.basis,
       note: draft.note,
       active_seconds: draft.seconds,
-      ontology_version: marks?.sheet.ontology_version,
-      replaces: marks?.sheet.own?.revision,
+      ontology_version: sheet?.ontology_version,
+      replaces: sheet?.own?.revision,
+      ...(sheet?.dispute && this.dispute.decision),
     };
+  }
+
+  /** What readers answered about the cursor's finding, with their marks on the images. */
+  private showAnswers(finding?: string) {
+    if (finding === this.heard) return;
+    this.heard = finding;
+    const given = this.sheet?.answers?.find((each) => each.finding === finding);
+    const [questions, voices] = [given?.questions ?? [], voicesOf(given?.readers ?? [])];
+    const parts = [this.voices.draw(questions, voices), this.voices.list(questions, voices)];
+    byId("answers").replaceChildren(...parts);
+    byId("answers").hidden = !given;
   }
 
   private add(finding: string) {

@@ -47,6 +47,7 @@ export class VoteGrid {
     private readonly container: HTMLElement,
     private readonly definition: HTMLElement,
     private readonly onChange: () => void,
+    private readonly onMove: (finding?: string) => void,
   ) {}
 
   get current(): Row | undefined {
@@ -62,6 +63,7 @@ export class VoteGrid {
   goTo(finding: string | undefined) {
     this.cursor = finding;
     this.draw();
+    this.onMove(finding);
   }
 
   move(steps: number) {

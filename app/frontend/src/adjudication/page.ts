@@ -3,6 +3,7 @@
 import "../styles/reading.css";
 import "../styles/adjudication.css";
 import { type Api, api } from "../api";
+import { confirmingSide, LookingAgain } from "../questions/side-query";
 import { fetchFindings } from "../reading/findings";
 import { demographics, showHistory } from "../reading/history";
 import { doubtLease } from "../reading/notices";
@@ -24,7 +25,7 @@ const call = <T>(method: string, assignment: number, path: string, body?: unknow
 export class AdjudicationPage {
   private readonly root = byId("adjudication");
   private readonly viewer = new Viewer(byId("images"));
-  private readonly form = new DecisionForm(complain);
+  private readonly form = new DecisionForm(this.viewer, complain);
   private readonly queue = new TaskQueue<Sheet>({
     nextUrl: this.root.dataset.nextUrl ?? "",
     viewer: this.viewer,
@@ -87,8 +88,8 @@ export class AdjudicationPage {
       const findings = await fetchFindings(ontologyUrl, sheet.ontology_version);
       if (this.queue.task !== sheet) return;
       setText(byId("brief"), brief(sheet));
-      this.form.open(sheet, findings);
       this.enter(sheet.blind ? "blind" : "deciding");
+      this.form.open(sheet, findings);
     } catch (error) {
       if (this.queue.task !== sheet) return;
       complain("The case could not be fetched. ", ...describeTrouble(error));
@@ -118,6 +119,7 @@ export class AdjudicationPage {
         return byId("empty-reason").replaceChildren(failure, ...trouble);
       }
       this.enter(phase);
+      if (error instanceof LookingAgain) return;
       complain(failure, ...trouble);
       if (!passing(error)) doubtLease(this.queue.task.assignment);
     }
@@ -127,7 +129,7 @@ export class AdjudicationPage {
     return this.attempt(failure, () =>
       this.queue.finish(async () => {
         await send();
-        this.form.drafts.close();
+        this.form.close();
         history.replaceState(null, "", location.pathname);
         this.enter("waiting");
       }),
@@ -149,9 +151,13 @@ export class AdjudicationPage {
     if (task.blind) return this.reveal(task);
     await this.finish("Not recorded. ", async () => {
       const { decision } = this.form;
-      const reply = await this.form.drafts.submit((seen) =>
-        call<Api.StoredOpinion>("PUT", task.assignment, "decision", { ...decision, ...seen }),
-      );
+      const put = (confirmed: boolean) =>
+        this.form.drafts.submit((seen) => {
+          const body = { ...decision, ...seen, confirmed };
+          return call<Api.StoredOpinion>("PUT", task.assignment, "decision", body);
+        });
+      await this.form.saved();
+      const reply = await confirmingSide(task.dispute?.name ?? "", put);
       this.last = reply.counted ? task.assignment : undefined;
       this.news = reply.counted ? "" : LATE;
     });
@@ -175,7 +181,7 @@ export class AdjudicationPage {
     await this.finish("Not deferred. ", async () => {
       const { draft, drafts } = this.form;
       drafts.change(draft);
-      await drafts.flush();
+      await Promise.all([drafts.flush(), this.form.saved()]);
       await call("POST", task.assignment, "defer", { note: draft.note });
     });
   }

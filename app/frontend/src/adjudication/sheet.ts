@@ -11,6 +11,7 @@ export type Row = Omit<Api.SheetRow, "name" | "expected_error">;
 
 export type Draft = Required<Pick<Api.Draft, "rest" | "basis" | "note" | "seconds" | "blind">> & {
   marks: Record<string, Mark>;
+  answers?: Record<string, unknown>;
 };
 
 export type Sheet = WithDraft<Api.Sheet, Draft>;
@@ -19,6 +20,7 @@ const REASONS = {
   conflict: "Two adjudicators differ. Your answer settles it.",
   "second-opinion": "A colleague asks for a second opinion. Your answer decides.",
   "not-seen": "A reader who was asked to localise this could not see it. Is it there?",
+  answers: "",
   requested: "A manager asks for a decision.",
 };
 
@@ -29,7 +31,8 @@ export function brief(sheet: Sheet): string {
   if (sheet.blind_answer) task = "Your blind answer is stored. Now decide, with the votes in view.";
   if (sheet.reason !== "routine") task = `${REASONS[sheet.reason]} ${sheet.note}`;
   if (sheet.blind) task = "Audit: add each finding that you see. The votes come afterwards.";
-  if (own) task = "You are revising your decision. Mark only what changes.";
+  if (own)
+    task = `You are revising your decision. ${sheet.dispute ? "" : "Mark only what changes."}`;
   if (own && sheet.reason === "routine" && opinions.length)
     task += " A colleague answered differently. Whatever you come to agree on is decided.";
   const notes = [
@@ -38,5 +41,5 @@ export function brief(sheet: Sheet): string {
       ({ adjudicator, note }) => note && `Adjudicator ${adjudicator}: ${note}`,
     ),
   ];
-  return [task, ...new Set(notes)].filter(Boolean).join("\n");
+  return [task.trim(), ...new Set(notes)].filter(Boolean).join("\n");
 }

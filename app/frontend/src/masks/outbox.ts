@@ -6,23 +6,32 @@ import { doubtLease, keepMine } from "../reading/notices";
 import { passing, patience } from "../reading/trouble";
 import type { Change, Runs } from "./voxels";
 
-export type Side = Api.Laterality;
-
 export type Fields = Api.DraftFields;
 
 const RETRY_MS = 2000;
 
 interface Unsent {
   strokes: Change[];
-  fields?: Fields;
+  /** Null only asks the server whether it has a newer mask. */
+  fields?: Fields | null;
   /** The revision of the server's draft that they were made on. */
   base?: number;
 }
 
-const summary = (fields?: Fields | null) =>
-  [fields?.not_seen ? "not seen" : fields?.side, fields?.comment && `“${fields.comment}”`]
-    .filter(Boolean)
-    .join("; ");
+interface Address {
+  assignment: number;
+  /** Says which of the assignment's masks it is. */
+  query: string;
+  /** In this browser's storage. */
+  key: string;
+  name: string;
+}
+
+function summary(fields?: Fields | null): string {
+  const answers = [fields?.side, ...Object.values(fields?.answers ?? {})];
+  const said = fields?.not_seen ? ["not seen"] : answers.filter((each) => typeof each === "string");
+  return [...said, fields?.comment && `“${fields.comment}”`].filter(Boolean).join("; ");
+}
 
 export class Outbox {
   readonly unsent: Unsent;
@@ -36,13 +45,11 @@ export class Outbox {
   /** `onAnswer` is given the whole mask when another window has changed it, and that window's
    * fields too if its work takes the place of this one's. */
   constructor(
-    private readonly assignment: number,
-    private readonly name: string,
-    private readonly key: string,
+    private readonly address: Address,
     public revision: number,
     private readonly onAnswer: (mask?: Runs, fields?: Fields) => void,
   ) {
-    const stored = inStorage((storage) => JSON.parse(storage.getItem(key) ?? "null"));
+    const stored = inStorage((storage) => JSON.parse(storage.getItem(address.key) ?? "null"));
     this.unsent = stored ?? { strokes: [] };
     this.revision = this.unsent.base ?? revision;
   }
@@ -51,8 +58,12 @@ export class Outbox {
     return this.unsent.strokes.length > 0 || this.unsent.fields !== undefined;
   }
 
-  add(fields: Fields, stroke?: Change) {
-    this.unsent.fields = { ...fields };
+  url(path = ""): string {
+    return `/api/v1/assignments/${this.address.assignment}/mask${path}${this.address.query}`;
+  }
+
+  add(fields: Fields | null, stroke?: Change) {
+    this.unsent.fields = fields && { ...fields };
     if (stroke) this.unsent.strokes.push(stroke);
     this.keep();
     this.flush();
@@ -75,9 +86,9 @@ export class Outbox {
 
   private keep() {
     const write = (storage: Storage) => {
-      storage.removeItem(this.key);
+      storage.removeItem(this.address.key);
       if (this.waiting)
-        storage.setItem(this.key, JSON.stringify({ ...this.unsent, base: this.revision }));
+        storage.setItem(this.address.key, JSON.stringify({ ...this.unsent, base: this.revision }));
       return true;
     };
     this.kept = inStorage(write) ?? !this.waiting;
@@ -91,9 +102,8 @@ export class Outbox {
       const [stroke] = strokes;
       const body = { ...stroke, base: this.revision, fields };
       try {
-        const url = `/api/v1/assignments/${this.assignment}/mask`;
-        const answer = await api<Api.StrokeReply>("PATCH", url, body, patience());
-        if (answer.lost) doubtLease(this.assignment);
+        const answer = await api<Api.StrokeReply>("PATCH", this.url(), body, patience());
+        if (answer.lost) doubtLease(this.address.assignment);
         if (answer.refused) {
           await this.meet(answer);
           continue;
@@ -106,7 +116,7 @@ export class Outbox {
       } catch (error) {
         this.trouble = error;
         if (passing(error)) this.retry = window.setTimeout(() => this.flush(), RETRY_MS);
-        else doubtLease(this.assignment);
+        else doubtLease(this.address.assignment);
         return this.onAnswer();
       }
     }
@@ -121,7 +131,7 @@ export class Outbox {
     const mine = [strokes.length && `${unsent}, to go on top of it`, summary(own)]
       .filter(Boolean)
       .join("; ");
-    const mineStays = await keepMine(theirs, mine || "no side or comment", this.name);
+    const mineStays = await keepMine(theirs, mine || "no answers or comment", this.address.name);
     this.revision = revision;
     if (mineStays) this.keep();
     else this.close();

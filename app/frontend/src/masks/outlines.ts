@@ -1,40 +1,52 @@
 /** Every reader's mask over the images, with a legend and the figures of their agreement. */
 
 import type { Api } from "../api";
+import { lookOf, swatch } from "../questions/drawings";
 import { el } from "../viewer/dom";
 import type { Series, Triple, Viewer } from "../viewer/viewer";
 import { Voxels } from "./voxels";
 
 export type Results = Pick<Api.MasksOnSeries, "outcome" | "readers">;
 
-const COLOURS = ["#56b4e9", "#f0e442", "#e78ac3", "#66d9a8", "#b9a4ff", "#ffffff"];
-const DASHES = [
-  [8, 4],
-  [2, 3],
-  [10, 3, 2, 3],
-  [5, 5],
-  [14, 4],
-  [2, 6],
-];
 const MOST_LONE = 5;
 
 export const millilitres = (volume: number) => `${volume.toFixed(volume < 10 ? 2 : 1)} mL`;
 
 export function goToMask(viewer: Viewer, voxels: Voxels) {
-  const { middle } = voxels;
-  if (middle) viewer.goTo(voxels.grid.toPatient(middle));
+  const { centre } = voxels;
+  if (centre) viewer.goTo(centre);
 }
 
-function swatch(colour: string, dash: number[]): HTMLCanvasElement {
-  const canvas = el("canvas", { width: 36, height: 8, ariaHidden: "true" });
-  const context = canvas.getContext("2d") as CanvasRenderingContext2D;
-  context.setLineDash(dash);
-  Object.assign(context, { strokeStyle: colour, lineWidth: 2 }).stroke(new Path2D("M0 4H36"));
-  return canvas;
-}
-
-export function clearOutlines(viewer: Viewer, results?: Partial<Results>) {
-  for (const { reader } of results?.readers ?? []) viewer.setOverlay(reader, null);
+/** List items that say how far the readers' masks agree, and lead to what only one of them drew. */
+export function agreement(
+  viewer: Viewer,
+  series: Series,
+  figures?: Partial<Pick<Api.DrawnOutcome, "lone_lesions" | "pairs">> | null,
+): HTMLElement[] {
+  const lone = (figures?.lone_lesions ?? [])
+    .slice(0, MOST_LONE)
+    .map(({ reader, volume_ml, voxel }) => {
+      const onclick = () => viewer.goTo(series.grid.toPatient(voxel as Triple));
+      return el(
+        "li",
+        {},
+        el(
+          "button",
+          { className: "link", onclick },
+          `Only ${reader} drew ${millilitres(volume_ml)}`,
+        ),
+      );
+    });
+  const pairs = (figures?.pairs ?? []).map(
+    ({ readers: [one, other], dice, surface_distance_mm: apart }) =>
+      el(
+        "li",
+        {},
+        `${one} and ${other}: Dice ${dice.toFixed(2)}`,
+        apart && `, ${apart.mean.toFixed(1)} mm apart`,
+      ),
+  );
+  return [...lone, ...pairs];
 }
 
 /** `action` gives what stands at the end of a reader's row. */
@@ -46,7 +58,7 @@ export function showOutlines(
 ): HTMLElement {
   const rows = readers.map((each, i) => {
     const voxels = new Voxels(series.grid, each.mask);
-    const [colour, dash] = [COLOURS[i % COLOURS.length], DASHES[i % DASHES.length]];
+    const { colour, dash } = lookOf(i);
     const overlay = {
       series: series.id,
       colour,
@@ -64,7 +76,7 @@ export function showOutlines(
     return el(
       "tr",
       { dataset: { reader: each.reader } },
-      el("td", {}, el("label", {}, shown, !shown.hidden && swatch(colour, dash), each.reader)),
+      el("td", {}, el("label", {}, shown, !shown.hidden && swatch({ colour, dash }), each.reader)),
       el("td", {}, each.not_seen ? "not seen" : each.side),
       el(
         "td",
@@ -80,29 +92,6 @@ export function showOutlines(
       el("td", {}, action(each)),
     );
   });
-  const lone = (outcome?.lone_lesions ?? [])
-    .slice(0, MOST_LONE)
-    .map(({ reader, volume_ml, voxel }) => {
-      const onclick = () => viewer.goTo(series.grid.toPatient(voxel as Triple));
-      return el(
-        "li",
-        {},
-        el(
-          "button",
-          { className: "link", onclick },
-          `Only ${reader} drew ${millilitres(volume_ml)}`,
-        ),
-      );
-    });
-  const pairs = (outcome?.pairs ?? []).map(
-    ({ readers: [one, other], dice, surface_distance_mm: apart }) =>
-      el(
-        "li",
-        {},
-        `${one} and ${other}: Dice ${dice.toFixed(2)}`,
-        apart && `, ${apart.mean.toFixed(1)} mm apart`,
-      ),
-  );
   const comments = readers.map(
     ({ reader, comment }) => comment && el("li", {}, `${reader}: “${comment}”`),
   );
@@ -121,6 +110,6 @@ export function showOutlines(
     reasons.length > 0 &&
       el("p", { className: "warn" }, reasons.map(({ text }) => `${text}.`).join(" ")),
     el("table", {}, el("thead", {}, el("tr", {}, ...headings)), el("tbody", {}, ...rows)),
-    el("ul", {}, ...lone, ...pairs, ...comments),
+    el("ul", {}, ...agreement(viewer, series, outcome), ...comments),
   );
 }

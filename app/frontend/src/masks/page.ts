@@ -1,115 +1,120 @@
-/** The page on which a reader localises a case's findings, or an adjudicator settles them. */
+/** The page on which a reader answers the questions about a case's positive findings. */
 
 import { type Api, api } from "../api";
+import { colourOf } from "../questions/drawings";
+import { Questionnaire } from "../questions/questionnaire";
+import { confirmingSide, LookingAgain } from "../questions/side-query";
 import { ActiveClock } from "../reading/clock";
 import { giveUp } from "../reading/giving-up";
 import { demographics, showHistory } from "../reading/history";
 import { tellUncounted } from "../reading/notices";
 import { TaskQueue } from "../reading/queue";
-import { describeTrouble, patience, statusOf } from "../reading/trouble";
+import { describeTrouble, patience } from "../reading/trouble";
 import { bindAction, complain } from "../reading/workbench";
 import "../styles/reading.css";
 import "../styles/masks.css";
 import { byId, setText } from "../viewer/dom";
 import { type Series, Viewer } from "../viewer/viewer";
-import { Dispute } from "./dispute";
-import { goToMask } from "./outlines";
-import { colourOf, Panel } from "./panel";
+import { Panel } from "./panel";
 import { Target } from "./target";
-import { type Bench, Toolbox } from "./toolbox";
 
-const SIDE_QUERIED = 428;
+/** Practice and a test say how far they have got, and practice has feedback. */
+type Work = Api.MaskWork & { progress?: string; feedback_url?: string };
 
-/** Resolves with whether the side is to stand although the mask contradicts it. */
-function confirmSide(message: string): Promise<boolean> {
-  const dialog = byId<HTMLDialogElement>("side-query");
-  setText(byId("side-query-text"), message);
-  dialog.returnValue = "";
-  dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.onclose = () => resolve(dialog.returnValue === "keep");
-  });
-}
+// A reload during an amendment comes back to it.
+const AMENDING = "#amend";
+const NOTHING =
+  "There is nothing for you to answer. Findings arrive here once their reads come out positive.";
 
-export class MaskPage implements Bench {
-  readonly viewer = new Viewer(byId("images"));
-  target?: Target;
-  outlineOnly = false;
-  hidden = false;
-  private targets: Target[] = [];
-  private sending = false;
+export class MaskPage {
   private readonly root = byId("masks");
+  private readonly viewer = new Viewer(byId("images"));
   private readonly clock = new ActiveClock();
   private readonly panel = new Panel((target) => this.select(target));
-  private readonly toolbox = new Toolbox(this);
-  private readonly dispute = "settling" in this.root.dataset ? new Dispute(this.viewer) : undefined;
-  private readonly queue = new TaskQueue<Api.MaskWork>({
+  private readonly questionnaire = new Questionnaire(byId("questions"), this.viewer, {
+    keepsPainting: true,
+    obstacle: () =>
+      this.target?.fields.not_seen
+        ? "There is nothing to paint while it is marked as not seen."
+        : "",
+    onUpdate: () => this.update(),
+  });
+  private readonly queue = new TaskQueue<Work>({
     nextUrl: this.root.dataset.nextUrl as string,
     viewer: this.viewer,
     prefetch: false,
     onTask: (work) => this.open(work),
     onEmpty: (message) => this.showEmpty(message),
   });
+  private target?: Target;
+  private targets: Target[] = [];
+  private sending = false;
 
-  start() {
+  async start() {
     const bind = (id: string, key: string, label: string, run: () => unknown) =>
       bindAction(id, { key, label, group: "Findings" }, run);
+    const amend = () => this.attempt(() => this.toggleAmending());
     bind("submit", "Ctrl+Enter", "Submit", () => this.attempt(() => this.submit()));
     bind("skip", "Alt+s", "Skip", () => this.giveUp("skip"));
-    if (!this.dispute) bind("flag", "Alt+g", "Flag", () => this.giveUp("flag"));
+    bind("flag", "Alt+g", "Flag", () => this.giveUp("flag"));
+    if (this.root.dataset.lastUrl)
+      bind("amend", "Alt+a", "Amend your last answers, or stop amending", amend);
+    byId("amend-when-empty").onclick = amend;
     byId("look-again").onclick = () => this.queue.start();
-    this.viewer.useTool("brush");
-    this.queue.start();
+    if (location.hash === AMENDING && this.root.dataset.lastUrl) await amend();
+    if (!this.queue.task) await this.queue.start();
   }
 
-  update(voxelsChanged: boolean) {
+  private get isAmending(): boolean {
+    return this.targets.some(({ info }) => info.own);
+  }
+
+  private update() {
     if (this.target) this.target.fields.active_seconds = this.clock.seconds;
+    byId("questions").inert = this.sending || Boolean(this.target?.submitted);
     this.panel.update();
-    this.toolbox.update();
-    if (!voxelsChanged) return;
-    this.viewer.overlaysHidden = this.hidden;
-    this.targets.forEach((target, number) => {
-      const current = target === this.target;
-      const style = current && !this.outlineOnly ? ("fill" as const) : ("outline" as const);
-      const overlay = {
-        series: target.series.id,
-        colour: this.colourOf(number),
-        style,
-        slice: target.voxels.slice,
-      };
-      this.viewer.setOverlay(`finding ${number}`, current || !this.dispute ? overlay : null);
-    });
   }
 
-  async attempt(work: () => Promise<unknown>) {
+  private async attempt(work: () => Promise<unknown>) {
     complain();
     try {
       await work();
     } catch (error) {
-      complain(...describeTrouble(error));
+      if (error instanceof LookingAgain) return;
+      if (this.root.hidden) byId("empty-reason").replaceChildren(...describeTrouble(error));
+      else complain(...describeTrouble(error));
     }
   }
 
-  /** An adjudicator sees one finding at a time, in a colour that no reader's outline has. */
-  private readonly colourOf = (number: number) => colourOf(this.dispute ? 0 : number);
+  private list(targets: Target[]) {
+    Object.assign(this, { target: undefined, targets });
+    this.panel.list(targets);
+    const address = location.pathname + location.search;
+    history.replaceState(null, "", this.isAmending ? AMENDING : address);
+  }
 
-  private open(work: Api.MaskWork) {
-    this.target = undefined;
-    this.targets = work.targets.map((info) => {
+  private close(done: boolean) {
+    for (const { form } of this.targets) form.paintings.close(done);
+    this.list([]);
+  }
+
+  private open(work: Work) {
+    this.close(false);
+    const targets = work.targets.map((info, number) => {
       const series = this.viewer.series(info.series) as Series;
-      return new Target(info, series, `${work.case.id}`, (changed) => {
-        if (changed && this.target) this.panel.show(this.target);
-        this.update(changed);
-      });
+      const place = { series, scope: `${work.case.id}`, colour: colourOf(number) };
+      return new Target(info, this.questionnaire, place, complain);
     });
+    this.list(targets);
     setText(byId("patient"), demographics(work.case));
-    setText(byId("case-name"), `${work.case.id}`);
+    setText(byId("case-name"), [work.progress, work.case.id].filter(Boolean).join(" · "));
+    setText(byId("amend"), this.isAmending ? "Stop amending" : "Amend last");
+    byId("amending").hidden = !this.isAmending;
+    byId("skip").hidden = this.isAmending;
     showHistory(byId("history"), work.case);
-    this.hidden = this.root.hidden = false;
+    this.root.hidden = this.viewer.overlaysHidden = false;
     byId("masks-empty").hidden = true;
-    this.panel.list(this.targets, this.colourOf);
-    for (const target of this.targets) this.dispute?.prepare(target);
-    this.select(this.targets[0]);
+    this.select(targets[0]);
     complain();
     Object.assign(this.root.dataset, { phase: "working", case: work.case.id });
   }
@@ -117,100 +122,98 @@ export class MaskPage implements Bench {
   private select(target: Target) {
     if (this.target) this.target.fields.active_seconds = this.clock.seconds;
     this.clock.start(target.fields.active_seconds ?? 0);
-    this.toolbox.outliner.cancel();
     this.target = target;
-    target.opened = true;
-    if (this.viewer.active.series !== target.series) this.viewer.open(target.series.id);
     this.panel.show(target);
-    goToMask(this.viewer, target.voxels);
-    this.update(true);
-    this.dispute?.show(target);
     (document.activeElement as HTMLElement | null)?.blur();
+    const forms = this.targets.map(({ form }) => form);
+    this.questionnaire.show([target.form], forms);
+    this.questionnaire.begin(target.form);
   }
 
   private showEmpty(message?: string) {
+    this.close(false);
     this.root.hidden = true;
     this.root.dataset.phase = "empty";
     byId("masks-empty").hidden = false;
-    const usual = this.dispute
-      ? "No side or mask is in dispute. They arrive here when readers disagree."
-      : "There is nothing for you to localise. Findings arrive here once their reads come out positive.";
-    setText(byId("empty-reason"), message ?? usual);
+    setText(byId("empty-reason"), message ?? NOTHING);
     byId("done").focus();
   }
 
   private async finish(send: () => Promise<unknown>) {
     await this.queue.finish(send);
-    for (const target of this.targets) target.outbox.close();
-    Object.assign(this, { target: undefined, targets: [] });
-    this.panel.list([], this.colourOf);
+    this.close(true);
     this.root.dataset.phase = "loading";
   }
 
   private giveUp(way: "skip" | "flag") {
     const { task } = this.queue;
     const open = this.targets.find(({ submitted }) => !submitted);
-    if (!task || !open) return;
-    const pass = () => api("POST", `${open.url}/settlement/skip`, undefined, patience());
-    if (this.dispute) this.attempt(() => this.finish(pass));
-    else giveUp(way, { ...task, assignment: open.info.assignment }, (send) => this.finish(send));
+    if (!task || !open || (way === "skip" && this.isAmending)) return;
+    giveUp(way, { ...task, assignment: open.info.assignment }, (send) => this.finish(send));
+  }
+
+  private async toggleAmending() {
+    if (this.sending || this.questionnaire.isBusy) return;
+    const open = this.targets.filter(({ submitted }) => !submitted);
+    const saved = () => Promise.all(open.map(({ form }) => form.paintings.saved()));
+    if (this.isAmending) {
+      for (const target of open) target.revert();
+      return this.finish(saved);
+    }
+    await saved();
+    const url = this.root.dataset.lastUrl as string;
+    this.queue.interrupt(await api<Api.MaskWork>("GET", url, undefined, patience()));
   }
 
   private async submit() {
-    if (this.sending || !this.target || this.targets.some(({ busy }) => busy)) return;
-    if (this.toolbox.outliner.unfinished) {
-      return complain("An outline is still open. Enter fills it, and Escape drops it.");
-    }
-    // A dispute or a draft starts out filled in, so it could otherwise be sent without a look.
+    if (this.sending || !this.target) return;
+    const { unfinished } = this.questionnaire;
+    if (unfinished) return complain(unfinished);
+    // A draft starts out filled in, so it could otherwise be sent without a look.
     if (this.queue.justTurned) return;
-    const unopened = this.targets.find(({ opened }) => this.dispute && !opened);
-    if (unopened) return this.select(unopened);
     const unready = this.targets.find(({ lacking }) => lacking.length);
     if (unready) {
-      this.select(unready);
-      return complain(`${unready.info.name} needs ${unready.lacking.join(" and ")}.`);
+      if (unready !== this.target) this.select(unready);
+      return complain(this.questionnaire.object() ?? "");
     }
-    this.update(false);
     this.sending = true;
+    this.update();
     try {
       for (const target of this.targets) {
-        if (!target.submitted && !(await this.send(target))) return;
+        if (!target.submitted && !target.isUnchanged) await this.send(target);
       }
+      const feedback = this.queue.task?.feedback_url;
+      if (feedback) return location.assign(feedback);
       await this.finish(async () => {});
     } finally {
       this.sending = false;
-      this.update(false);
+      this.update();
     }
   }
 
-  /** Resolves with false if the side was queried and is to be looked at again. */
-  private async send(target: Target, confirmed = false): Promise<boolean> {
-    const { side, not_seen = false, comment, active_seconds } = target.fields;
-    const shared = { case: this.queue.task?.case.id, side: not_seen ? null : side, confirmed };
-    target.busy = true;
+  private async send(target: Target) {
+    const { form, info, url } = target;
+    const put = (confirmed: boolean) => {
+      const body = {
+        ...target.answer,
+        case: this.queue.task?.case.id,
+        active_seconds: target.fields.active_seconds,
+        draft_revision: target.revision,
+        replaces: info.own?.revision,
+        confirmed,
+      };
+      return api<Api.StoredLocalisation>("PUT", `${url}/localisation`, body, patience());
+    };
+    const turnTo = () => target === this.target || this.select(target);
     try {
-      await target.saved();
-      const [path, own] = this.dispute
-        ? ["settlement", { ...this.dispute.choice(target), note: comment }]
-        : ["localisation", { not_seen, comment, active_seconds }];
-      const body = { ...shared, ...own, draft_revision: target.outbox.revision };
-      const reply = await api<Api.StoredLocalisation | Api.Finished>(
-        "PUT",
-        `${target.url}/${path}`,
-        body,
-        patience(),
-      );
-      if ("counted" in reply && !reply.counted) await tellUncounted(target.info.name);
+      await form.paintings.saved();
+      const { counted } = await confirmingSide(info.name, put, turnTo);
+      if (!counted) await tellUncounted(info.name);
+      target.submitted = true;
+      form.paintings.close(true);
     } catch (error) {
-      this.select(target);
-      if (statusOf(error) !== SIDE_QUERIED) throw error;
-      const message = `${target.info.name}. ${(error as Error).message}`;
-      return (await confirmSide(message)) && (await this.send(target, true));
-    } finally {
-      target.busy = false;
+      turnTo();
+      throw error;
     }
-    target.submitted = true;
-    target.outbox.close();
-    return true;
   }
 }

@@ -1,14 +1,14 @@
 /** The pointer's tools: brushes, the lasso, the polygon and the seed for growing. */
 
 import type { Pane, Pointed, Tool, Triple, Viewer } from "../viewer/viewer";
+import type { Painting } from "./painting";
 import { enclose, sweep, type Visit } from "./shapes";
-import type { Target } from "./target";
 import { runsOf } from "./voxels";
 
 export interface Easel {
   viewer: Viewer;
-  /** The finding that can be painted in this pane now, if any. */
-  targetIn(pane: Pane): Target | undefined;
+  /** The mask that can be painted in this pane now, if any. */
+  paintingIn(pane: Pane): Painting | undefined;
   radius(): number;
   range(): [number, number];
   /** Called in the middle of a stroke, and when an outline ends. */
@@ -18,18 +18,18 @@ export interface Easel {
 const CLOSING_PIXELS = 8;
 const planeOf = ({ pane, voxel }: Pointed) => `${pane.axis} ${Math.round(voxel[pane.axis])}`;
 
-/** Changes voxels at once, and hands them to the target as one step at the end. */
+/** Changes voxels at once, and hands them to the painting as one step at the end. */
 class Stroke {
   private readonly changed: number[] = [];
 
   constructor(
-    readonly target: Target,
+    readonly painting: Painting,
     private readonly value: number,
     private readonly range?: [number, number],
   ) {}
 
   readonly visit: Visit = ([slice, row, column]) => {
-    const { series, voxels } = this.target;
+    const { series, voxels } = this.painting;
     const at = row * series.grid.columns + column;
     if (this.range) {
       const value = series.values(slice)?.[at] ?? Number.NaN;
@@ -41,7 +41,7 @@ class Stroke {
 
   finish() {
     const runs = runsOf(this.changed);
-    this.target.edit(this.value ? { paint: runs, erase: [] } : { paint: [], erase: runs });
+    this.painting.edit(this.value ? { paint: runs, erase: [] } : { paint: [], erase: runs });
   }
 }
 
@@ -58,7 +58,7 @@ export function brush(easel: Easel, id: "brush" | "eraser" | "range-brush"): Omi
     if (!held) return;
     const from = planeOf(held.last) === planeOf(pointed) ? held.last : pointed;
     const { series, pane, voxel } = pointed;
-    if (series !== held.stroke.target.series || (pane.axis && !series.grid.regular)) return;
+    if (series !== held.stroke.painting.series || (pane.axis && !series.grid.regular)) return;
     sweep(series.grid, pane.axis, from.voxel, voxel, easel.radius(), held.stroke.visit);
     held.last = pointed;
     easel.changed();
@@ -66,10 +66,10 @@ export function brush(easel: Easel, id: "brush" | "eraser" | "range-brush"): Omi
   return {
     id,
     down(pointed) {
-      const target = easel.targetIn(pointed.pane);
+      const painting = easel.paintingIn(pointed.pane);
       const value = id === "eraser" || pointed.event.shiftKey ? 0 : 1;
       const range = id === "range-brush" ? easel.range() : undefined;
-      held = target && { stroke: new Stroke(target, value, range), last: pointed };
+      held = painting && { stroke: new Stroke(painting, value, range), last: pointed };
       drag(pointed);
     },
     drag,
@@ -78,7 +78,7 @@ export function brush(easel: Easel, id: "brush" | "eraser" | "range-brush"): Omi
       held = undefined;
     },
     draw(context, pane) {
-      if (!pane.pointer || !easel.targetIn(pane)) return;
+      if (!pane.pointer || !easel.paintingIn(pane)) return;
       const circle = new Path2D();
       circle.arc(...pane.pointer, easel.radius() * pane.scale, 0, 2 * Math.PI);
       trace(context, circle, id === "eraser");
@@ -113,9 +113,9 @@ export class Outliner {
   /** Fills the outline. False if none was begun. */
   close(): boolean {
     const { first, corners } = this;
-    const target = first && this.stands() && this.easel.targetIn(first.pane);
-    if (target && corners.length > 2) {
-      const stroke = new Stroke(target, first.event.shiftKey ? 0 : 1);
+    const painting = first && this.stands() && this.easel.paintingIn(first.pane);
+    if (painting && corners.length > 2) {
+      const stroke = new Stroke(painting, first.event.shiftKey ? 0 : 1);
       enclose(first.series.grid, first.pane.axis, corners, stroke.visit);
       stroke.finish();
     }
@@ -130,7 +130,7 @@ export class Outliner {
   }
 
   private begin(pointed: Pointed) {
-    this.first = this.easel.targetIn(pointed.pane) && pointed;
+    this.first = this.easel.paintingIn(pointed.pane) && pointed;
     this.corners = [pointed.voxel];
     this.plane = this.shownIn(pointed.pane);
   }

@@ -1,59 +1,84 @@
-/** The painting tools' buttons and keys, in localisation/workbench.html. */
+/** The painting tools' buttons and keys. */
 
+import { describeTrouble } from "../reading/trouble";
 import { complain } from "../reading/workbench";
 import { byId, el, setText } from "../viewer/dom";
-import { keys, keyText } from "../viewer/keys";
+import { keys, keyText, type Shortcut } from "../viewer/keys";
 import type { Pane, Pointed, Tool, Viewer } from "../viewer/viewer";
 import { brush, type Easel, Outliner } from "./painters";
-import type { Target } from "./target";
+import type { Painting } from "./painting";
+import { toolboxPanel } from "./toolbox-panel";
 
 export interface Bench {
-  viewer: Viewer;
-  target?: Target;
-  outlineOnly: boolean;
-  hidden: boolean;
-  /** Brings the panel up to date, and the images too if the voxels have changed. */
-  update(voxelsChanged: boolean): void;
-  /** Runs something that may fail, and shows why if it does. */
-  attempt(work: () => Promise<unknown>): Promise<void>;
+  /** Why nothing can be painted just now, if that is so. */
+  obstacle(): string;
+  redraw(): void;
 }
 
 const GROUP = "Painting";
 const input = (id: string) => byId<HTMLInputElement>(id);
 
 export class Toolbox implements Easel {
-  readonly viewer: Viewer;
   readonly outliner = new Outliner(this);
+  /** The mask that the tools act on. */
+  painting?: Painting;
+  outlineOnly = false;
+  private readonly element = toolboxPanel();
   private readonly states: (() => void)[] = [];
+  private readonly pointers = new Set<string>();
+  private lastPointer = "brush";
 
-  constructor(private readonly bench: Bench) {
-    this.viewer = bench.viewer;
+  constructor(
+    parent: HTMLElement,
+    readonly viewer: Viewer,
+    private readonly bench: Bench,
+  ) {
+    parent.append(this.element);
     this.addPointers();
     this.addActions();
     this.addSettings();
-    this.viewer.addEventListener("view", () => this.update());
+    viewer.addEventListener("view", () => this.painting && this.update());
   }
 
-  /** Why the current finding cannot be painted in a pane, if it cannot. */
+  /** Shows a mask with the last tool in hand, or puts the tools away. */
+  use(painting: Painting | undefined) {
+    const { viewer } = this;
+    this.outliner.cancel();
+    this.painting = painting;
+    viewer.overlaysHidden = false;
+    if (painting) {
+      const { series, voxels } = painting;
+      if (voxels.centre || viewer.active.series !== series) viewer.reveal(series.id, voxels.centre);
+      viewer.useTool(this.lastPointer);
+    } else if (this.pointers.has(viewer.tool.id)) viewer.useTool("window");
+  }
+
+  /** Why the mask cannot be painted in a pane, if it cannot. */
   obstacle(pane: Pane): string {
-    const { target } = this.bench;
-    if (!target || !pane.focus) return "";
-    if (target.fields.not_seen) return "There is nothing to paint while it is marked as not there.";
-    if (pane.series !== target.series) return `Masks are painted on “${target.series.label}” only.`;
-    if (pane.axis && !target.series.grid.regular) {
+    const { painting } = this;
+    if (!painting || !pane.focus) return "";
+    if (this.bench.obstacle()) return this.bench.obstacle();
+    if (pane.series !== painting.series) return `It is painted on “${painting.series.label}” only.`;
+    if (pane.oblique) {
+      return keyText(
+        "A turned view cuts across the voxels. To paint, press Alt+h to turn it back.",
+      );
+    }
+    if (pane.axis && !painting.series.grid.regular) {
       return "This series is tilted or unequally spaced, so it is painted on its acquired slices only. This reformat shows the mask.";
     }
     if (this.viewer.slab.thickness) {
-      return "A slab blends several slices, and a mask belongs to one. To paint, press Alt+T until the slab is off.";
+      return keyText(
+        "A slab blends several slices, and a mask belongs to one. To paint, press Alt+t until the slab is off.",
+      );
     }
-    const damaged = !pane.axis && target.series.damaged(pane.focus.position(0)[0]);
+    const damaged = !pane.axis && painting.series.damaged(pane.focus.position(0)[0]);
     return damaged ? "This slice cannot be shown, so it cannot be painted. Flag the case." : "";
   }
 
-  targetIn(pane: Pane): Target | undefined {
-    const { target } = this.bench;
-    const ready = target?.info.needs_mask && !target.busy && !target.submitted;
-    return ready && pane.focus && !this.obstacle(pane) ? target : undefined;
+  paintingIn(pane: Pane): Painting | undefined {
+    const ready = this.isOut && !this.painting?.busy;
+    return ready && pane.focus && !this.obstacle(pane) ? this.painting : undefined;
   }
 
   radius(): number {
@@ -67,21 +92,33 @@ export class Toolbox implements Easel {
 
   changed() {
     complain();
-    this.bench.hidden = false;
-    this.bench.update(true);
+    this.viewer.overlaysHidden = false;
+    this.viewer.redraw();
   }
 
   update() {
-    const { target } = this.bench;
+    const { painting, element } = this;
+    element.hidden = !painting;
+    if (!painting) return;
     const obstacle = this.obstacle(this.viewer.active);
-    byId("toolbox").hidden = !target?.info.needs_mask || target.submitted;
-    byId("toolbox").classList.toggle("working", Boolean(target?.busy));
+    element.classList.toggle("working", painting.busy);
+    // These tools run on the server, which has no copy of a mask that is only on this page.
+    for (const id of ["volume-settings", "volume-tools", "tool-grow"])
+      byId(id).hidden = !painting.outbox;
     byId("paint-tools").hidden = Boolean(obstacle);
-    byId("load-file").hidden = !target?.info.needs_mask || Boolean(obstacle);
     byId("no-painting").hidden = !obstacle;
     setText(byId("no-painting"), obstacle);
     setText(byId("brush-size-text"), `${2 * this.radius()} mm`);
     for (const state of this.states) state();
+  }
+
+  private get isOut(): boolean {
+    return this.painting !== undefined && !this.element.closest("[inert]");
+  }
+
+  /** The page may have its own use for a key while there is nothing to paint. */
+  private bind(...shortcuts: Shortcut[]) {
+    keys.add(...shortcuts.map((each) => ({ group: GROUP, when: () => this.isOut, ...each })));
   }
 
   private button(
@@ -105,7 +142,7 @@ export class Toolbox implements Easel {
     );
     byId(parent).append(button);
     this.states.push(() => Object.assign(button, state()));
-    keys.add({ key, label, group: GROUP, run: () => button.disabled || run() });
+    this.bind({ key, label, run: () => button.disabled || button.hidden || run() });
   }
 
   private addPointers() {
@@ -119,23 +156,27 @@ export class Toolbox implements Easel {
     ];
     for (const [label, key, tool] of pointers) {
       this.viewer.addTool({ ...tool, label, hidden: true });
+      this.pointers.add(tool.id);
       const choose = () => {
         this.outliner.cancel();
+        this.lastPointer = tool.id;
         this.viewer.useTool(tool.id);
       };
       const state = () => ({ ariaPressed: `${this.viewer.tool.id === tool.id}` });
       this.button("pointer-tools", tool.id, label, key, choose, state);
     }
-    keys.add(
-      { key: "Shift+drag", label: "Erase with any brush or outline", group: GROUP },
-      { key: "Enter", label: "Close the polygon", group: GROUP, run: () => this.outliner.close() },
-      { key: "Escape", label: "Drop the polygon", group: GROUP, run: () => this.outliner.cancel() },
+    const { outliner } = this;
+    const when = () => outliner.unfinished;
+    keys.add({ key: "Shift+drag", label: "Erase with any brush or outline", group: GROUP });
+    this.bind(
+      { key: "Enter", label: "Close the polygon", when, run: () => outliner.close() },
+      { key: "Escape", label: "Drop the polygon", when, run: () => outliner.cancel() },
     );
   }
 
   private addActions() {
     const { bench, viewer } = this;
-    const able = () => ({ disabled: !this.targetIn(viewer.active) });
+    const able = () => ({ disabled: !this.paintingIn(viewer.active) });
     const interpolate = () =>
       this.transform(
         "interpolate",
@@ -150,27 +191,33 @@ export class Toolbox implements Easel {
       );
     this.button("volume-tools", "interpolate", "Interpolate", "i", interpolate, able);
     this.button("volume-tools", "islands", "Remove islands", "x", islands, able);
-    const redo = () => bench.target?.redo();
-    const undo = () => this.outliner.cancel() || bench.target?.undo();
+    const onclick = () => input("mask-file").click();
+    byId("volume-tools").append(
+      el("button", { id: "load-file", type: "button", onclick }, "Load a file"),
+    );
+    const redo = () => this.painting?.travel("redo");
+    const undo = () => this.outliner.cancel() || this.painting?.travel("undo");
     this.button("history-tools", "undo", "Undo", "Ctrl+z", undo, () => ({
-      disabled: !bench.target?.canUndo,
+      disabled: !this.painting?.canUndo,
     }));
     this.button("history-tools", "redo", "Redo", "Ctrl+Shift+z", redo, () => ({
-      disabled: !bench.target?.canRedo,
+      disabled: !this.painting?.canRedo,
     }));
-    keys.add({ key: "Ctrl+y", run: redo });
-    for (const [id, label, key] of [
-      ["outlineOnly", "Outline", "o"],
-      ["hidden", "Hide", "v"],
-    ] as const) {
-      const toggle = () => {
-        bench[id] = !bench[id];
-        bench.update(true);
-      };
-      this.button("history-tools", label.toLowerCase(), label, key, toggle, () => ({
-        ariaPressed: `${bench[id]}`,
-      }));
-    }
+    this.bind({ key: "Ctrl+y", run: redo });
+    const outline = () => {
+      this.outlineOnly = !this.outlineOnly;
+      bench.redraw();
+    };
+    this.button("history-tools", "outline", "Outline", "o", outline, () => ({
+      ariaPressed: `${this.outlineOnly}`,
+    }));
+    const hide = () => {
+      viewer.overlaysHidden = !viewer.overlaysHidden;
+      viewer.redraw();
+    };
+    this.button("history-tools", "hide", "Hide", "v", hide, () => ({
+      ariaPressed: `${viewer.overlaysHidden}`,
+    }));
   }
 
   private addSettings() {
@@ -179,9 +226,9 @@ export class Toolbox implements Easel {
       size.stepUp(steps * Math.ceil(size.valueAsNumber / 5));
       this.viewer.refresh();
     };
-    keys.add(
-      { key: "[", label: "Smaller brush", group: GROUP, run: () => resize(-1) },
-      { key: "]", label: "Larger brush", group: GROUP, run: () => resize(1) },
+    this.bind(
+      { key: "[", label: "Smaller brush", run: () => resize(-1) },
+      { key: "]", label: "Larger brush", run: () => resize(1) },
     );
     size.oninput = () => this.viewer.refresh();
     size.onpointerup = () => size.blur();
@@ -196,7 +243,6 @@ export class Toolbox implements Easel {
       preset.value = "";
     };
     const file = input("mask-file");
-    byId("load-file").onclick = () => file.click();
     file.onchange = () => {
       const form = new FormData();
       for (const chosen of file.files ?? []) form.append("file", chosen);
@@ -215,11 +261,13 @@ export class Toolbox implements Easel {
     );
   }
 
-  private transform(tool: string, body: unknown, ifUnchanged: string) {
-    const target = this.targetIn(this.viewer.active);
-    this.bench.hidden = false;
-    this.bench.attempt(async () => {
-      if (target && !(await target.transform(tool, body))) complain(ifUnchanged);
-    });
+  private async transform(tool: string, body: unknown, ifUnchanged: string) {
+    const painting = this.paintingIn(this.viewer.active);
+    this.changed();
+    try {
+      if (painting && !(await painting.transform(tool, body))) complain(ifUnchanged);
+    } catch (error) {
+      complain(...describeTrouble(error));
+    }
   }
 }

@@ -66,6 +66,12 @@ export class Voxels {
     return at === undefined ? undefined : [slice, Math.floor(at / columns), at % columns];
   }
 
+  /** The patient point of that voxel. */
+  get centre(): Triple | undefined {
+    const { middle } = this;
+    return middle && this.grid.toPatient(middle);
+  }
+
   get runs(): Runs {
     const writer = new RunWriter();
     for (const number of this.paintedSlices) {

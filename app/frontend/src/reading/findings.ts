@@ -5,7 +5,7 @@ import { el } from "../viewer/dom";
 
 export type Finding = Pick<
   Api.ShownFinding,
-  "id" | "name" | "parent" | "definition" | "synonyms" | "examples"
+  "id" | "name" | "parent" | "definition" | "synonyms" | "examples" | "questions"
 >;
 
 const versions = new Map<string, Promise<Finding[]>>();

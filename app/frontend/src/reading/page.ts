@@ -83,11 +83,20 @@ export class ReadingPage {
     byId("skip").toggleAttribute("disabled", Boolean(task.read));
     history.replaceState(null, "", task.read ? AMENDING : location.pathname + location.search);
     showHistory(byId("history"), task.case);
+    let asked: Api.ReadQuestions | undefined;
     try {
       const findings = await fetchFindings(
         this.root.dataset.ontologyUrl ?? "",
         task.ontology_version,
       );
+      if (findings.some(({ questions }) => questions.some(({ when }) => when === "read"))) {
+        asked = await api(
+          "GET",
+          `/api/v1/assignments/${task.assignment}/questions`,
+          undefined,
+          patience(),
+        );
+      }
       if (this.queue.task !== task) return;
       this.findings = findings;
     } catch (error) {
@@ -96,7 +105,7 @@ export class ReadingPage {
       if (passing(error)) setTimeout(() => this.queue.task === task && this.begin(task), 2000);
       return;
     }
-    this.sheet.open(task, this.findings);
+    this.sheet.open(task, this.findings, asked);
     this.enter("reading");
   }
 
@@ -128,7 +137,8 @@ export class ReadingPage {
     if (this.queue.justTurned) return;
     if (this.phase === "feedback") return this.goOn();
     if (this.phase !== "reading" || !task) return;
-    const { objection, answer } = this.sheet;
+    const objection = this.sheet.object();
+    const answer = { ...this.sheet.answer, answers: this.sheet.questions.answers };
     if (objection) return complain(objection);
     complain();
     const isSure = await secondLook(task, answer, this.queue.speaking);
@@ -136,6 +146,7 @@ export class ReadingPage {
     try {
       await this.finish(async () => {
         const url = `/api/v1/assignments/${task.assignment}/read`;
+        await this.sheet.questions.saved();
         const { counted, feedback } = await this.sheet.drafts.submit((seen) =>
           api<Api.StoredRead>("PUT", url, { ...answer, ...seen }, patience()),
         );
@@ -201,7 +212,8 @@ export class ReadingPage {
     const [theirs, mine] = [{ ...read, none: !read.findings.length }, draft].map((each) =>
       summary(this.findings, each),
     );
-    const differs = theirs !== mine && (draft.none || draft.findings?.length);
+    // A summary leaves out the answers to questions, so those may differ unseen.
+    const differs = (theirs !== mine || draft.answers) && (draft.none || draft.findings?.length);
     if (differs && (await keepMine(`${theirs} (submitted)`, mine))) {
       this.sheet.close(true);
       this.queue.interrupt({ ...last, draft });

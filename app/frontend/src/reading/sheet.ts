@@ -1,6 +1,8 @@
 /** One read as it is being made: its answer, its time and its draft. */
 
 import type { Api } from "../api";
+import type { Answers } from "../questions/editor";
+import { TickedQuestions } from "../questions/ticked";
 import { byId, setText } from "../viewer/dom";
 import type { Viewer } from "../viewer/viewer";
 import { ActiveClock } from "./clock";
@@ -12,7 +14,7 @@ import { FindingsTree } from "./tree";
 export type Draft = Pick<
   Api.Draft,
   "findings" | "none" | "comment" | "seconds" | "viewed" | "replaces"
->;
+> & { answers?: Record<string, Answers> };
 
 /** `read` is there when it is being amended. */
 export type ReadingTask = WithDraft<Api.Work, Draft> &
@@ -31,6 +33,7 @@ export const summary = (findings: Finding[], { findings: ticked = [], none, comm
 export class Sheet {
   readonly comment = byId<HTMLTextAreaElement>("comment");
   readonly tree: FindingsTree;
+  readonly questions: TickedQuestions;
   readonly drafts = new DraftSaver(byId("saved"));
   private readonly clock = new ActiveClock();
   private task?: ReadingTask;
@@ -44,7 +47,12 @@ export class Sheet {
       this.save(false);
       onChange();
     };
-    this.tree = new FindingsTree(byId("findings"), { offerNone: true, onChange: changed });
+    const ticked = () => {
+      this.questions.follow();
+      changed();
+    };
+    this.tree = new FindingsTree(byId("findings"), { offerNone: true, onChange: ticked });
+    this.questions = new TickedQuestions(this.tree, viewer, changed);
     this.comment.addEventListener("input", changed);
     const pulse = () => this.clock.seconds > this.savedSeconds && this.save(true);
     setInterval(pulse, HEARTBEAT_MS);
@@ -62,14 +70,15 @@ export class Sheet {
     });
   }
 
-  open(task: ReadingTask, findings: Finding[], stored = task.draft) {
+  /** `asked` is there if the tree asks any question with the read. */
+  open(task: ReadingTask, findings: Finding[], asked?: Api.ReadQuestions, stored = task.draft) {
     const { read, assignment } = task;
     const url = read && `/api/v1/assignments/${assignment}/amendment`;
     const saved = this.drafts.open<Draft>(assignment, stored, {
       scope: task.case.id,
       url,
       summary: (draft) => summary(findings, draft),
-      onReplaced: (draft) => this.task === task && this.open(task, findings, draft),
+      onReplaced: (draft) => this.task === task && this.open(task, findings, asked, draft),
     });
     const submitted = read && {
       ...read,
@@ -79,6 +88,17 @@ export class Sheet {
     const draft: Draft = (saved?.replaces === read?.revision ? saved : submitted) ?? {};
     this.task = task;
     this.tree.load(findings, task.findings, draft.findings, draft.none);
+    this.questions.load(findings, {
+      questions: asked?.findings ?? {},
+      answers: asked?.own,
+      draft: draft.answers,
+      home: {
+        assignment,
+        scope: task.case.id,
+        replaces: read?.revision,
+        drafts: asked?.masks ?? [],
+      },
+    });
     this.comment.value = draft.comment ?? "";
     for (const slice of draft.viewed ?? []) this.viewer.viewed.add(slice);
     this.savedSeconds = draft.seconds ?? 0;
@@ -90,12 +110,14 @@ export class Sheet {
     setText(byId("viewed"), `${Math.floor(100 * this.share)}% of slices viewed`);
   }
 
-  /** Why it cannot be submitted yet, if it cannot. */
-  get objection(): string | undefined {
+  /** Says why it cannot be submitted yet, if it cannot, and goes to a question that is the cause. */
+  object(): string | undefined {
     const { query, ticked, none } = this.tree;
     if (query) return `“${query}” is typed but not ticked. Press Enter to tick it, or Escape.`;
     if (!ticked.length && !none) return "Tick what you found, or press Alt+0 for no findings.";
-    return this.share ? undefined : "The images have not been shown yet. Wait for them.";
+    return this.share
+      ? this.questions.object()
+      : "The images have not been shown yet. Wait for them.";
   }
 
   get answer() {
@@ -119,6 +141,7 @@ export class Sheet {
       seconds,
       viewed,
       replaces,
+      answers: this.questions.draft,
     };
   }
 
@@ -138,6 +161,7 @@ export class Sheet {
   /** Stops saving. A draft that is `done` with is dropped from this browser too. */
   close(done: boolean) {
     if (done) this.drafts.close();
+    this.questions.close(done);
     this.clock.stop();
     this.task = undefined;
   }

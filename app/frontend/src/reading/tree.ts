@@ -27,6 +27,8 @@ const NONE = "none";
 const MOST_RESULTS = 25;
 
 export class FindingsTree {
+  /** Room for the questions about what is ticked. */
+  readonly beneathTicks = el("div", { hidden: true });
   private readonly input = el("input", {
     type: "search",
     role: "combobox",
@@ -55,7 +57,7 @@ export class FindingsTree {
   ) {
     const { input, list } = this;
     container.classList.add("findings");
-    container.append(this.chips, input, list, this.remark, this.definition);
+    container.append(this.chips, this.beneathTicks, input, list, this.remark, this.definition);
     Object.assign(list, { ariaLabel: "Findings", ariaMultiSelectable: "true" });
     input.setAttribute("aria-controls", list.id);
     input.addEventListener("input", () => this.relist());
@@ -111,6 +113,7 @@ export class FindingsTree {
       parent: null,
       definition: "You looked, and none of the findings in the list is present.",
       synonyms: ["normal", "nil", "negative"],
+      questions: [],
     };
     this.rows = new Map();
     for (const finding of this.options.offerNone ? [none, ...findings] : findings) {

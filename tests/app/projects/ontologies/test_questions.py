@@ -1,5 +1,8 @@
 """Editing questions, and what labellers are then told."""
 
+import html
+import re
+
 from app.projects.ontologies import acknowledgements, drafts, versions
 
 SIZE = {"name": "Size", "kind": "number", "unit": "mm", "min": 0, "max": 30}
@@ -96,3 +99,13 @@ def test_an_example_follows_a_change_of_meaning_and_says_so(world, manager, publ
         assert labels() == ["Example 1 (of its earlier meaning)"]
     manager.post(f"{world.api}/ontology/examples", json=body | {"finding": "nodule_v3"})
     assert labels() == ["Example 1"]
+
+
+def test_a_stale_form_saves_nothing(world, manager):
+    path = "ontology/draft/findings/nodule/questions"
+    manager.post(f"{world.api}/{path}", json=SIZE)
+    was = re.search('name="was" value="(.*?)"', manager.get(f"{world.pages}/{path}/size").text)
+    form = SIZE | {"was": html.unescape(was[1]), "min": "1"}
+    assert manager.post(f"{world.pages}/{path}/size", data=form).status_code == 303
+    assert manager.post(f"{world.pages}/{path}/size", data=form | {"min": "2"}).status_code == 409
+    assert drafts.of(world.project).tree["nodule"].question("size").min == 1
