@@ -6,7 +6,7 @@ from flask import Response
 from pydantic import Field, JsonValue
 from typing_extensions import TypedDict
 
-from app.assistance import label_errors, ordering, predicting, training, weights
+from app.assistance import label_errors, ordering, predicting, savings, training, weights
 from app.core import db, jobs
 from app.core.access import May, allow
 from app.core.api import Operations, Started, started
@@ -145,3 +145,13 @@ def question(project: Project, name: str, body: label_errors.Limit) -> Started:
 def tally(project: Project, name: str) -> label_errors.Tally:
     """How many labels the model has questioned, and what adjudicators made of them."""
     return label_errors.tally(outputs.find(project, name, complete=False))
+
+
+@api.get("/projects/<project>/prefilled-masks")
+@allow(May.VIEW_ANSWERS)
+def prefilled(project: Project) -> savings.Savings:
+    """The time that pre-filled masks have saved, and how often each reader leaves them as they are.
+
+    The settings `proposals` pick the model.
+    """
+    return savings.of(project)

@@ -5,19 +5,20 @@ from typing import Any
 
 import click
 
-from app.assistance import label_errors, ordering, predicting, training, weights
+from app.assistance import label_errors, ordering, predicting, savings, training, weights
 from app.core import jobs
 from app.core.terminal import json_option, on_platform, print_json, progress_bar
 from app.predictions import outputs
 from app.predictions.commands import model
 from app.predictions.models import Model
+from app.predictions.settings import ProposalSettings
 from app.projects import projects
 from app.search.options import Search
 from radquorum.model.commands import require_pytorch
 from radquorum.model.options import Training
 from radquorum.options import options_of
 from radquorum.tables.atomic import replacing
-from radquorum.wording import counted
+from radquorum.wording import counted, decimal, duration, percent
 
 _project, _name = click.argument("project"), click.argument("name")
 _queue = click.option("--queue", is_flag=True, help="Leave it to a worker, and return at once.")
@@ -112,6 +113,35 @@ def errors(project: str, name: str, options: label_errors.Limit, as_json: bool) 
     done = _run(label_errors.JOB, _find(project, name), cases=options.cases)
     words = "Labels sent to adjudicators: {labels:,}. Cases: {cases:,}. Cases left: {left:,}."
     _tell(done, as_json, words.format(**done))
+
+
+@model.command()
+@_project
+@click.argument("name", required=False)
+@click.option("--off", is_flag=True, help="Masks start empty again.")
+@json_option
+@on_platform
+def prefill(project: str, name: str | None, off: bool, as_json: bool) -> None:
+    """Have labellers' masks start from a model's. With no NAME, say what that has saved."""
+    if name and off:
+        raise click.UsageError("Give a model's name or --off, not both.")
+    found = projects.find(project)
+    if name or off:
+        ProposalSettings.change(found, {"model": name and outputs.find(found, name).name})
+    saved = savings.of(found)
+    all_, lines = saved["overall"], [f"Masks start from {saved['model'] or 'nothing'}."]
+    if all_["masks"]:
+        usual = (duration(all_["seconds"]), duration(all_["unaided_seconds"]))
+        lines += [
+            f"Pre-filled: {all_['masks']:,}. Submitted unchanged: {percent(all_['unchanged'])}.",
+            "A mask usually takes {} with a proposal, and {} without.".format(*usual),
+            f"Dice with the proposal: {decimal(all_['dice'])} aided, "
+            f"{decimal(all_['unaided_dice'])} unaided.",
+        ]
+    lines += [
+        f"{one['reader']} merely accepts." for one in saved["readers"] if one["merely_accepts"]
+    ]
+    _tell(saved, as_json, "\n".join(lines))
 
 
 @model.command("weights")

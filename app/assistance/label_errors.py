@@ -11,6 +11,7 @@ from app.adjudication import contested, reviews
 from app.adjudication.models import Queue
 from app.assistance import evidence, predicting
 from app.assistance.models import Suspicion
+from app.cases import splits
 from app.cases.models import Case
 from app.core import audit, db, jobs
 from app.core.api import Input
@@ -66,7 +67,7 @@ def _suspects(model: Model, run: jobs.Run) -> dict[int, dict[str, bool]]:
     return by_case
 
 
-def _send(model: Model, case_id: int, suspects: dict[str, bool]) -> int:
+def send(model: Model, case_id: int, suspects: dict[str, bool]) -> int:
     """As the queue's own review, with whatever else is contested, so nothing marks it out."""
     with db.writing() as session:
         is_fit = session.scalar(evidence.untested(model.project).where(Case.id == case_id))
@@ -79,6 +80,7 @@ def _send(model: Model, case_id: int, suspects: dict[str, bool]) -> int:
             return 0
         findings = dict.fromkeys([*contested.worth_deciding(case), *open_])
         review = reviews.start(case, Queue.CONTESTED, findings)
+        splits.keep_from_testing([case_id])
         shared = {"case_id": case_id, "project_id": case.project_id, "review_id": review.id}
         session.add_all(
             Suspicion(**shared, finding=id_, model=model.name, was_positive=was)
@@ -96,7 +98,7 @@ def _question(run: jobs.Run) -> Questioned:
         if len(sent) == most:
             break
         run.progress(len(sent), min(most, len(suspects)), "Sending cases to adjudication")
-        sent += filter(None, [_send(model, case_id, findings)])
+        sent += filter(None, [send(model, case_id, findings)])
     audit.record("labels.questioned", model.name, model.project_id)
     return {"cases": len(sent), "labels": sum(sent), "left": len(suspects) - len(sent)}
 

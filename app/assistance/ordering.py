@@ -8,9 +8,11 @@ from sqlalchemy import Select
 from typing_extensions import TypedDict
 
 from app.assistance import evidence, predicting, ranking
+from app.cases import splits
 from app.cases.models import Case
 from app.core import db, jobs
 from app.core.api import Input
+from app.core.chunks import in_chunks
 from app.core.errors import ConflictError, NotFoundError
 from app.predictions import outputs
 from app.projects.models import Project
@@ -72,5 +74,8 @@ def _order(run: jobs.Run) -> Ordered:
     name = f"Chosen by {model.name} ({run.job_id})"
     with suppress(NotFoundError):  # An earlier attempt may have begun it.
         batches.dissolve(project, name)
-    made = batches.make(project, name, [cases[at].id for at in order])
+    chosen = [cases[at].id for at in order]
+    for some in in_chunks(chosen, 1000):
+        splits.keep_from_testing(some)
+    made = batches.make(project, name, chosen)
     return {"batch": name, "cases": made["cases"], "unscored": len(waiting) - len(rows)}

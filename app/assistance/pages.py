@@ -6,7 +6,7 @@ from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import exists
 
-from app.assistance import child, label_errors, ordering, predicting, training
+from app.assistance import child, label_errors, ordering, predicting, savings, training
 from app.assistance.api import NewTraining, as_record
 from app.cases.models import Case
 from app.core import db, jobs
@@ -17,6 +17,8 @@ from app.core.web import back, page_blueprint
 from app.predictions import outputs
 from app.predictions.models import Model, ModelCase
 from app.predictions.settings import ProposalSettings, picked_model
+from app.projects import members
+from app.projects.guard import may
 from app.projects.models import Project
 from app.releases import releases
 from app.search.options import Search
@@ -129,3 +131,11 @@ def pick(project: Project) -> ResponseReturnValue:
     picked = ProposalSettings.change(project, {"model": request.form["model"]}).model
     predicting.keep_ahead(project)
     return back(f"Masks now start from {picked}." if picked else "Masks now start empty.")
+
+
+@pages.get("/projects/<project>/dashboard/prefilled-masks")
+@allow(May.VIEW_ANSWERS)
+def prefilled(project: Project) -> str:
+    known = members.everyone(project) if may(May.MANAGE) else ()
+    names = {member.pseudonym: member.name for member in known}
+    return render_template("assistance/savings.html", savings=savings.of(project), names=names)

@@ -38,7 +38,7 @@ KINDS = {
     "gold": Kind("Replenish the gold cases", Lane.SHORT),
     "inclusion": Kind("Apply the inclusion rules", Lane.SHORT),
     "index-labels": Kind("Index the labels for searches", Lane.SHORT),
-    "localisation.fuse": Kind("Fuse sides and masks", Lane.SHORT),
+    "localisation.fuse": Kind("Combine answers", Lane.SHORT),
     "mail": Kind("Send e-mail", Lane.SHORT),
     "mark-answers": Kind("Mark answers against their keys", Lane.SHORT),
     "rereads": Kind("Open cases for reading again", Lane.SHORT),

@@ -69,6 +69,7 @@ def test_likely_rare_cases_are_read_first_and_the_test_set_keeps_its_place(world
 
     done = json.loads(cli("model", "prioritise", "head", "net", "--cases=2", "--json").stdout)
     assert (done["cases"], done["unscored"]) == (2, 1)
+    assert (rare.patient.split, plain.patient.split) == (Split.TRAINING, None)
     client, met = world.client(world.labellers[1]), []
     while (task := client.post(f"{world.api}/next").get_json(silent=True)) and len(met) < 4:
         met.append(task["case"]["id"])

@@ -7,3 +7,4 @@ def go(tour):
         manager(f"POST {simulated}/{help_}", {"cases": 1})
     manager(f"DELETE {simulated}/jobs")
     manager(f"GET {simulated}/label-errors")
+    manager("GET prefilled-masks")
