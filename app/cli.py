@@ -9,6 +9,7 @@ import click
 # name: (module:attribute, summary). The summary is here so that --help imports nothing.
 COMMANDS = {
     "demo": ("app.demo.commands:demo", "Run a populated sample in a folder of its own."),
+    "simulate": ("app.demo.simulate:simulate", "Rehearse a whole programme on phantoms."),
     "serve": ("app.server:serve", "Run the web server and a local worker."),
     "worker": ("app.worker:worker", "Run background jobs."),
     "jobs": ("app.operations.job_commands:jobs", "List a project's jobs, and cancel one."),
