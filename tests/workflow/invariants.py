@@ -12,9 +12,13 @@ from app.cases.models import Case, Status, Use
 from app.core import db
 from app.core.columns import now
 from app.core.models import Job, JobState
+from app.projects.ontologies import versions
 from app.quality import exclusion
-from app.questions.models import Answer, Stage, Target
-from app.reading import rereads
+from app.questions import asking, finals
+from app.questions.context import Context
+from app.questions.kinds import together
+from app.questions.models import Answer
+from app.reading import reads, rereads
 from app.reading.models import Read
 from app.releases import labels
 from app.work import leases
@@ -25,7 +29,7 @@ from tests.world import expire_leases, refresh
 
 def answers_are_where_they_were_shown(programme):
     session, stored = db.session(), {}
-    for kind in (Read, Answer, Opinion):
+    for kind in (Answer, Opinion, Read):
         query = select(kind, Case.name).join(kind.assignment).join(Assignment.case)
         query = query.where(Case.project_id == programme.world.project.id).order_by(kind.id)
         for row, name in session.execute(query):
@@ -34,6 +38,23 @@ def answers_are_where_they_were_shown(programme):
     expected = {id_: (programme.shown[id_], each) for id_, each in programme.acknowledged.items()}
     kept = {id_: each for id_, each in expected.items() if each[0] not in programme.erased}
     assert stored == kept
+    for id_, answers in programme.answered.items():
+        if id_ in kept:
+            _require_stored(session.get_one(Assignment, id_), answers)
+
+
+def _require_stored(assignment, answers):
+    """Only an answer to a question that was retired meanwhile may be missing."""
+    rows = db.session().scalars(select(Answer).filter_by(assignment_id=assignment.id)).all()
+    read, tree = reads.current(assignment), versions.tree(assignment.case.project)
+    newest = read.revision if read else max(each.revision for each in rows)
+    stored = {each.finding: each for each in rows if each.revision == newest}
+    assert stored.keys() == answers.keys()
+    for finding, answer in stored.items():
+        questions = asking.named(tree[finding], answer.questions)
+        shown = together.shown(questions, answer.contents, Context(assignment.case))
+        assert shown == {id_: v for id_, v in answers[finding].items() if id_ in answer.questions}
+    assert not any(each.counted for each in rows if each.revision != newest)
 
 
 def places_add_up(programme):
@@ -108,7 +129,7 @@ def work_to_the_end(programme, rng):
 
 
 def unfinished(programme):
-    """The names of the live cases that lack a label, a decision or a mask."""
+    """The names of the live cases that lack a label, a decision or an answer."""
     refresh()
     session, project = db.session(), programme.world.project
     live = select(Case).filter_by(project_id=project.id, use=Use.LIVE)
@@ -117,10 +138,7 @@ def unfinished(programme):
     gaps = (np.isnan(found.score) & ~found.decided) | found.contested
     open_ = set(found.case_ids[gaps.any(axis=1)].tolist())
     open_ |= set(session.scalars(select(Review.case_id).where(Review.is_pending)))
-    unmasked = select(Target.case_id).where(
-        Target.is_positive, Target.stage != Stage.FINISHED, Target.stage != Stage.UNASKED
-    )
-    open_ |= set(session.scalars(unmasked))
+    open_ |= {each.case_id for each in finals.of_project(project) if each.state == "unfinished"}
     return {case.name for case in cases if case.id in open_}
 
 

@@ -15,7 +15,8 @@ from hypothesis.stateful import (
 
 from app.quality import gold
 from tests.workflow import invariants
-from tests.workflow.programme import ACTIONS, TREE, Programme
+from tests.workflow.people import ACTIONS
+from tests.workflow.programme import TREE, Programme
 from tests.world import World
 
 SEEDS = st.integers(0, 2**32)
@@ -45,6 +46,7 @@ def machine(app, monkeypatch):
                 ("make_batch", 1),
                 ("read", 14),
                 ("localise", 5),
+                ("run_jobs", 1),
             ):
                 for _ in range(rng.randint(most // 2, most)):
                     getattr(programme, name)(rng)

@@ -24,7 +24,8 @@ from app.work.models import Kind, Purpose, Task
 from tests.databases import DATABASES
 from tests.localising import block
 from tests.workflow import invariants
-from tests.workflow.programme import TREE, Person, Programme
+from tests.workflow.people import Person
+from tests.workflow.programme import TREE, Programme
 from tests.world import World, refresh
 
 LONG_RUN = int(os.environ.get("RADQUORUM_TEST_ROUNDS", 0))
@@ -46,7 +47,7 @@ def read(programme, rng):
 def paint(programme, rng):
     programme.take_masks(rng)
     person, page = programme.some_page(rng, programme.labellers, "mask")
-    if page:
+    if page and page["needs_mask"]:
         person.on(page, "PATCH", "mask", {"paint": block().runs.tolist()})
 
 
@@ -70,7 +71,7 @@ MANAGING = [
     *(P.lapse, P.lapse, P.add_case, P.add_case, P.make_gold, P.answer_flag, P.hold_or_release),
     *(P.change_rules, P.refer, P.exclude_or_reinstate),
 ]
-RARE = [P.change_tree, P.erase, P.want_in_full]
+RARE = [P.change_tree, P.change_questions, P.erase, P.want_in_full]
 
 
 def at_once(world, calls):
