@@ -11,7 +11,7 @@ from ontology.question_entries import questions_of
 from ontology.succession import MEANING, succeed
 from tests.localising import brain
 from tests.questioning import BEST, CAUSE, GRADE, SHIFT, SIGNS
-from tests.workflow.people import action
+from tests.workflow.people import Person, action
 from tests.world import expire_leases, refresh
 
 #: What a manager may add, retire, bring back or give a new meaning.
