@@ -13,7 +13,7 @@ from app.imaging.masks.mask import Mask
 from app.projects import members
 from app.projects.models import Member
 from app.projects.ontologies import versions
-from app.questions import asking, drafts, objects, rounds, sides
+from app.questions import asking, drafts, objects, proposals, rounds, sides
 from app.questions.context import Context
 from app.questions.kinds import together
 from app.questions.models import Answer, Outcome, Stage, Target
@@ -117,9 +117,11 @@ def submit(
     fields = {"questions": tuple(each.id for each in questions), "contents": contents}
     fields |= {"not_seen": not_seen, "comment": comment, "active_seconds": active_seconds}
     with context.storing():
-        return leases.holding(
+        answer = leases.holding(
             assignment, lambda: record(assignment, target, Answer(**fields), replaces, context)
         )
+    proposals.compare(answer)
+    return answer
 
 
 def record(
@@ -132,6 +134,7 @@ def record(
             counts, earlier.counted = earlier.counted, False
             answer.started_from, assignment.draft = earlier.started_from, None
         else:
+            answer.started_from = proposals.started_from(assignment)
             counts = leases.complete(assignment, by_manager=bool(answer.is_imported))
             if counts and assignment.member.excluded_because is not None:
                 leases.vacate(assignment)

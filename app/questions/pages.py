@@ -1,4 +1,4 @@
-"""The painting page, the adjudicator's, and the manager's plans and results."""
+"""The labeller's page, and the manager's plans and results."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -20,24 +20,12 @@ from app.work import disclosures
 pages = web.page_blueprint("localisation", __name__)
 
 
-def _workbench(next_endpoint: str, *, settling: bool) -> str:
-    return render_template(
-        "localisation/workbench.html",
-        next_url=url_for(next_endpoint),
-        settling=settling,
-    )
-
-
 @pages.get("/projects/<project>/localise")
 @allow(May.LABEL)
 def localise(project: Project) -> ResponseReturnValue:
-    return _workbench("answering_api.next_case", settling=False)
-
-
-@pages.get("/projects/<project>/settle")
-@allow(May.ADJUDICATE)
-def settlements(project: Project) -> ResponseReturnValue:
-    return _workbench("settlement_api.next_dispute", settling=True)
+    return render_template(
+        "localisation/workbench.html", next_url=url_for("answering_api.next_case")
+    )
 
 
 @pages.get("/projects/<project>/masks")

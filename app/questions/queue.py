@@ -9,7 +9,7 @@ from sqlalchemy import Select, bindparam, select
 from app.core import db
 from app.projects import members
 from app.projects.models import Member
-from app.projects.ontologies import versions
+from app.projects.ontologies import acknowledgements, versions
 from app.questions import asking, plans, targets
 from app.questions.models import Plan, Stage, Target
 from app.work import leases, offers
@@ -37,9 +37,11 @@ def next_for(member: Member, instead: Instead | None = None) -> list[Assignment]
     """The member's next assignment, and the others that its case has for them."""
     with db.writing():
         members.require_qualified(member)
-        known = plans.of_project(member.project)
+        known, is_due = plans.of_project(member.project), acknowledgements.is_due(member)
 
         def choose(_: Select[Task]) -> Task | None:
+            if is_due:  # What is already open goes on, under the definitions that it began with.
+                raise acknowledgements.refusal()
             keyed = instead and instead(member, offers.new_to(member, Kind.KEYED))
             return keyed or _choose(member, known)
 
@@ -47,7 +49,7 @@ def next_for(member: Member, instead: Instead | None = None) -> list[Assignment]
             return []
         kind, case_id = first[0].task.kind, first[0].case_id
         more = partial(_choose_on, member, known, case_id) if kind == Kind.LOCALISATION else None
-        where = [Task.case_id == case_id]
+        where, more = [Task.case_id == case_id], (lambda _: None) if is_due else more
         return leases.hand_out(member, [kind], MOST_AT_ONCE, where=where, choose=more)
 
 

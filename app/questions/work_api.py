@@ -21,6 +21,7 @@ from app.questions import (
     drafts,
     importing,
     objects,
+    proposals,
     results,
     showing,
     sides,
@@ -138,6 +139,8 @@ class TargetWork(TypedDict):
     questions: list[AskedQuestion]
     draft: MaskDraftRecord
     masks: list[drafts.DraftMask]
+    #: Its mask began as a model's proposal.
+    is_proposed: bool
     #: What its holder has submitted.
     own: OwnAnswers | None
     outcome: NotRequired[results.DrawnOutcome | None]
@@ -187,6 +190,7 @@ def _describe(assignment: Assignment) -> TargetWork:
     finding = versions.tree(assignment.member.project)[target.finding]
     questions = drafts.questions_of(assignment, context)[finding.id]
     ids, shown_id = {each.id for each in questions}, partial(work.shown_id, assignment)
+    proposals.offer(assignment, target)
     revision, mask = drafts.current(assignment, drafts.slot(assignment))
     described: TargetWork = {
         "assignment": assignment.id,
@@ -199,6 +203,7 @@ def _describe(assignment: Assignment) -> TargetWork:
         "questions": asking.described(questions, context, shown_id),
         "draft": {"revision": revision, "mask": mask.runs.tolist(), "fields": assignment.draft},
         "masks": drafts.listed(assignment),
+        "is_proposed": proposals.started_from(assignment) is not None,
         "own": None,
     }
     if assignment.state == State.SUBMITTED and (own := answers.latest(assignment)):

@@ -46,7 +46,7 @@ class Person(NamedTuple):
     user_id: Any
     project_id: Any
     #: Only someone who has held several roles can have met a patient in another.
-    has_several_roles: bool = True
+    has_several_roles: Any = True
     #: Without this, what bars them only until they have finished other work is left out.
     is_now: bool = True
 
@@ -71,7 +71,7 @@ class Person(NamedTuple):
 
 def keeps_one_role(person: Person, purpose: Purpose, case_id: Any) -> Condition:
     """They have not met the case's patient in a role other than this purpose's."""
-    if not person.has_several_roles:
+    if person.has_several_roles is False:
         return true()
     # As a join, SQLite would go through all of a member's assignments for each case.
     theirs = select(_other.id).where(_this.id == case_id, _other.patient_id == _this.patient_id)
@@ -82,11 +82,11 @@ def keeps_one_role(person: Person, purpose: Purpose, case_id: Any) -> Condition:
         _met.purpose.in_([each for each in Purpose if ROLE[each] != ROLE[purpose]]),
     )
     kept = ~found.correlate_except(_met)
-    if purpose == Purpose.ADJUDICATION:
-        return kept
-    visits = later_table("thread_visits").alias()
-    visited = exists().where(visits.c.case_id.in_(theirs), visits.c.member_id == person.member_id)
-    return kept & ~visited.correlate_except(visits)
+    if purpose != Purpose.ADJUDICATION:
+        visits = later_table("thread_visits").alias()
+        visited = visits.c.case_id.in_(theirs), visits.c.member_id == person.member_id
+        kept &= ~exists().where(*visited).correlate_except(visits)
+    return kept if person.has_several_roles is True else ~person.has_several_roles | kept
 
 
 def _outside_test_set(case_id: Any) -> Condition:
@@ -203,18 +203,23 @@ def _anyone(project_id: Any, kind: Kind, condition: Callable[[Person], Condition
 
 def _those(project_id: Any, kind: Kind, condition: Callable[[Person], Condition]) -> Select[int]:
     """The members who can do this kind of work today, and meet a condition on a `Person`."""
-    member, user, purpose = aliased(Member), aliased(User), KINDS[kind][0]
-    found = select(member.id).where(
-        member.project_id == project_id,
-        type_coerce(member.roles, Text).contains(ROLE[purpose].value),
-        user.id == member.user_id,
+    each, member, user = aliased(Member), aliased(Member), aliased(User)
+    purpose = KINDS[kind][0]
+    # A query of its own, so that they are found once and not for every case.
+    able = select(each.id).where(
+        each.project_id == project_id,
+        type_coerce(each.roles, Text).contains(ROLE[purpose].value),
+        user.id == each.user_id,
         ~user.is_disabled,
-        condition(Person(member.id, member.user_id, project_id, is_now=False)),
     )
     if purpose in GATED:
-        passed = member.gate.in_((Gate.PASSED, Gate.WAIVED))
-        found = found.where(passed, member.excluded_because.is_(None))
-    return found.correlate_except(member, user)
+        able = able.where(
+            each.gate.in_((Gate.PASSED, Gate.WAIVED)), each.excluded_because.is_(None)
+        )
+    several = type_coerce(member.roles_held, Text).contains(";")
+    person = Person(member.id, member.user_id, project_id, several, is_now=False)
+    found = select(member.id).where(member.id.in_(able.correlate(None)), condition(person))
+    return found.correlate_except(member)
 
 
 class _Unmade(NamedTuple):

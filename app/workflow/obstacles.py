@@ -117,12 +117,13 @@ def _people(project: Project) -> Iterator[Obstacle]:
             waiting.where(Target.finding.in_(full)),
         )
     if acknowledgements.waiting(project):
+        kinds = Kind.PANEL, Kind.REREAD, Kind.LOCALISATION
         unread = select(Task.case_id).filter_by(project_id=project.id).where(HAS_ROOM)
         yield Obstacle(
             "Some labellers get no new case until they acknowledge a change of meaning.",
             "Ask them to open Findings.",
             "ontology.history",
-            unread.where(Task.kind.in_((Kind.PANEL, Kind.REREAD))),
+            select(union_all(unread.where(Task.kind.in_(kinds)), waiting).subquery()),
         )
 
 

@@ -21,7 +21,7 @@ TYPED = re.compile(
 )
 WORKBENCHES = {
     "labeller": ["read", "localise"],
-    "adjudicator": ["adjudication/contested", "settle"],
+    "adjudicator": ["adjudication/contested"],
 }
 
 

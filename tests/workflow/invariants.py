@@ -73,6 +73,14 @@ def places_add_up(programme):
     assert len(asked) == len(set(asked)), "Someone has two votes on one finding."
 
 
+def someone_draws_unaided(programme):
+    query = select(Answer).filter_by(project_id=programme.world.project.id, counted=True)
+    given = db.session().scalars(query).all()
+    for target in {each.target for each in given if each.started_from}:
+        aided = [each for each in given if each.target is target and each.started_from]
+        assert len(aided) < target.readers, "A whole panel began from the model."
+
+
 def _waits_for(kind):
     return db.count(select(Job).filter_by(state=JobState.QUEUED, kind=kind))
 

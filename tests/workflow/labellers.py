@@ -13,10 +13,13 @@ from tests.workflow.people import action
 
 
 class Labelling:
-    def next_read(self, person, prefetch=False):
+    def acknowledge(self, person):
         if (version := self.world.project.ontology_version) > person.knows_version:
             person.call("POST", f"{self.world.api}/ontology/versions/{version}/acknowledgement")
             person.knows_version = version
+
+    def next_read(self, person, prefetch=False):
+        self.acknowledge(person)
         given = person.call("POST", f"{self.world.api}/next?prefetch={prefetch}")
         for page in filter(None, [given, given and given.pop("upcoming", None)]):
             assert page.keys() == {"assignment", "case", "ontology_version", "findings", "draft"}
@@ -108,6 +111,7 @@ class Labelling:
     @action
     def take_masks(self, rng, person=None):
         person = person or rng.choice(self.labellers)
+        self.acknowledge(person)
         given = person.call("POST", f"{self.world.api}/localisation/next")
         for target in given["targets"] if given else ():
             assert not {"readers", "outcome"} & target.keys()

@@ -1,15 +1,24 @@
 """What time, workers and the manager do in a `Programme`."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 
+import polars as pl
+from sqlalchemy import select
+
 from app.adjudication import testing
+from app.assistance import label_errors, ordering
 from app.cases import cases, patients
-from app.core import db
+from app.core import db, jobs
+from app.core.errors import ConflictError
+from app.predictions import importing, mask_files, outputs
 from app.projects.ontologies import versions
+from app.scoring.models import CaseSummary
 from ontology.question_entries import questions_of
 from ontology.succession import MEANING, succeed
-from tests.localising import brain
+from radquorum.tables.table import Table
+from tests.localising import block, brain
 from tests.questioning import BEST, CAUSE, GRADE, SHIFT, SIGNS
 from tests.workflow.people import Person, action
 from tests.world import expire_leases, refresh
@@ -154,6 +163,26 @@ class Managing:
     def refer(self, rng):
         finding = rng.choice(sorted(self.findings()))
         self.manage("POST", f"cases/{self.some_case(rng)}/referrals", {"findings": [finding]})
+
+    @action
+    def take_model_s_help(self, rng):
+        """A model outlines a bleed on every case, orders the unread ones, and doubts a label."""
+        project = self.world.project
+        if not (names := sorted(self.patient_of.keys() - self.erased)):
+            return
+        scores = pl.DataFrame({"case": names, "fracture": [str(rng.random()) for _ in names]})
+        table = Table("scores", scores, pl.int_range(len(names), eager=True))
+        importing.import_output(project, "net", [table])
+        model = outputs.find(project, "net")
+        for name in names:
+            series = mask_files.primary_series(cases.find(project, name).id)
+            mask_files.keep(model, series, "subdural", block())
+        self.manage("PATCH", "settings/proposals", {"model": rng.choice(["net", "net", None])})
+        with suppress(ConflictError):
+            jobs.run_here(ordering.JOB, project.id, model=model.id, cases=2)
+        doubted = cases.find(project, rng.choice(names))
+        if db.count(select(CaseSummary).filter_by(case_id=doubted.id, is_ready=True)):
+            label_errors.send(model, doubted.id, {rng.choice(self.leaves()): False})
 
     @action
     def want_in_full(self, rng):

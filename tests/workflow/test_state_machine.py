@@ -45,6 +45,7 @@ def machine(app, monkeypatch):
                 ("change_rules", 3),
                 ("make_batch", 1),
                 ("read", 14),
+                ("take_model_s_help", 1),
                 ("localise", 5),
                 ("run_jobs", 1),
             ):
@@ -64,6 +65,7 @@ def machine(app, monkeypatch):
         def check(self):
             invariants.answers_are_where_they_were_shown(self.programme)
             invariants.places_add_up(self.programme)
+            invariants.someone_draws_unaided(self.programme)
             invariants.tasks_follow_from_the_facts(self.programme)
             person = self.rng.choice(self.programme.adjudicators)
             invariants.counts_are_what_is_handed_out(self.programme, person)

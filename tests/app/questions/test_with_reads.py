@@ -143,6 +143,18 @@ def test_only_a_new_question_is_asked_again_and_only_where_it_applies(app):
     assert aligning.out_of_line(team.world.project) == []
 
 
+def test_a_new_meaning_is_acknowledged_before_it_is_asked(app):
+    team = Answerers(app, tree(bleed=[GRADE]))
+    case = team.read_by_all("bleed", *[{"fisher": "2"}] * 3)
+    modified = [GRADE | {"id": "fisher_v2"}, GRADE | {"retired": True}]
+    versions.publish(team.world.project, tree(bleed=modified))
+    assert team.values(case) == {"fisher_v2": "unfinished"}
+    assert "acknowledge" in team.take(0)["message"]
+    assert case.name in team.manager.get(f"{team.world.api}/stuck").json[0]["cases"]
+    team.clients[0].post(f"{team.world.api}/ontology/versions/2/acknowledgement")
+    assert asked(team.take(0)) == [["fisher_v2"]]
+
+
 def test_a_page_that_was_open_while_a_question_was_retired_still_submits(app):
     later = [each | {"when": "after"} for each in (GRADE, SHIFT)]
     team = Answerers(app, tree(bleed=later))
