@@ -12,6 +12,7 @@ from datetime import timedelta
 from email import policy
 from email.message import EmailMessage
 from email.utils import format_datetime
+from typing import cast
 
 from sqlalchemy import ColumnElement, delete, select
 
@@ -120,9 +121,9 @@ def _send(smtp: smtplib.SMTP, mail: Mail, sender: str) -> bool:
     try:
         smtp.send_message(_message(mail, sender))
     except smtplib.SMTPRecipientsRefused as refusal:
-        ((code, said),) = refusal.recipients.values()
+        code, said = refusal.recipients[mail.address]
     except smtplib.SMTPDataError as refusal:
-        code, said = refusal.args
+        code, said = refusal.smtp_code, cast(bytes, refusal.smtp_error)
     else:
         with db.writing() as session:
             session.execute(delete(Mail).where(this))
