@@ -1,6 +1,7 @@
 """`radquorum train` and `radquorum predict`. PyTorch is imported only when one of them runs."""
 
 import json
+import os
 import time
 from dataclasses import asdict
 from importlib.util import find_spec
@@ -27,6 +28,13 @@ def require_pytorch() -> None:
         )
 
 
+def _prepare_pytorch() -> None:
+    require_pytorch()
+    # Its threads would spin for milliseconds at each wait, which makes a step several times slower
+    # whenever another program wants a core. This is read when PyTorch is imported.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+
+
 @click.command()
 @click.argument("export", type=_EXISTING)
 @click.option("--out", metavar="MODEL", required=True, type=_FOLDER, help="The model's folder.")
@@ -39,7 +47,7 @@ def train(export: Path, out: Path, options: Training, cache: Path | None, as_jso
     If it is stopped, the same command resumes it.
     """
     began = time.monotonic()
-    require_pytorch()
+    _prepare_pytorch()
     from radquorum.model import card, training
 
     with progress_bar() as watch:
@@ -79,7 +87,7 @@ def predict(
 
     An IMAGE is a NIfTI, NRRD or MetaImage file, or a folder of them.
     """
-    require_pytorch()
+    _prepare_pytorch()
     from radquorum.model import predicting
 
     with progress_bar() as bar:

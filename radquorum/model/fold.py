@@ -30,7 +30,7 @@ _CURVE_POINTS = 20
 #: How many masks of each finding are compared with the network's, in each fold.
 _MEASURED_MASKS = 5
 #: Seconds that are kept for writing the model, and by which a fold's scoring may run over.
-_CLOSING, _GRACE = 5, 5
+_CLOSING, _GRACE = 6, 5
 
 
 class FoldRun:
