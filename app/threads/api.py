@@ -59,7 +59,8 @@ def caller() -> Caller:
 @work.own_assignment()
 def begin(assignment: Assignment, body: NewThread) -> ThreadSummary:
     """Report an urgent finding to the managers, or ask about this case. Safe to repeat."""
-    pin = body.pin and threads.Pin(work.shown_series(assignment, body.pin.series), body.pin.point)
+    at = body.pin
+    pin = threads.Pin(work.shown_series(assignment, at.series), at.point) if at else None
     thread = threads.begin(
         g.member, body.topic, body.comment, assignment=assignment, finding=body.finding, pin=pin
     )
