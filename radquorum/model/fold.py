@@ -126,7 +126,7 @@ class FoldRun:
             objective = nn.parallel.DistributedDataParallel(objective, find_unused_parameters=True)
         patches = stream(self.batches.patches, place.steps, machine.loaders)
         wholes = stream(self.batches.wholes, place.wholes, machine.loaders)
-        saving, drawing = Occasionally(1), Occasionally(20)
+        saving, drawing = Occasionally(0), Occasionally(20)
         most_steps, rate, losses = self._most_steps, self._wholes_a_step, defaultdict(list)
         time_allowed = max(place.stops_learning - place.began, 1e-9)
         while place.share < 1:
