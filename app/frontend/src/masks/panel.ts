@@ -59,6 +59,7 @@ export class Panel {
   show(target: Target) {
     this.current = target;
     setText(byId("definition"), target.info.definition);
+    byId("proposed").hidden = !target.info.is_proposed;
   }
 
   update() {

@@ -23,7 +23,7 @@ export class Toolbox implements Easel {
   /** The mask that the tools act on. */
   painting?: Painting;
   outlineOnly = false;
-  private readonly element = toolboxPanel();
+  readonly element = toolboxPanel();
   private readonly states: (() => void)[] = [];
   private readonly pointers = new Set<string>();
   private lastPointer = "brush";

@@ -3,7 +3,7 @@
 import "../styles/questions.css";
 import type { Painting } from "../masks/painting";
 import { Toolbox } from "../masks/toolbox";
-import { el, setChildren } from "../viewer/dom";
+import { setChildren } from "../viewer/dom";
 import { isTyping, keys } from "../viewer/keys";
 import { ShapeTool } from "../viewer/placing";
 import type { Viewer } from "../viewer/viewer";
@@ -33,7 +33,6 @@ export class Questionnaire implements Cursor {
   private forms: Form[] = [];
   private drawn: Form[] = [];
   private toolbox?: Toolbox;
-  private readonly list = el("div", { className: "rows" });
   private readonly layer: Layer;
 
   constructor(
@@ -44,7 +43,6 @@ export class Questionnaire implements Cursor {
     this.hasSideKeys = !manner.amongTicks;
     this.layer = new Layer(viewer, "answers");
     element.classList.add("questions");
-    element.append(this.list);
     document.addEventListener("keydown", (event) => this.onKey(event), true);
     document.addEventListener("focusin", ({ target }) => {
       if (isTyping(target) && !element.contains(target as Node)) this.rest();
@@ -128,7 +126,7 @@ export class Questionnaire implements Cursor {
     this.isListening = false;
     this.viewer.stopPlacing();
     if (!this.manner.keepsPainting) this.paint(undefined);
-    if (this.list.contains(document.activeElement)) (document.activeElement as HTMLElement).blur();
+    if (this.element.contains(document.activeElement)) (document.activeElement as HTMLElement).blur();
     this.update(false);
   }
 
@@ -165,7 +163,10 @@ export class Questionnaire implements Cursor {
       ...(this.manner.amongTicks ? [form.heading] : []),
       ...form.rows.filter(isShown).map(({ element }) => element),
     ]);
-    setChildren(this.list, elements);
+    // The tools come beneath the mask that they paint, or beneath its lesion's questions.
+    const last = rows.find((row) => row.painting && row.painting === toolbox?.painting)?.rows.findLast(isShown);
+    if (toolbox) elements.splice(last ? elements.indexOf(last.element) + 1 : 0, 0, toolbox.element);
+    setChildren(this.element, elements);
     this.element.hidden = !rows.length;
     toolbox?.update();
     if (redraw) this.layer.show(this.drawn.flatMap(({ rows }) => rows.flatMap((r) => r.drawings)));
@@ -233,7 +234,7 @@ export class Questionnaire implements Cursor {
     const { key, target, ctrlKey, metaKey, altKey } = event;
     if (!current || !this.isListening || !this.isOpen || ctrlKey || metaKey || altKey) return;
     if (event.isComposing || document.querySelector("dialog[open]")) return;
-    const isElsewhere = target !== document.body && !this.list.contains(target as Node);
+    const isElsewhere = target !== document.body && !(target as Element).closest?.(".question");
     // An open outline and a figure that is being placed have their own use for these two.
     const isPlacing = viewer.tool instanceof ShapeTool && (viewer.aiming || key === "Escape");
     const isDrawing = isPlacing || this.toolbox?.outliner.unfinished;
