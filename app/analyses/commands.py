@@ -39,5 +39,16 @@ def evaluate(
 @on_platform
 @reported
 def lesions(project: str, options: kinds.ReleaseLesions, progress: Progress) -> "Output":
-    """Match a model's masks of one finding to a release's."""
+    """Match a model's masks or marks of one finding to a release's."""
+    return options.run(projects.find(project), {}, progress)
+
+
+@model.command()
+@_project
+@_model
+@takes(kinds.ReleaseAnswers, without=["model"])
+@on_platform
+@reported
+def answers(project: str, options: kinds.ReleaseAnswers, progress: Progress) -> "Output":
+    """Judge a model's sides, choices, grades and numbers on a release's test set."""
     return options.run(projects.find(project), {}, progress)

@@ -55,7 +55,7 @@ class Kind(Form, options.Options):
         return output
 
     def controls(self) -> list[dict[str, Any]]:
-        offered = (*self.names, "finding")
+        offered = (*self.names, "finding") if self.names else ()
         return [control for control in super().controls() if control["name"] not in offered]
 
 
@@ -89,11 +89,12 @@ class Lesions(options.Lesions, Kind):
 
 
 def _unpacked(paths: list[Path]) -> Path:
-    """The mask files, out of their zips, in a folder beside the uploads; or the only one."""
+    """The mask files, out of their zips, in a folder beside the uploads; or the only file."""
     from radquorum.evaluation.lesions.files import case_of
+    from radquorum.evaluation.lesions.tables import is_table
     from radquorum.voxels.reader import DATA_ENDINGS
 
-    if len(paths) == 1 and case_of(paths[0]):
+    if len(paths) == 1 and (case_of(paths[0]) or is_table(paths[0])):
         return paths[0]
     folder = Path(tempfile.mkdtemp(dir=paths[0].parent))
     places: dict[Path, Path] = {}
@@ -110,6 +111,13 @@ def _unpacked(paths: list[Path]) -> Path:
                 with opener.open(found) as source, target.open("wb") as file:
                     shutil.copyfileobj(source, file)
     return folder
+
+
+class Answers(options.Answers, Kind):
+    """Judge a model's sides, choices, grades and numbers."""
+
+    slug = "answers"
+    heading = "Sides, grades and numbers"
 
 
 class Pool(options.Pool, Kind):
@@ -154,10 +162,10 @@ class ReleaseScores(options.Judging, _OnRelease):
 
 
 class ReleaseLesions(options.Matching, _OnRelease):
-    """Match an imported model's masks of one finding to a release's."""
+    """Match an imported model's masks or marks of one finding to a release's."""
 
     slug = "release-lesions"
-    heading = "Masks against a release"
+    heading = "Lesions against a release"
 
     finding: str
     no_mask_is_empty: bool = Field(
@@ -173,10 +181,25 @@ class ReleaseLesions(options.Matching, _OnRelease):
 
     def run(self, project: Project, files: Files, progress: Progress) -> "Output":
         from app.analyses.judging import judge_masks
+        from app.analyses.judging_answers import has_marks, judge_marks
 
         model, release = self.subjects(project)
-        rule = options.Lesions(match=self.match, iou=self.iou)
-        return judge_masks(model, release, self.finding, rule, self.no_mask_is_empty, progress)
+        finding = versions.tree(project, release.ontology_version).resolve(self.finding)
+        rule = options.Lesions(**self.model_dump(include=set(options.Matching.model_fields)))
+        judge = judge_marks if has_marks(model, release, finding) else judge_masks
+        return judge(model, release, finding, rule, self.no_mask_is_empty, progress)
+
+
+class ReleaseAnswers(_OnRelease):
+    """Judge an imported model's sides, choices, grades and numbers on a release's test set."""
+
+    slug = "release-answers"
+    heading = "Answers against a release"
+
+    def run(self, project: Project, files: Files, progress: Progress) -> "Output":
+        from app.analyses.judging_answers import judge_answers
+
+        return judge_answers(*self.subjects(project))
 
 
 class StudyRatings(options.Comparison, Kind):
@@ -194,8 +217,11 @@ class StudyRatings(options.Comparison, Kind):
         return analyse(studies.find(project, self.study), self, progress)
 
 
-ON_FILES = (Readers, Scores, Lesions, Pool, Size, Coverage)
-KINDS = {kind.slug: kind for kind in (*ON_FILES, ReleaseScores, ReleaseLesions, StudyRatings)}
+ON_FILES = (Readers, Scores, Lesions, Answers, Pool, Size, Coverage)
+KINDS = {
+    kind.slug: kind
+    for kind in (*ON_FILES, ReleaseScores, ReleaseLesions, ReleaseAnswers, StudyRatings)
+}
 
 
 def find(key: str) -> type[Kind]:

@@ -15,7 +15,7 @@ from app.core.api import Input, Operations, Started, Upload, from_form, started
 from app.core.models import Job, JobState
 from app.core.paging import Listed, Paged, paginate
 from app.core.web import back, page_blueprint
-from app.predictions import importing, outputs, uploads
+from app.predictions import answers, importing, outputs, uploads
 from app.predictions.matcher import Receipt
 from app.projects.models import Project
 from app.projects.ontologies import versions
@@ -99,10 +99,13 @@ def model_page(project: Project, name: str) -> str:
         model=outputs.as_record(model),
         receipt=model.receipt or {},
         releases=releases.everything(project),
-        masked=outputs.masked_findings(model),
+        masked=sorted({*outputs.masked_findings(model), *answers.marked_findings(model)}),
         tree=versions.tree(project),
         about=about(model),
-        forms=[kinds.ReleaseScores.model_construct(), kinds.ReleaseLesions.model_construct()],
+        forms=[
+            kind.model_construct()
+            for kind in (kinds.ReleaseScores, kinds.ReleaseLesions, kinds.ReleaseAnswers)
+        ],
     )
 
 

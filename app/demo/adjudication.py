@@ -3,7 +3,7 @@
 from sqlalchemy import select
 
 from app.accounts import users
-from app.adjudication import auditing, opinions, queues, reviews
+from app.adjudication import auditing, contested, opinions, queues, reviews
 from app.adjudication.models import Queue, Reason, Review
 from app.core import db
 from app.core.access import Role
@@ -11,6 +11,7 @@ from app.decisions.models import Verdict
 from app.demo.sample import Demo
 from app.projects import members
 from app.projects.ontologies import versions
+from app.questions import showing
 from app.work import leases
 from app.work.models import Assignment
 
@@ -34,7 +35,11 @@ def give_second_opinions(demo: Demo, case_ids: list[int]) -> None:
         with db.writing():
             assignment = leases.claim(reviews.task_of(review), second)
         asked = reviews.asked(review, versions.tree(demo.project), {})
-        opinions.submit(assignment, opinions.Verdicts(verdicts=_truth(demo, assignment, asked)))
+        answer = opinions.Verdicts(verdicts=_truth(demo, assignment, asked))
+        if review.target and review.outcome:
+            answer.answers = showing.combination(review.target, review.outcome)["consensus"]
+            answer.confirmed = True
+        opinions.submit(assignment, answer)
 
 
 def populate(demo: Demo) -> None:
@@ -46,7 +51,12 @@ def populate(demo: Demo) -> None:
         answer = opinions.Verdicts(verdicts=_truth(demo, assignment, seen), rest_absent=True)
         answer.active_seconds = demo.rng.lognormal(5.3, 0.3)
         opinions.submit(assignment, answer)
-    for number, assignment in enumerate(queues.next_for(colleague, Queue.CONTESTED, 2)):
+    for number in range(2):
+        # Not from the head of the queue, where the disputed masks wait for the login.
+        with db.writing():
+            if (task := contested.start_next(colleague)) is None:
+                break
+            assignment = leases.claim(task, colleague)
         asked = reviews.asked(reviews.of(assignment), versions.tree(demo.project), {})
         if number:
             answer = opinions.Verdicts(verdicts=_truth(demo, assignment, asked))

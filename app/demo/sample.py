@@ -41,8 +41,10 @@ class Demo:
         self, findings: Collection[str], shape: tuple[int, int, int] = (16, 128, 128), **fields: Any
     ) -> Case:
         """A phantom with these findings, from `phantom.FINDINGS`, and a report to match."""
+        return self.add_phantom(make_phantom(len(self.phantoms), findings, shape=shape), **fields)
+
+    def add_phantom(self, phantom: Phantom, **fields: Any) -> Case:
         number, tree = len(self.phantoms), versions.tree(self.project)
-        phantom = make_phantom(number, findings, shape=shape)
         lines = [f"{tree[each].name}, on the {phantom.sides[each]}." for each in phantom.findings]
         defaults: dict[str, Any] = {
             "patient": f"phantom-{number}",

@@ -4,6 +4,7 @@ from importlib import import_module
 
 from flask import g
 
+from app.demo import questions
 from app.demo.sample import Demo
 from app.projects import projects
 
@@ -16,6 +17,7 @@ STEPS = (
     "ontology",
     "localisation",
     "adjudication",
+    "questions",
     "releases",
     "studies",
 )
@@ -23,7 +25,7 @@ STEPS = (
 
 def populate() -> Demo:
     g.actor = "(demo)"
-    demo = Demo(projects.create("demo", synthetic=True))
+    demo = Demo(projects.create("demo", questions.tree(), synthetic=True))
     for step in STEPS:
         import_module(f"app.demo.{step}").populate(demo)
     return demo

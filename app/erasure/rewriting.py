@@ -8,12 +8,12 @@ import polars as pl
 
 from app.core import db, jobs
 from app.core.columns import now
-from app.releases import datasheet, files, releases, totals
+from app.releases import answer_sheet, datasheet, files, releases, totals
 from app.releases.models import Release
 from app.scoring.models import ConsensusRun
 
 #: What the totals and the data sheet are made from.
-_COUNTED = ("cases", "left_out", "findings", "readers", "reads", "decisions")
+_COUNTED = ("cases", "left_out", "findings", "readers", *totals.WORK, *answer_sheet.TABLES)
 
 
 class Rewritten(NamedTuple):
@@ -71,7 +71,7 @@ def rewrite(release: Release, names: list[str], run: jobs.Run) -> Rewritten | No
     tables["findings"] = totals.of_findings(
         tables["findings"], tables["cases"], tables.pop("hard_labels")
     )
-    tables["readers"] = totals.of_readers(tables["readers"], tables["reads"], tables["decisions"])
+    tables["readers"] = totals.of_readers(tables["readers"], tables)
     for name in ("findings", "readers"):
         entries |= files.store_table(run, name, tables[name])
     mark = {"at": now().isoformat("T", "seconds"), "cases": erased}

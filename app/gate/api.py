@@ -20,6 +20,7 @@ from app.core.table_downloads import CSV, Tabular
 from app.gate import assessment, coverage, key_tables, keys, practice, results, status, suggestions
 from app.projects import guard, members
 from app.projects.models import Project
+from app.questions.showing import Answers
 from app.work import routes as work
 from app.work.models import Assignment, Purpose
 
@@ -32,6 +33,10 @@ class KeyBody(Input):
     use: keys.KeyUse
     findings: list[str] = Field(max_length=5000, description="Empty for no findings.")
     note: str | None = Field(None, description="The teaching note. Left as it is if not given.")
+    answers: dict[str, Answers] = Field(
+        {},
+        description="By finding, as readers give them. A finding that is left out keeps its own.",
+    )
 
 
 class KeyTable(Input):
@@ -157,11 +162,11 @@ def suggestions_for_caller(
 
 
 @api.put("/projects/<project>/keys/<path:case>")
-@allow(May.CURATE)
+@allow(May.CURATE, max_bytes=MAX_TABLE_BYTES)
 def save_key(project: Project, case: str, body: KeyBody) -> keys.KeyRecord:
     """Give a case an answer, or correct it, which rescores everyone who has met it."""
     found = cases.find(project, case)
-    key = keys.curate(found, Purpose(body.use), body.findings, body.note)
+    key = keys.curate(found, Purpose(body.use), body.findings, body.note, body.answers)
     return keys.shown_to(g.user.id, key)
 
 

@@ -10,7 +10,8 @@ from app.core import audit, db, events
 from app.core.columns import now
 from app.core.errors import ForbiddenError
 from app.gate import keys, marks, practice, results
-from app.gate.models import Attempt, AttemptCase, Mark
+from app.gate.answers import marks as answer_marks
+from app.gate.models import AnswerMark, Attempt, AttemptCase, Mark, Outcome
 from app.gate.settings import GateSettings
 from app.projects.models import Member, Project
 from app.projects.ontologies import versions
@@ -122,6 +123,7 @@ def position(attempt: Attempt) -> int:
 
 def next_for(member: Member, number: int = 1) -> list[Assignment]:
     """The open attempt's next cases, and none once it has ended: another never begins unasked."""
+    answer_marks.catch_up(AnswerMark.member_id == member.id)
     with db.writing():
         attempt = results.in_progress(member) or (
             None if results.attempts(member) else _begin(member)
@@ -149,6 +151,16 @@ def follow_mark(mark: Mark, assignment: Assignment) -> None:
     _finish_if_answered(attempt)
 
 
+def follow_answers(mark: AnswerMark) -> None:
+    """The answers that came with one of an attempt's reads have been marked."""
+    sat = select(Attempt).join(Mark).where(Mark.assignment_id == mark.assignment_id)
+    attempt = db.session().scalar(sat)
+    if attempt and attempt.outcome == Outcome.OPEN:
+        _finish_if_answered(attempt)
+    elif attempt and not results.waits_for_marks(attempt):
+        results.judge(attempt)
+
+
 def follow_skip(assignment: Assignment) -> None:
     """A flagged case is marked as if nothing were ticked, or flags would drop the hard ones."""
     asked_id = reads.asked_set_id(reads.asked_of(assignment))
@@ -168,7 +180,7 @@ def _goes_on(attempt: Attempt, drawn: Collection[int]) -> bool:
 
 
 def _finish_if_answered(attempt: Attempt) -> bool:
-    if position(attempt) < attempt.cases:
+    if position(attempt) < attempt.cases or results.waits_for_marks(attempt):
         return False
     drawn = db.session().scalars(select(AttemptCase.case_id).filter_by(attempt_id=attempt.id)).all()
     attempt.finished_at = now()

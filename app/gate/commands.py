@@ -8,6 +8,8 @@ from app.cases import cases
 from app.core import table_downloads
 from app.core.terminal import json_option, on_platform, print_json
 from app.gate import coverage, key_tables, keys, status, suggestions
+from app.gate.answers import coverage as answer_coverage
+from app.gate.answers import tables as answer_tables
 from app.projects import projects
 from radquorum.options import options_of
 
@@ -48,6 +50,26 @@ def import_(name: str, table: Path, use: str | None, as_json: bool) -> None:
     """Add or correct answers from a table of case, findings, use and note."""
     saved = key_tables.read(projects.find(name), table, use=keys.use_named(use) if use else None)
     report_supply(name, saved, as_json)
+
+
+@training.command("import-answers")
+@project_argument
+@click.argument("table", type=table_file)
+@json_option
+@on_platform
+def import_answers(name: str, table: Path, as_json: bool) -> None:
+    """Add to keys from a table of case, finding, question and answer."""
+    report_supply(name, answer_tables.read(projects.find(name), table), as_json)
+
+
+@training.command()
+@project_argument
+@table_downloads.out_option
+@json_option
+@on_platform
+def questions(name: str, out: Path | None, as_json: bool) -> None:
+    """List each question, with the number of keys that answer it."""
+    table_downloads.report(answer_coverage.records(projects.find(name)), ["finding"], out, as_json)
 
 
 @training.command("set")

@@ -18,11 +18,17 @@ from app.core.errors import ConflictError, NotFoundError
 from app.core.paging import paginate
 from app.core.web import back, page_blueprint
 from app.gate import coverage, keys, status
+from app.gate.answers import coverage as answer_coverage
+from app.gate.answers import keys as answer_keys
+from app.gate.answers import marks as answer_marks
 from app.gate.api import MAX_TABLE_BYTES, KeyTable, read_keys, suggestions_for_caller
-from app.gate.models import Mark
+from app.gate.models import AnswerMark, Mark
 from app.gate.suggestions import Sought
 from app.projects.models import Project
 from app.projects.ontologies import versions
+from app.questions import asking
+from app.questions.context import Context
+from app.questions.kinds import together
 from app.reading.models import AnswerKey
 from app.work import disclosures
 from app.work.models import Purpose
@@ -53,6 +59,8 @@ def index(project: Project) -> ResponseReturnValue:
         uses=keys.USES,
         tree=versions.tree(project),
         supply=status.supply(project),
+        questions=answer_coverage.records(project),
+        least_answers=answer_marks.LEAST_ANSWERS,
     )
 
 
@@ -92,6 +100,16 @@ def upload(project: Project) -> ResponseReturnValue:
     return back(f"Saved the answers of {counted(saved, 'case')}.")
 
 
+def _questions(key: AnswerKey) -> dict[str, Any]:
+    """Every finding's, with the key's answers or else the live case's own."""
+    tree, context = versions.tree(key.case.project), Context(key.case)
+    known = answer_keys.of_key(key) if key.asked_id else answer_keys.finished(key.case)
+    return {
+        "questions": {f: asking.described(tree[f].asked, context) for f in asking.findings(tree)},
+        "answers": {f: together.shown(tree[f].asked, own, context) for f, own in known.items()},
+    }
+
+
 @pages.get("/projects/<project>/training/<int:case_id>")
 @allow(May.CURATE)
 def edit(project: Project, case_id: int) -> ResponseReturnValue:
@@ -112,6 +130,8 @@ def edit(project: Project, case_id: int) -> ResponseReturnValue:
         uses=keys.USES,
         longest_note=keys.LONGEST_NOTE,
         unanswered=keys.unanswered(key),
+        start=_questions(key),
+        answered=db.session().scalars(select(AnswerMark).filter_by(case_id=case_id)).all(),
         readers=len(ticked),
         ticks=Counter(finding for each in ticked for finding in each),
     )

@@ -1,10 +1,10 @@
 """Curating keys: the cases that have a known answer, and what each is used for."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from sqlalchemy import Select, exists, select
+from sqlalchemy import Select, delete, exists, select
 from typing_extensions import TypedDict
 
 from app.cases import cases, splits
@@ -13,13 +13,17 @@ from app.core import audit, db, events
 from app.core.columns import now
 from app.core.errors import ConflictError, NotFoundError
 from app.gate import examples, marks
-from app.gate.models import Mark
+from app.gate.answers import keys as answer_keys
+from app.gate.answers import marks as answer_marks
+from app.gate.models import KeyAnswers, Mark
 from app.projects.models import Project
 from app.projects.ontologies import versions
+from app.questions.context import Context
+from app.questions.models import Stage, Target
 from app.reading import reads
 from app.reading.models import AnswerKey
 from app.work import disclosures
-from app.work.models import Assignment, Purpose, Task
+from app.work.models import Assignment, Kind, Purpose, Task
 from ontology import Ontology
 from radquorum.errors import InputError
 
@@ -137,18 +141,27 @@ def first_unread(project: Project) -> Case:
 
 
 def curate(
-    case: Case, purpose: Purpose, findings: Collection[str], note: str | None = None
+    case: Case,
+    purpose: Purpose,
+    findings: Collection[str],
+    note: str | None = None,
+    answers: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> AnswerKey:
-    """Add or change a key. A `note` of None leaves that as it is.
+    """Add or change a key. A `note` of None stays as it is, as does a finding not in `answers`.
 
     The case leaves live work, unless it is an adjudicated case that serves as gold.
     """
     if note and (len(note) > LONGEST_NOTE or "\0" in note):
         raise InputError(f"A teaching note is plain text of up to {LONGEST_NOTE:,} characters.")
-    with db.writing() as session:
+    context, leaves = Context(case), leaves_named(versions.tree(case.project), findings)
+    checked = answer_keys.check(case, leaves, answers or {}, context)
+    with context.storing(), db.writing() as session:
         require_curatable(case, purpose)
         tree = versions.tree(case.project)
         key = session.get(AnswerKey, case.id)
+        context.register()
+        answer_keys.take_up(case)
+        answer_keys.put(case, checked, is_curated=True)
         if case.use == Use.LIVE and not (key and purpose == Purpose.GOLD):
             cases.set_use(case, Use.TRAINING)
             case.patient.split = Split.TRAINING
@@ -160,6 +173,40 @@ def curate(
         audit.record("key.saved", case.name, case.project_id)
         save(key)
     return key
+
+
+def correct_answers(key: AnswerKey, checked: answer_keys.Answers) -> None:
+    with db.writing():
+        if answer_keys.put(key.case, checked, is_curated=True):
+            audit.record("key.saved", key.case.name, key.project_id)
+            save(key)
+
+
+def follow_answers(case: Case) -> None:
+    """A live case's key takes up the answers that its own readers and adjudicators come to."""
+    with db.writing() as session:
+        key = session.get(AnswerKey, case.id)
+        if key and answer_keys.take_up(case):
+            events.announce(Changed(key, ()))
+            _serve_answers(key)
+
+
+def follow_tree(project: Project) -> None:
+    """Offer and mark the keys' answers by today's questions."""
+    finished = select(Target.case_id).filter_by(project_id=project.id, stage=Stage.FINISHED)
+    answered = AnswerKey.case_id.in_(select(KeyAnswers.case_id)) | AnswerKey.case_id.in_(finished)
+    query = listed(project).where(answered).with_only_columns(AnswerKey.case_id)
+    for case_id in db.session().scalars(query).all():
+        with db.writing() as session:
+            if key := session.get(AnswerKey, case_id):
+                answer_keys.take_up(key.case)
+                events.announce(Changed(key, ()))
+                _serve_answers(key)
+
+
+def _serve_answers(key: AnswerKey) -> None:
+    answer_keys.serve(key)
+    answer_marks.mark_again(key)
 
 
 def answer(key: AnswerKey, present: Iterable[str], answered: Iterable[str]) -> None:
@@ -181,6 +228,8 @@ def save(key: AnswerKey) -> None:
         session.add(key)
         session.flush()
         session.expire(key, ["asked"])
+        answer_keys.take_up(key.case)
+        _serve_answers(key)
         events.announce(Changed(key, tuple(marks.remark(key))))
 
 
@@ -201,10 +250,13 @@ def retire(key: AnswerKey) -> bool:
         save(key)
         events.follow_now()
         met = select(Assignment.id).join(Assignment.task)
-        met = met.where(Task.case_id == case.id, Assignment.purpose.in_(USES))
+        met = met.where(
+            Task.case_id == case.id, Assignment.purpose.in_(USES) | (Task.kind == Kind.KEYED)
+        )
         if case.use == Use.LIVE or examples.is_example(case) or session.scalar(met.limit(1)):
             return False
         session.delete(key)
+        session.execute(delete(KeyAnswers).filter_by(case_id=case.id))
         cases.set_use(case, Use.LIVE)
         _free_patient(case.patient)
     return True

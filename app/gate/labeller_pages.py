@@ -6,18 +6,23 @@ from flask import g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import joinedload
 
+from app.core import db
 from app.core.access import May, allow
 from app.core.paging import paginate
 from app.core.web import page_blueprint
 from app.gate import assessment, marks, practice, results, status
-from app.gate.models import Mark
+from app.gate.answers import marks as answer_marks
+from app.gate.answers import standing
+from app.gate.models import AnswerMark, Mark
 from app.projects.models import Project
 from app.projects.ontologies import versions
 from app.projects.ontologies.api import examples_of
+from app.questions import asking
 from app.reading.models import AnswerKey
 from app.reading.pages import reading_page
 from app.work import disclosures
 from app.work.models import Purpose
+from ontology import When
 
 pages = page_blueprint("qualify", __name__)
 
@@ -25,8 +30,13 @@ pages = page_blueprint("qualify", __name__)
 @pages.get("/projects/<project>/qualify")
 @allow(May.LABEL)
 def overview(project: Project) -> ResponseReturnValue:
+    tree = versions.tree(project)
+    is_asked = any(q.when == When.AFTER for id_ in asking.findings(tree) for q in tree[id_].asked)
     return render_template(
-        "gate/qualify.html", **status.at_gate(g.member), pauses=results.pauses(g.member)
+        "gate/qualify.html",
+        is_asked=is_asked,
+        pauses=results.pauses(g.member),
+        **status.at_gate(g.member),
     )
 
 
@@ -76,8 +86,17 @@ def review(project: Project) -> ResponseReturnValue:
     shown = [(mark, key) for mark, key in page.rows if practice.is_shown(key)]
     disclosures.record(g.user.id, [mark.case_id for mark, _ in shown])
     tree = versions.tree(project)
-    return render_template("gate/review.html", page=page, shown=shown, tree=tree)
+    query_answers = answer_marks.in_force(Purpose.PRACTICE).add_columns(AnswerKey)
+    own = AnswerMark.member_id == g.member.id, AnswerMark.asked_when == When.AFTER
+    answered = [
+        m for m, key in db.session().execute(query_answers.where(*own)) if practice.is_shown(key)
+    ]
+    return render_template("gate/review.html", page=page, shown=shown, tree=tree, answered=answered)
 
 
 def gate_card(project: Project) -> dict[str, Any] | None:
-    return None if g.member.is_qualified else {"member": g.member}
+    return (
+        None
+        if g.member.is_qualified and not standing.is_barred(g.member)
+        else {"member": g.member, "question_gate": standing.of(g.member)}
+    )

@@ -64,4 +64,6 @@ def in_force(*purposes: Purpose) -> Select[Mark]:
 def record_of(member: Member) -> Record:
     """A labeller's record. One that is new is stored only if it is added to the session."""
     found = db.session().get(Record, member.id)
-    return found or Record(member_id=member.id, extra_attempts=0, suspicion=0.0)
+    return found or Record(
+        member_id=member.id, extra_attempts=0, suspicion=0.0, question_suspicion=0.0
+    )

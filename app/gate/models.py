@@ -10,6 +10,7 @@ from app.core.columns import Base, now
 from app.projects.models import Gate, Member
 from app.reading.models import AskedSet
 from app.work.models import Purpose
+from ontology import When
 
 
 class Outcome(StrEnum):
@@ -95,6 +96,10 @@ class Record(Base):
     strength: Mapped[float | None]
     #: The evidence that they are below the gate, of which 1 is enough to pause them.
     suspicion: Mapped[float] = mapped_column(default=0.0)
+    #: What their `QuestionStep`s come to. None while they answer questions untested.
+    question_gate: Mapped[Gate | None]
+    #: As `suspicion`, for the questions that are asked afterwards.
+    question_suspicion: Mapped[float] = mapped_column(default=0.0, server_default="0")
 
 
 class Pause(Base):
@@ -107,3 +112,69 @@ class Pause(Base):
     gate: Mapped[Gate]
     gate_note: Mapped[str]
     gate_changed_at: Mapped[datetime]
+
+
+class KeyAnswers(Base):
+    """The right answers to the questions of one of a key's findings."""
+
+    __tablename__ = "key_answers"
+
+    case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"), primary_key=True)
+    finding: Mapped[str] = mapped_column(primary_key=True)
+    #: The ontology version whose questions they answer.
+    version: Mapped[int]
+    contents: Mapped[dict[str, Any]]
+    #: Off while it follows the case's own finished answers.
+    is_curated: Mapped[bool]
+    #: It answers a question that is asked afterwards, and so has a task.
+    is_served: Mapped[bool] = mapped_column(default=False)
+
+
+class QuestionStep(Base):
+    """A result of the test on questions, a pause from them, or a manager's word on either."""
+
+    __tablename__ = "question_steps"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    member_id: Mapped[int] = mapped_column(ForeignKey("members.id"), index=True)
+    #: `pending` is a manager's leave to sit the test again.
+    gate: Mapped[Gate]
+    note: Mapped[str]
+    #: For a result: the share to beat.
+    threshold: Mapped[float | None]
+    at: Mapped[datetime] = mapped_column(default=now)
+
+    member: Mapped[Member] = relationship()
+
+
+class AnswerMark(Base):
+    """One reader's answers about one finding, set against the key's."""
+
+    __tablename__ = "answer_marks"
+    __table_args__ = (
+        UniqueConstraint("assignment_id", "finding"),
+        Index(None, "member_id", "purpose", "id"),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    assignment_id: Mapped[int] = mapped_column(ForeignKey("assignments.id"))
+    finding: Mapped[str]
+    member_id: Mapped[int] = mapped_column(ForeignKey("members.id"))
+    case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"), index=True)
+    purpose: Mapped[Purpose]
+    asked_when: Mapped[When]
+    #: The result of the test that it was part of, once there is one.
+    step_id: Mapped[int | None] = mapped_column(ForeignKey("question_steps.id"))
+    version: Mapped[int]
+    contents: Mapped[dict[str, Any]]
+    #: Raised with each change to it or its key. Masks are compared later, outside the transaction.
+    revision: Mapped[int] = mapped_column(default=1)
+    is_due: Mapped[bool] = mapped_column(default=True, index=True)
+    #: For each question that the key answers, how many things are right and how many wrong.
+    counts: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    hits: Mapped[int] = mapped_column(default=0)
+    errors: Mapped[int] = mapped_column(default=0)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+    case: Mapped[Case] = relationship()
+    member: Mapped[Member] = relationship()

@@ -8,8 +8,10 @@ from typing_extensions import TypedDict
 
 from app.core import audit, db, jobs
 from app.core.errors import ConflictError
-from app.gate import coverage, marks, tally
-from app.gate.models import Attempt, Mark, Outcome, Pause
+from app.gate import coverage, keys, marks, tally
+from app.gate.answers import standing
+from app.gate.answers.marks import LEAST_ANSWERS, Score
+from app.gate.models import AnswerMark, Attempt, Mark, Outcome, Pause
 from app.gate.settings import GateSettings
 from app.gate.tally import Tally
 from app.projects import members
@@ -36,6 +38,9 @@ class AttemptRecord(TypedDict):
     precision: float | None
     recall: float | None
     critical_sensitivity: float | None
+    #: The share of the answers given with its reads that agreed with the keys, if there were any.
+    answers_agreeing: float | None
+    answers_threshold: float
     findings_covered: int | None
     findings_in_tree: int
     started_at: datetime
@@ -90,6 +95,12 @@ def _critical_sensitivity(attempt: Attempt, marked: Sequence[Mark]) -> float | N
     )
 
 
+def answers_with(marked: Iterable[Mark]) -> Sequence[AnswerMark]:
+    """The marks of the answers that came with these reads."""
+    ids = [mark.assignment_id for mark in marked]
+    return db.session().scalars(select(AnswerMark).where(AnswerMark.assignment_id.in_(ids))).all()
+
+
 def _outcome(attempt: Attempt, marked: Sequence[Mark]) -> Outcome:
     rules = GateSettings(**attempt.rules)
     if too_small(attempt.member.project, rules, [{*each.hit, *each.missed} for each in marked]):
@@ -97,7 +108,9 @@ def _outcome(attempt: Attempt, marked: Sequence[Mark]) -> Outcome:
     clears_floor = (_critical_sensitivity(attempt, marked) or 0) >= (
         rules.critical_sensitivity or 0
     )
-    passes = Tally.of(marked).beats(rules.threshold) and clears_floor
+    answered = Score.of(answers_with(marked))
+    answers_well = answered.total < LEAST_ANSWERS or answered.beats(rules.answers_threshold)
+    passes = Tally.of(marked).beats(rules.threshold) and clears_floor and answers_well
     return Outcome.PASSED if passes else Outcome.FAILED
 
 
@@ -108,6 +121,11 @@ def _marks(attempt: Attempt) -> list[Mark]:
     found = db.session().execute(query.where(Mark.attempt_id == attempt.id)).all()
     kept = [mark for mark, is_retired in found if not is_retired]
     return kept if _outcome(attempt, kept) == Outcome.PASSED else [mark for mark, _ in found]
+
+
+def waits_for_marks(attempt: Attempt) -> bool:
+    marked = db.session().scalars(select(Mark).filter_by(attempt_id=attempt.id))
+    return any(mark.is_due for mark in answers_with(marked))
 
 
 def is_too_small(attempt: Attempt) -> bool:
@@ -157,7 +175,8 @@ def restate(member: Member) -> None:
 
 @jobs.handler(RESTATE)
 def _restate_job(job: jobs.Run) -> None:
-    for member in members.everyone(db.session().get_one(Project, job.project_id)):
+    keys.follow_tree(project := db.session().get_one(Project, job.project_id))
+    for member in members.everyone(project):
         with db.writing():
             members.reload(member)
             restate(member)
@@ -173,6 +192,7 @@ def _follow_attempts(member: Member) -> None:
     passed = _pass_of(member)
     if passed and member.gate not in (Gate.PASSED, Gate.WAIVED):
         members.set_gate(member, Gate.PASSED, _in_words(passed))
+        standing.follow(member)
     elif not passed and member.gate != Gate.WAIVED:
         waiting = Gate.PAUSED if round_of(member) else Gate.PENDING
         gate = waiting if attempts_left(member) or in_progress(member) else Gate.FAILED
@@ -201,6 +221,7 @@ def _has_result(attempt: Attempt) -> bool:
 
 def figures(attempt: Attempt) -> AttemptRecord:
     finished = _has_result(attempt)
+    answered = Score.of(answers_with(_marks(attempt)) if finished else ())
     return {
         "attempt": attempt.number,
         "outcome": attempt.outcome,
@@ -211,6 +232,8 @@ def figures(attempt: Attempt) -> AttemptRecord:
         "precision": attempt.precision if finished else None,
         "recall": attempt.recall if finished else None,
         "critical_sensitivity": attempt.critical_sensitivity if finished else None,
+        "answers_agreeing": answered.share if answered.total >= LEAST_ANSWERS else None,
+        "answers_threshold": GateSettings(**attempt.rules).answers_threshold,
         "findings_covered": coverage.of_attempt(attempt) if finished else None,
         "findings_in_tree": len(versions.tree(attempt.member.project).leaves),
         "started_at": attempt.started_at,

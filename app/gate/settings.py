@@ -51,6 +51,21 @@ class GateSettings(Section):
         title="Fewest cases that can give a pass",
         description="A smaller assessment passes nobody.",
     )
+    answers_threshold: float = Field(
+        0.6,
+        gt=0,
+        le=0.99,
+        title="Share of answers to beat",
+        description="Of sides, grades, numbers, masks and lesions, where the keys have them. Lower "
+        "it if your questions are matters of opinion.",
+    )
+    test_findings: int = Field(
+        10,
+        ge=5,
+        le=100,
+        title="Findings in the test on questions",
+        description="Labellers sit it before they answer the questions that are asked afterwards.",
+    )
     attempts: int = Field(
         3,
         ge=1,

@@ -1,10 +1,13 @@
 """Where a labeller stands, as pages, the API and commands report it."""
 
+from datetime import datetime
+
 from typing_extensions import TypedDict
 
 from app.core import db
 from app.core.access import Role
 from app.gate import assessment, coverage, keys, marks, practice, results
+from app.gate.answers import standing, work
 from app.gate.settings import GateSettings
 from app.projects import members
 from app.projects.models import Gate, Member, Project
@@ -25,6 +28,26 @@ class OpenAttempt(TypedDict):
     cases: int
 
 
+class Step(TypedDict):
+    gate: Gate
+    note: str
+    at: datetime
+
+
+class QuestionStanding(TypedDict):
+    """On the questions that are asked afterwards. `gate` is null for someone who is untested."""
+
+    gate: Gate | None
+    may_answer: bool
+    threshold: float
+    practice: PracticeProgress
+    #: In findings, of the attempt that is open or would begin.
+    test: OpenAttempt
+    attempts_left: int
+    obstacle: str | None
+    steps: list[Step]
+
+
 class Standing(TypedDict):
     gate: Gate
     gate_note: str | None
@@ -37,6 +60,7 @@ class Standing(TypedDict):
     attempts_left: int
     in_progress: OpenAttempt | None
     obstacle: str | None
+    questions: QuestionStanding
 
 
 class ReaderAttempt(results.AttemptRecord):
@@ -52,6 +76,22 @@ class Supply(TypedDict):
     flagged: int
     shortfall: str | None
     coverage: dict[str, int]
+    #: Keyed findings for the test on the questions that are asked afterwards.
+    test_findings: int
+
+
+def on_questions(member: Member) -> QuestionStanding:
+    (done, left, owed), (answered, total) = work.practised(member), work.tested(member)
+    return {
+        "gate": standing.of(member),
+        "may_answer": member.is_qualified and not standing.is_barred(member),
+        "threshold": GateSettings.of(member.project).answers_threshold,
+        "practice": {"done": done, "left": left, "owed": owed},
+        "test": {"done": answered, "cases": total},
+        "attempts_left": standing.attempts_left(member),
+        "obstacle": work.obstacle(member),
+        "steps": [Step(gate=s.gate, note=s.note, at=s.at) for s in standing.steps(member)],
+    }
 
 
 def at_gate(member: Member) -> Standing:
@@ -72,6 +112,7 @@ def at_gate(member: Member) -> Standing:
         "attempts_left": results.attempts_left(member),
         "in_progress": sitting,
         "obstacle": None if attempt else assessment.obstacle(member),
+        "questions": on_questions(member),
     }
 
 
@@ -92,4 +133,5 @@ def supply(project: Project) -> Supply:
         "flagged": db.count(keys.listed(project).where(AnswerKey.disputed != ())),
         "shortfall": assessment.shortfall(project),
         "coverage": coverage.totals(project),
+        "test_findings": db.count(standing.served(project, Purpose.ASSESSMENT)),
     }

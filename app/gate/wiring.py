@@ -4,12 +4,13 @@ from app.core import navigation
 from app.core.access import May
 from app.core.navigation import Card, Tab
 from app.gate import api, curator_pages, examples_routes, labeller_pages
+from app.gate.answers import routes
 
 
 def install(app: Flask) -> None:
     for blueprint in (
         *(api.api, labeller_pages.pages, curator_pages.pages),
-        *(examples_routes.api, examples_routes.pages),
+        *(examples_routes.api, examples_routes.pages, routes.api, routes.pages),
     ):
         app.register_blueprint(blueprint)
     navigation.add(

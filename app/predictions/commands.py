@@ -30,11 +30,12 @@ def model() -> None:
 @json_option
 @on_platform
 def import_(project: str, name: str, paths: tuple[Path, ...], as_json: bool) -> None:
-    """Import scores, sides and masks under a model's NAME.
+    """Import scores, sides, answers, marks and masks under a model's NAME.
 
     A table is case,finding,score,side, or case and a column for each finding. A folder or zip holds
     masks or probability maps as CASE/FINDING.nii.gz or CASE__FINDING.nii.gz (or .nrrd, .mha), or
     segments named after their findings as CASE.dcm or CASE.seg.nrrd. It may hold scores.csv too.
+    A table of answers is case,finding,question,answer, and one of marks case,finding,x,y,z,score.
     """
     roots = [Source(path.as_posix(), str(path)) for path in paths]
     with progress_bar() as watch:
@@ -43,6 +44,8 @@ def import_(project: str, name: str, paths: tuple[Path, ...], as_json: bool) -> 
         print_json(receipt)
         return
     click.echo("Imported {scores:,} scores, {sides:,} sides and {masks:,} masks.".format(**receipt))
+    if receipt["answers"] or receipt["marks"]:
+        click.echo("Imported {answers:,} answers and {marks:,} marks.".format(**receipt))
     for listed in ("unmatched_cases", "unmatched_findings", "refused_files"):
         if names := receipt[listed]:
             click.echo(f"{listed.replace('_', ' ').capitalize()} ({len(names):,}):")

@@ -1,4 +1,4 @@
-"""Importing a model's scores, sides and masks. Every table is checked before anything is stored."""
+"""Importing a model's output. Every table is checked before anything is stored."""
 
 import re
 from collections.abc import Callable, Container, Iterator, Sequence
@@ -15,13 +15,13 @@ from app.core.chunks import in_chunks
 from app.core.errors import ConflictError
 from app.imaging.notices import Notice
 from app.imaging.sources import Opener, Source, find_sources
-from app.predictions import mask_files, outputs, uploads
+from app.predictions import answers, mask_files, outputs, uploads
 from app.predictions.matcher import Matcher, Receipt
 from app.predictions.models import Model, ModelCase
 from app.projects.models import Project
 from radquorum.errors import InputError
 from radquorum.evaluation.analyses import Progress, quiet
-from radquorum.evaluation.scores import few, open_scores, other_columns, scores_of
+from radquorum.evaluation.scores import SIDE_SPELLINGS, few, open_scores, other_columns, scores_of
 from radquorum.tables.spelling import fold
 from radquorum.tables.table import Table
 
@@ -30,12 +30,6 @@ _CASES_AT_ONCE = 500
 #: In a folder or zip, where other tables may be a training run's logs.
 _SCORE_TABLE_NAME = re.compile(r"(^|/)(scores|predictions)\.(csv|tsv|xlsx|parquet)$", re.I)
 _ALL_BLANK = "Nothing was imported: every score is blank. Fill in the scores, from 0 to 1."
-SIDE_SPELLINGS = {
-    **dict.fromkeys(("left", "l"), "left"),
-    **dict.fromkeys(("right", "r"), "right"),
-    **dict.fromkeys(("bilateral", "both", "b"), "bilateral"),
-    **dict.fromkeys(("midline", "central", "m"), "midline"),
-}
 
 
 @dataclass(frozen=True)
@@ -63,6 +57,7 @@ class Output:
     tables: list[_Given]
     masks: list[mask_files.MaskFile]
     matcher: Matcher
+    answered: Sequence[answers.Given] = ()
 
     def without_scores_of(self, case_ids: Container[int]) -> "Output":
         tables = [
@@ -90,7 +85,7 @@ def import_output(
     progress(0, None, "Reading the files")
     output = gather(project, roots)
     receipt = output.matcher.receipt
-    if not output.masks and not any(part.says_anything for part in output.tables):
+    if not (output.masks or any(output.answered) or any(t.says_anything for t in output.tables)):
         is_blank = any(part.rows and part.findings for part in output.tables)
         raise InputError(_ALL_BLANK if is_blank else _nothing_matched(receipt))
     with db.writing() as session:
@@ -111,21 +106,26 @@ def gather(project: Project, roots: Sequence[Source | Table]) -> Output:
     given: list[_Given] = []
     sources: list[Source] = []
     tables: list[Source] = []
+    answered: list[answers.Given] = []
     for root in roots:
         if isinstance(root, Table):
             given.append(_read(root, matcher))
         elif not mask_files.may_hold_masks(Path(root.path)):
-            given.append(_read(open_scores(Path(root.path)), matcher))
+            if (said := answers.read(Path(root.path), None, matcher)) is None:
+                given.append(_read(open_scores(Path(root.path)), matcher))
+            answered.append(said or {})
         else:
             for found in find_sources([root]):
                 if isinstance(found, Notice):
                     receipt.refused_files.append(f"{found.name}: {found.message}")
                 elif _SCORE_TABLE_NAME.search(found.name):
                     tables.append(found)
+                elif answers.TABLE_NAME.search(found.name):
+                    answered.append(answers.read(_content(found), found.name, matcher) or {})
                 else:
                     sources.append(found)
     given += [_read(table, matcher) for table in _opened(tables)]
-    return Output(given, mask_files.locate(sources, matcher), matcher)
+    return Output(given, mask_files.locate(sources, matcher), matcher, answered)
 
 
 def store(model: Model, output: Output, progress: Progress) -> None:
@@ -136,6 +136,8 @@ def store(model: Model, output: Output, progress: Progress) -> None:
         _store(model, part, progress)
         output.matcher.receipt.scores += part.count
         output.matcher.receipt.sides += sum(map(len, part.sides.values()))
+    for said in output.answered:
+        answers.store(model, said, output.matcher)
     mask_files.store(model, output.masks, output.matcher, progress)
 
 
@@ -151,10 +153,12 @@ def _opened(tables: Sequence[Source]) -> Iterator[Table]:
     if len(tables) > 1:
         names = few([table.name for table in tables])
         raise InputError(f"There are several tables of scores: {names}. Keep one.")
-    for table in tables:
-        with Opener() as opener, opener.open(table) as stream:
-            content = stream.read()
-        yield open_scores(content, table.name)
+    return (open_scores(_content(table), table.name) for table in tables)
+
+
+def _content(table: Source) -> bytes:
+    with Opener() as opener, opener.open(table) as stream:
+        return stream.read()
 
 
 def _nothing_matched(receipt: Receipt) -> str:

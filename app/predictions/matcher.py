@@ -15,6 +15,8 @@ class Receipt:
     scores: int = 0
     sides: int = 0
     masks: int = 0
+    answers: int = 0
+    marks: int = 0
     unmatched_cases: list[str] = field(default_factory=list)
     unmatched_findings: list[str] = field(default_factory=list)
     refused_files: list[str] = field(default_factory=list)

@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy import JSON, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.core.columns import Base, Sealed, now
@@ -85,3 +85,15 @@ class ModelMask(Base):
     series_id: Mapped[int] = mapped_column(ForeignKey("series.id"))
     #: The stored `Mask`.
     key: Mapped[str]
+
+
+class ModelAnswer(Base):
+    """A model's answer to one question, or its marks of one finding: see `answers`."""
+
+    __tablename__ = "model_answers"
+
+    model_id: Mapped[int] = mapped_column(ForeignKey("models.id"), primary_key=True)
+    finding: Mapped[str] = mapped_column(primary_key=True)
+    question: Mapped[str] = mapped_column(primary_key=True)
+    case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"), primary_key=True, index=True)
+    value: Mapped[Any] = mapped_column(JSON)

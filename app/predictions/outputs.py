@@ -12,7 +12,7 @@ from app.core import audit, db, jobs
 from app.core.errors import ConflictError, NotFoundError
 from app.core.installation import current
 from app.core.models import Job, JobState
-from app.predictions.models import Model, ModelCase, ModelMask, PredictedCase
+from app.predictions.models import Model, ModelAnswer, ModelCase, ModelMask, PredictedCase
 from app.projects.models import Project
 from radquorum.errors import InputError
 
@@ -106,7 +106,7 @@ def remove(model: Model) -> None:
         _require_idle(model)
         keys = list(session.scalars(select(ModelMask.key).filter_by(model_id=model.id)))
         keys += [model.training.key] if model.training and model.training.key else []
-        for table in (ModelMask, ModelCase, PredictedCase):
+        for table in (ModelMask, ModelAnswer, ModelCase, PredictedCase):
             session.execute(delete(table).filter_by(model_id=model.id))
         audit.record("model.removed", model.name, model.project_id)
         session.delete(model)

@@ -43,7 +43,8 @@ def own_statement(project: Project, query: StatementQuery) -> list[statements.St
 @api.get("/projects/<project>/dashboard/<table>", gives=CSV)
 @allow(May.VIEW_ANSWERS)
 def dashboard(project: Project, table: str, query: Tabular) -> list[Row] | Response:
-    """`summary`, `progress`, `readers`, `weeks`, `findings` or `statements`."""
+    """`summary`, `progress`, `readers`, `weeks`, `findings`, `statements`, and for questions
+    `questions`, `agreement` and `habits`."""
     store.refresh(project)
     stored: list[Any] = table_downloads.public(store.rows(project, table))
     return query.answer(table, stored, store.TABLES[table])

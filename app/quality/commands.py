@@ -7,6 +7,7 @@ import click
 from app.core import jobs, table_downloads
 from app.core.terminal import json_option, on_platform, progress_bar
 from app.gate import results, status
+from app.gate.answers import standing
 from app.gate.commands import project_argument, report_supply, training
 from app.projects import members, projects
 from app.quality import exclusion, gold, statements
@@ -59,6 +60,16 @@ def attempts(name: str, out: Path | None, as_json: bool) -> None:
 def allow_attempt(name: str, reader: str) -> None:
     """Allow a labeller one more attempt."""
     results.allow_another(members.find(projects.find(name), reader))
+
+
+@quality.command("waive-questions")
+@project_argument
+@click.argument("reader")
+@click.option("--reason", required=True)
+@on_platform
+def waive_questions(name: str, reader: str, reason: str) -> None:
+    """Let a labeller answer questions without passing their test."""
+    standing.waive(members.find(projects.find(name), reader), reason)
 
 
 @quality.command()

@@ -16,7 +16,7 @@ from app.work.models import Purpose
 
 HIDDEN = (Purpose.GOLD, Purpose.ASSESSMENT)
 _RECENT_CASES, _LEAST_HITS = 20, 3
-_LEAST_READERS, _LEAST_SHARE = 3, 0.75
+LEAST_READERS, LEAST_SHARE = 3, 0.75
 #: The odds that a key is right about a finding, before anyone has read its case.
 _TRUST = log(30)
 #: How often a strong reader ticks a finding that is absent but looks present.
@@ -66,7 +66,7 @@ def _failed_findings(key: AnswerKey) -> set[str]:
     return {
         finding
         for finding, number in failures.items()
-        if number >= max(_LEAST_READERS, _LEAST_SHARE * len(rows))
+        if number >= max(LEAST_READERS, LEAST_SHARE * len(rows))
         and doubt[finding] + (0 if finding in key.present else silence) > trust
     }
 

@@ -8,11 +8,10 @@ from app.core.access import May, allow
 from app.core.api import from_query
 from app.core.errors import NotFoundError
 from app.core.web import page_blueprint
-from app.gate import marks, practice, tally
+from app.gate import practice, tally
 from app.projects.models import Project
 from app.projects.ontologies import versions
 from app.quality import feedback, statements
-from app.reading.models import AnswerKey
 from app.work import disclosures
 from app.work import routes as work
 from app.work.models import Assignment, Purpose
@@ -37,21 +36,20 @@ def index(project: Project) -> ResponseReturnValue:
 @allow(May.LABEL)
 def own_case(project: Project, number: int) -> ResponseReturnValue:
     """A closed case or a practice case again, with its feedback beside the images."""
-    assignment, note = db.session().get(Assignment, number), ""
-    compared: tally.Marked | None = None
+    assignment, shown, is_practice = db.session().get(Assignment, number), None, False
     if assignment and assignment.member_id == g.member.id:
-        if assignment.purpose != Purpose.PRACTICE:
-            closed = {each.assignment: each.comparison for each in feedback.recent(g.member)}
-            compared = closed.get(number)
-        elif (key := db.session().get(AnswerKey, assignment.case_id)) and practice.is_shown(key):
-            compared, note = marks.of_assignment(assignment), key.note
-    if assignment is None or compared is None:
+        is_practice = (shown := practice.feedback_on(assignment)) is not None
+        for each in () if is_practice else feedback.recent(g.member):
+            if each.assignment == number:
+                shown = practice.Feedback(**tally.named(each.comparison), note="")
+    if assignment is None or shown is None:
         raise NotFoundError("There is no feedback on this case for you.")
     disclosures.record(g.user.id, [assignment.case_id])
     return render_template(
         "quality/own_case.html",
         case=work.describe(assignment)["case"],
-        feedback={**tally.named(compared), "note": note},
+        feedback=shown,
+        is_read=assignment.purpose != Purpose.LOCALISATION,
         version=assignment.ontology_version,
-        back_url=url_for("qualify.review" if assignment.purpose == Purpose.PRACTICE else ".index"),
+        back_url=url_for("qualify.review" if is_practice else ".index"),
     )

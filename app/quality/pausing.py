@@ -6,20 +6,21 @@ from datetime import datetime
 
 from sqlalchemy import bindparam, select
 
-from app.accounts import notices
 from app.core import db
-from app.core.access import May, Role
+from app.core.access import Role
 from app.core.columns import Moment, now
 from app.gate import marks, results
 from app.gate.models import Attempt, Mark, Pause, Record
 from app.gate.settings import GateSettings
 from app.projects import members
 from app.projects.models import Gate, Member, Project
-from app.quality import evidence, gold
+from app.quality import answer_gold, evidence, gold
+from app.quality.pause_notices import tell
 from app.quality.settings import GoldSettings
 from app.reading.models import AnswerKey, Read
 from app.work import leases
 from app.work.models import Purpose
+from ontology import When
 
 _SINCE, _UNTIL = bindparam("since", type_=Moment), bindparam("until", type_=Moment)
 _GOLD = (
@@ -59,7 +60,8 @@ def _suspicion(member: Member, since: datetime, until: datetime) -> float:
         if outcome := evidence.against_panel(ticked, others):
             dated.append((at, outcome))
     threshold = GateSettings.of(member.project).threshold
-    return evidence.suspicion((outcome for _, outcome in sorted(dated)), threshold)
+    ticks = evidence.suspicion((outcome for _, outcome in sorted(dated)), threshold)
+    return max(ticks, answer_gold.suspicion(member, When.READ, since, until))
 
 
 def follow_vote(member: Member) -> None:
@@ -75,20 +77,6 @@ def in_doubt(project: Project) -> Sequence[Member]:
     is_watching = GoldSettings.of(project).pause
     reading = (each for each in found if each.is_qualified and Role.LABELLER in each.roles)
     return list(reading) if is_watching else []
-
-
-def _tell(member: Member, state: str, page: str, advice: str = "") -> None:
-    project = member.project
-    subject, own = f"Your live cases are {state}", [member.user] if member.user else []
-    notices.send(
-        own, subject, f"{subject} in {project}.{advice}", notices.project_path(project, page)
-    )
-    notices.send(
-        members.who_may(project, May.MANAGE_ANSWERS),
-        f"A labeller is {state}",
-        f"{member.name} is {state} in {project}.",
-        notices.project_path(project, f"/people/{member.id}"),
-    )
 
 
 def review(member: Member) -> None:
@@ -107,7 +95,7 @@ def review(member: Member) -> None:
         record.extra_attempts, record.suspicion = 0, 0.0
         members.set_gate(member, Gate.PAUSED, "Recent reads are below the project's standard.")
         leases.lapse_unfit(member)
-        _tell(member, "paused", "/qualify", " Pass the assessment again to go on.")
+        tell(member, "live cases", "paused", "/qualify", " Pass the assessment again to go on.")
 
 
 def reconsider(member: Member) -> None:
@@ -130,4 +118,4 @@ def reconsider(member: Member) -> None:
         session.delete(pause)
         results.restate(member)
         if member.is_qualified:
-            _tell(member, "no longer paused", "/read")
+            tell(member, "live cases", "no longer paused", "/read")

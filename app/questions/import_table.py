@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from app.cases.matching import candidates
-from app.predictions.importing import SIDE_SPELLINGS
 from app.projects.models import Project
 from app.questions import importing, plans
 from app.questions.models import Laterality
 from consensus.masks.segments import as_label
 from radquorum.errors import InputError
 from radquorum.evaluation.analyses import Progress, quiet
+from radquorum.evaluation.scores import SIDE_SPELLINGS
 from radquorum.tables.reader import read_table
 from radquorum.tables.table import Table
 

@@ -57,7 +57,8 @@ def _load(project: Project) -> pl.DataFrame:
     )
     gold = frame(
         select(Task.case_id)
-        .filter_by(project_id=project.id, kind=Kind.GOLD)
+        .filter_by(project_id=project.id)
+        .where(Task.kind.in_((Kind.GOLD, Kind.KEYED)))
         .where(exists().where(Assignment.task_id == Task.id))
     )
     return (

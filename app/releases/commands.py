@@ -173,13 +173,14 @@ def compare_(name: str, old: str, new: str, out: Path | None, as_json: bool) -> 
         print_json(changes)
         return
     for what, value in changes.items():
-        if what == "findings":
+        if what in ("findings", "questions"):
             continue
         shown = ", ".join(map(str, value)) or "none" if isinstance(value, list) else value
         click.echo(f"{what.replace('_', ' ').capitalize()}: {shown}")
     print_records(
         changes["findings"], False, "No label or score differs on the cases that both have."
     )
+    print_records(changes["questions"], False, "No side, answer or lesion differs on them.")
 
 
 @click.group("test-set")

@@ -3,7 +3,7 @@
 import polars as pl
 from typing_extensions import TypedDict
 
-from app.releases import files
+from app.releases import answer_changes, files
 from app.releases.models import Release
 
 
@@ -32,6 +32,7 @@ class ReleaseChanges(_Pair):
     findings_added: list[str]
     findings_removed: list[str]
     findings: list[FindingChanges]
+    questions: list[answer_changes.QuestionChanges]
 
 
 def _aligned(old: Release, new: Release, name: str) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -90,6 +91,7 @@ def summary(old: Release, new: Release) -> ReleaseChanges:
         "findings_added": [each for each in after.columns if each not in before.columns],
         "findings_removed": [each for each in before.columns if each not in after.columns],
         "findings": findings,
+        "questions": answer_changes.by_question(old, new, before["case"]),
     }
 
 

@@ -7,7 +7,8 @@ import polars as pl
 
 from app.adjudication import accuracy
 from app.projects.models import Project
-from app.releases import cohort, method
+from app.projects.ontologies import versions
+from app.releases import answer_sheet, cohort, method
 from app.scoring import runs
 from app.scoring.models import ConsensusRun
 from radquorum.evaluation.model.cohort import banded
@@ -166,6 +167,7 @@ def build(project: Project, run: ConsensusRun, facts: Mapping[str, Any], tables:
         *_findings(tables["findings"], run),
         _readers(tables["readers"], cases, int(tables["findings"]["is_leaf"].sum())),
         _adjudication(project, cases, summary),
+        *answer_sheet.describe(versions.tree(project, facts["ontology_version"]), tables),
         *method.describe(project, facts, tables),
     ]
     return Report(f"Data sheet: {project.name}, release {facts['release']}", sections, subtitle)

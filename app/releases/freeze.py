@@ -21,13 +21,16 @@ from app.core.errors import ConflictError
 from app.projects import settings
 from app.projects.models import Project
 from app.projects.ontologies import versions
+from app.questions import fusing
 from app.reading import shown
 from app.releases import (
+    answer_tables,
     cohort,
     datasheet,
     files,
     labels,
     leftovers,
+    model_help,
     releases,
     splits,
     tables,
@@ -72,8 +75,10 @@ def _tables(
     positives = {
         finding: set(found.case_ids[found.positive[:, at]].tolist())
         for at, finding in enumerate(found.findings)
-        if tree[finding].mask or tree[finding].side
+        if tree[finding].asked
     }
+    masks = freeze_masks(project, links, positives)
+    answers = answer_tables.freeze(project, dict(links["case_id", "case"].iter_rows()), positives)
     # Only a rule's own words: what a person typed about a case might identify its patient.
     by_rule = (pl.col("status") == Status.EXCLUDED.value) & ~pl.col("status_chosen")
     detail = pl.when(by_rule).then("status_note")
@@ -84,10 +89,13 @@ def _tables(
         "reads": votes,
         "asked_sets": asked,
         "decisions": decided,
-        "readers": tables.readers(project, votes, decided),
+        "readers": totals.of_readers(
+            tables.readers(project), {"reads": votes, "decisions": decided, **masks, **answers}
+        ),
         "left_out": left_out.select("case", reason="left_out", detail=detail),
         "private_links": links,
-        **freeze_masks(project, links, positives),
+        **masks,
+        **answers,
     }
 
 
@@ -128,6 +136,7 @@ def _freeze(project: Project, name: str, job: jobs.Run) -> Release:
     run = runs.latest(project)
     if runs.is_behind(project, run):
         run = runs.refit(project, job.progress)
+    fusing.fuse_waiting(project, job.progress)
     # The large tables are written while the rest is gathered. Two at a time keeps memory small.
     with ThreadPoolExecutor(2) as pool, db.snapshot():
         job.progress(0, None, "Gathering labels")
@@ -158,6 +167,7 @@ def _freeze(project: Project, name: str, job: jobs.Run) -> Release:
             "consensus": runs.as_record(run) | {"threshold": labels.THRESHOLD},
             "settings": settings.everything(project),
             "material": shown.account(project),
+            "model_help": model_help.facts_of(project),
             "fields": [column.name for column in own],
             "summary": summary,
         }

@@ -8,6 +8,7 @@ import polars as pl
 from app.projects import settings
 from app.projects.models import Project
 from app.projects.ontologies import versions
+from app.releases import model_help
 from radquorum.reporting.document import Facts, Section, Table
 
 _METHODS = {
@@ -23,8 +24,7 @@ _READING = {
     "speaks only for the findings that were present in its cases.",
     "Tools and material": "Labellers read in the browser, with every series, age, sex and the "
     "clinical question.",
-    "Blinding": "No labeller saw another's answer. Neither labellers nor adjudicators saw the "
-    "output of a model under evaluation.",
+    "Blinding": "No labeller saw another's answer.",
 }
 
 
@@ -49,6 +49,8 @@ def _answers(
 ) -> dict[str, object]:
     tree, cases = versions.tree(project, facts["ontology_version"]), tables["cases"]
     signed = versions.find(project, facts["ontology_version"]).signed_off_by
+    reading = _reading(tables["reads"], facts.get("material", _ALL_SHOWN))
+    reading["Blinding"] += f" {model_help.blinding(facts, tables)}"
     tested = cases["test_reason"].drop_nulls()
     drawn = int(tested.str.starts_with("Drawn at").sum())
     return {
@@ -60,7 +62,7 @@ def _answers(
         "below. Whether they were consecutive at their source is not recorded here.",
         "De-identification": "Import kept a list of allowed fields, shifted dates, capped ages "
         "at 90 and struck known identifiers from reports. Faces are not removed from images.",
-        **_reading(tables["reads"], facts.get("material", _ALL_SHOWN)),
+        **reading,
         "Combining reads": f"At least {facts['settings']['panel']['reads']} readers read each "
         f"case. Scores are by {_METHODS[facts['consensus']['method']]}, and a label is positive "
         f"above {facts['consensus']['threshold']}. A parent is scored from its own votes, and "

@@ -12,6 +12,7 @@ from app.core.access import Role
 from app.core.frames import frame
 from app.decisions.models import Decision
 from app.gate import coverage
+from app.gate.answers import standing
 from app.gate.models import Attempt, Outcome
 from app.projects import members
 from app.projects.models import Member, Project
@@ -105,27 +106,26 @@ def decisions(project: Project, released: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(rows, columns, orient="row").sort("case", maintain_order=True)
 
 
-def readers(project: Project, votes: pl.DataFrame, decided: pl.DataFrame) -> pl.DataFrame:
-    """Those whose work is in the release, by pseudonym."""
-    read = dict(votes["reader"].value_counts().iter_rows())
-    judged = dict(decided.group_by("adjudicator").agg(pl.col("case").n_unique()).iter_rows())
+def readers(project: Project) -> pl.DataFrame:
+    """Everyone, by pseudonym. `totals.of_readers` counts their work, and keeps those with any."""
     attempts = select(Attempt.member_id, Attempt.f1).filter_by(outcome=Outcome.PASSED)
     passed = dict(db.session().execute(attempts.order_by(Attempt.id)).all())
     covered = coverage.of_passes(project)
     rows = [
         (
             member.pseudonym,
-            read.get(member.pseudonym, 0),
-            judged.get(member.pseudonym, 0),
+            0,
+            0,
             _unnamed(member, member.qualifications),
             member.years_of_experience,
             *_gate(member),
             passed.get(member.id),
             covered.get(member.id),
             _unnamed(member, member.exception),
+            0,
+            standing.of(member),
         )
         for member in members.everyone(project)
-        if member.pseudonym in read or member.pseudonym in judged
     ]
     schema = {
         "reader": pl.String,
@@ -138,6 +138,8 @@ def readers(project: Project, votes: pl.DataFrame, decided: pl.DataFrame) -> pl.
         "gate_f1": pl.Float64,
         "gate_findings": pl.Int64,
         "role_exception": pl.String,
+        "answers": pl.Int64,
+        "question_gate": pl.String,
     }
     return pl.DataFrame(rows, schema, orient="row").sort("reader")
 

@@ -7,6 +7,9 @@ import polars as pl
 
 from app.releases import cohort
 
+_ANSWERED = ("reader_answers", "reader_sides", "private_reader_masks")
+WORK = ("reads", "decisions", *_ANSWERED)
+
 
 def counts(column: pl.Series) -> dict[str, int]:
     return dict(column.drop_nulls().value_counts().sort(column.name).iter_rows())
@@ -40,12 +43,15 @@ def of_findings(findings: pl.DataFrame, cases: pl.DataFrame, hard: pl.DataFrame)
     )
 
 
-def of_readers(readers: pl.DataFrame, reads: pl.DataFrame, decided: pl.DataFrame) -> pl.DataFrame:
-    """The table of readers, counted from these reads and decisions."""
+def of_readers(readers: pl.DataFrame, tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+    """The table of readers, counted from the tables of `WORK` that the release has."""
     work = {
-        "reads": reads["reader"],
-        "cases_adjudicated": decided.unique(["adjudicator", "case"])["adjudicator"],
+        "reads": tables["reads"]["reader"],
+        "cases_adjudicated": tables["decisions"].unique(["adjudicator", "case"])["adjudicator"],
     }
+    if "answers" in readers.columns:
+        answered = pl.concat(tables[name]["case", "finding", "reader"] for name in _ANSWERED)
+        work["answers"] = answered.unique()["reader"]
     for name, column in work.items():
         number = counts(column)
         values = [number.get(reader, 0) for reader in readers["reader"]]

@@ -152,6 +152,13 @@ def _has_answered(person: Person, target_id: Any) -> Condition:
     return exists().where(target.c.id == target_id, among).correlate_except(target)
 
 
+def _is_barred(person: Person) -> Condition:
+    """They have yet to pass the test on questions, or are paused from them."""
+    record = later_table("labeller_records").alias()
+    barred = record.c.question_gate.in_((Gate.PENDING, Gate.PAUSED, Gate.FAILED))
+    return exists().where(record.c.member_id == person.member_id, barred).correlate_except(record)
+
+
 def _unanswered(case_id: Any) -> Condition:
     target = later_table("localisation_targets").alias()
     found = exists().where(target.c.case_id == case_id, target.c.is_positive)
@@ -176,7 +183,8 @@ def _may_begin(person: Person, kind: Kind, task: Any) -> Condition:
             return ~_panel(case_id, _its_panel.done < _its_panel.wanted)
         case Kind.LOCALISATION:
             keyed = person.had_task(case_id, _had_task.kind == Kind.KEYED)
-            return _may_be_told(person, case_id) & ~keyed & ~_has_answered(person, task.target_id)
+            is_new = ~keyed & ~_has_answered(person, task.target_id)
+            return _may_be_told(person, case_id) & is_new & ~_is_barred(person)
         case Kind.KEYED:
             # Whoever has it cannot do the case's live work, so none of that may be waiting.
             live = person.had_task(case_id, _had_task.kind == Kind.LOCALISATION)

@@ -34,7 +34,7 @@ from app.scoring import runs, summaries
 from app.scoring.parameters import ConsensusSettings
 from app.work import leases
 from app.work.models import Purpose
-from app.workflow import aligning
+from app.workflow import aligning, keyed
 
 _UNDER_REVIEW = exists().where(Review.case_id == Case.id, Review.is_pending)
 _SHORT_OF_ANSWERS = exists().where(
@@ -47,6 +47,7 @@ def follow(announced: Sequence[object]) -> None:
     changed = [event for event in announced if isinstance(event, cases.Changed)]
     if len(changed) < len(announced):
         for event in announced:
+            keyed.follow(event)
             _follow(event)
         return
     by_project = defaultdict[int, set[int]](set)

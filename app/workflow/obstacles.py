@@ -25,6 +25,7 @@ from app.work.models import HAS_ROOM, Assignment, Kind, State, Task
 _NAMED = 20
 _MORE_LABELLERS = "Add a labeller, or let one more through the gate"
 _MORE_ADJUDICATORS = "Add an adjudicator"
+_MORE_ANSWERERS = f"{_MORE_LABELLERS}, or have one pass the test on questions."
 _WORK = {
     Kind.PANEL: (
         "reads that no labeller here can give",
@@ -33,7 +34,7 @@ _WORK = {
     Kind.REREAD: ("re-reads that no labeller here can give", f"{_MORE_LABELLERS}."),
     Kind.LOCALISATION: (
         "sides, masks or other answers that no labeller here can give",
-        f"{_MORE_LABELLERS}.",
+        _MORE_ANSWERERS,
     ),
     Kind.AUDIT: ("an audit that no adjudicator here can do", f"{_MORE_ADJUDICATORS}."),
 }
@@ -103,7 +104,7 @@ def _people(project: Project) -> Iterator[Obstacle]:
     )
     yield Obstacle(
         "They have findings to localise, and no labeller here can begin them.",
-        f"{_MORE_LABELLERS}.",
+        _MORE_ANSWERERS,
         "projects.people",
         waiting.where(
             ~offers.anyone_may_start(project.id, Kind.LOCALISATION, Target.case_id, Target.id)

@@ -138,7 +138,7 @@ class Project:
         return dict(self._connection.call("GET", self._at("releases", name)))
 
     def table(self, release: str, name: str = "labels") -> "pl.DataFrame":
-        """One of a release's tables."""
+        """One of a release's tables, such as `cases`, `answers` or `lesions`."""
         import polars as pl
 
         path = self._at("releases", release, "files", f"{name}.parquet")
@@ -155,7 +155,7 @@ class Project:
         return Path(to)
 
     def upload_predictions(self, model: str, *paths: AnyPath) -> dict[str, Any]:
-        """Import a model's scores and masks. Returns what was stored, and what matched nothing."""
+        """Import a model's output. Returns what was stored, and what matched nothing."""
         with transfers.zipped(paths) as files:
             started = transfers.post(self._connection, self._at("models"), files, name=model)
         self._connection.wait(started)
@@ -164,7 +164,11 @@ class Project:
     def evaluate(
         self, model: str, release: str, kind: str = "release-model", **options: Any
     ) -> dict[str, Any]:
-        """Judge a model on a release's test set. With `release-lesions` as `kind`, its masks."""
+        """Judge a model's scores on a release's test set.
+
+        The `kind` `release-lesions` judges its masks or marks, and `release-answers` its sides,
+        grades and numbers.
+        """
         body = {"model": model, "release": release} | options
         self._connection.wait(started := self.call("POST", f"analyses/{kind}", body))
         return dict(self.call("GET", f"analyses/{started['id']}/result.json"))

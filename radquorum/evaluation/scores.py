@@ -18,6 +18,12 @@ SOLE_FINDING = "finding"
 MOST_CELLS = 100_000_000
 # Columns of a wide table that describe the case and are no finding.
 CASE_FACTS = ("patient", "split", "fold", "site", "scanner", "age", "sex")
+SIDE_SPELLINGS = {
+    **dict.fromkeys(("left", "l"), "left"),
+    **dict.fromkeys(("right", "r"), "right"),
+    **dict.fromkeys(("bilateral", "both", "b"), "bilateral"),
+    **dict.fromkeys(("midline", "central", "m"), "midline"),
+}
 _WORDS = [word for word in TRUE | FALSE if word.isalpha()]
 
 

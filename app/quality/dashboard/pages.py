@@ -11,7 +11,8 @@ from app.core import db
 from app.core.access import May, allow
 from app.core.api import Upload, from_form
 from app.core.web import back, page_blueprint
-from app.gate import marks, results, tally
+from app.gate import marks, results, status, tally
+from app.gate.answers import standing
 from app.gate.api import MAX_TABLE_BYTES
 from app.gate.models import Mark
 from app.gate.settings import GateSettings
@@ -65,6 +66,12 @@ def findings(project: Project) -> ResponseReturnValue:
     return _page(project, "findings", "findings", tree=versions.tree(project))
 
 
+@pages.get("/projects/<project>/dashboard/questions")
+@allow(May.VIEW_ANSWERS)
+def questions(project: Project) -> ResponseReturnValue:
+    return _page(project, "questions", "questions", "agreement", "habits")
+
+
 @pages.get("/projects/<project>/dashboard/readers/<int:member_id>")
 @allow(May.VIEW_ANSWERS)
 def reader(project: Project, member_id: int) -> ResponseReturnValue:
@@ -74,10 +81,12 @@ def reader(project: Project, member_id: int) -> ResponseReturnValue:
         project,
         "reader",
         "readers",
+        "habits",
         member=member,
         attempts=[results.as_record(each) for each in results.attempts(member)],
         pauses=results.pauses(member),
         attempts_left=results.attempts_left(member),
+        on_questions=status.on_questions(member) if member.user else None,
         weakest=tally.weakest(versions.tree(project), db.session().scalars(gold)),
         statement=statements.of_member(member),
         gold=GoldSettings.of(project),
@@ -108,6 +117,12 @@ def manage_reader(project: Project, member_id: int) -> ResponseReturnValue:
     if action == "allow":
         results.allow_another(member)
         return back(f"{member.name} has another attempt.")
+    if action == "allow-questions":
+        standing.allow_again(member)
+        return back(f"{member.name} may sit the test on questions again.")
+    if action == "waive-questions":
+        standing.waive(member, request.form["reason"])
+        return back(f"{member.name} may now answer questions.")
     if action == "reinstate":
         exclusion.order(member, None)
         return back(f"{member.name}'s reads will count again.")
@@ -154,5 +169,6 @@ def card(project: Project) -> dict[str, Any] | None:
     shown = {
         "stopped": [member for member in found if "labeller" in member.roles],
         "in_doubt": pausing.in_doubt(project),
+        "off_questions": standing.stopped(project),
     }
     return shown if any(shown.values()) else None

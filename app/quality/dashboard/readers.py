@@ -1,5 +1,6 @@
 """Each reader's figures, overall and week by week."""
 
+from collections import defaultdict
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -7,9 +8,11 @@ import polars as pl
 from sqlalchemy import func, select
 
 from app.core import db
+from app.gate.answers.marks import Score
 from app.gate.tally import Tally
 from app.projects import members
 from app.projects.models import Member, Project
+from app.quality.dashboard import questions
 from app.quality.dashboard.history import COUNTS, History
 from app.questions import results
 from app.work.models import Assignment, Purpose, State
@@ -76,6 +79,7 @@ def overall(project: Project, history: History, at: datetime) -> list[dict[str, 
     unseen = _unseen(history)
     gold = _Accuracy(history.gold, _RECENT_GOLD, "gold_")
     labels = _Accuracy(history.labelled, _RECENT_READS, "")
+    answers = defaultdict(Score, questions.against_gold(project))
     measures = results.reader_measures(project)
     return [
         {"member_id": member.id}
@@ -84,6 +88,10 @@ def overall(project: Project, history: History, at: datetime) -> list[dict[str, 
         | unseen.get(member.id, {})
         | gold.of(member.id)
         | labels.of(member.id)
+        | {
+            "gold_answers": answers[member.id].total,
+            "gold_answers_agreeing": answers[member.id].share,
+        }
         | {name: values.get(member.id) for name, values in measures.items()}
         for member in members.everyone(project)
         if member.id in by_member or "labeller" in member.roles_held

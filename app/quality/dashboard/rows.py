@@ -51,6 +51,8 @@ class ReaderRow(TypedDict):
     drift: float | None
     sensitivity: float | None
     specificity: float | None
+    gold_answers: int
+    gold_answers_agreeing: float | None
     masks_drawn: NotRequired[float | None]
     mask_dice: NotRequired[float | None]
     mask_surface_mm: NotRequired[float | None]
@@ -80,8 +82,35 @@ class FindingRow(TypedDict):
     confusions: list[int]
 
 
+class QuestionRow(TypedDict):
+    finding: str
+    question: str
+    name: str
+    positives: int
+    agreed: int
+    adjudicated: int
+    no_answer_possible: int
+    unfinished: int
+
+
+class MeasureRow(TypedDict):
+    """Of agreement between readers, or of one reader's habits."""
+
+    reader: NotRequired[str]
+    finding: str
+    question: str
+    name: str
+    measure: str
+    value: float
+    low: float | None
+    high: float | None
+    cases: int
+
+
 class StatementRow(Statement):
     reader: str
 
 
-Row = SummaryRow | DayRow | ReaderRow | WeekRow | FindingRow | StatementRow
+Row = (
+    SummaryRow | DayRow | ReaderRow | WeekRow | FindingRow | QuestionRow | MeasureRow | StatementRow
+)

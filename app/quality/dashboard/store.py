@@ -20,6 +20,7 @@ from app.projects.models import Project
 from app.projects.ontologies import versions
 from app.quality import statements
 from app.quality.models import Dashboard
+from app.questions.models import Outcome
 from app.reading.models import Read
 from app.scoring import parameters, runs
 from app.work.models import Task
@@ -32,6 +33,9 @@ TABLES = {
     "readers": ["reader", "pseudonym", "gate", "gate_findings", "excluded_because", "reads"],
     "weeks": ["reader", "week", "reads", "median_seconds", "f1", "gold_f1"],
     "findings": ["finding"],
+    "questions": ["finding", "question", "name", "positives"],
+    "agreement": ["finding", "question", "name", "measure", "value"],
+    "habits": ["reader", "finding", "question", "name", "measure", "value"],
     "statements": ["reader", *statements.COLUMNS],
 }
 #: The most reads, and the most tasks, of a small project.
@@ -48,12 +52,13 @@ class Freshness:
 
 def _latest_change(project: Project) -> int:
     event = db.session().scalar(select(func.max(AuditEvent.id)).filter_by(project_id=project.id))
-    return (event or 0) + parameters.latest_id(project)
+    fusion = db.session().scalar(select(func.max(Outcome.id)))
+    return (event or 0) + (fusion or 0) + parameters.latest_id(project)
 
 
 def compute(project: Project) -> None:
     # These load polars and SciPy, which a command or a server that never gets here can do without.
-    from app.quality.dashboard import findings, progress, readers
+    from app.quality.dashboard import findings, progress, questions, readers
     from app.quality.dashboard.history import History
 
     with db.snapshot():
@@ -65,6 +70,9 @@ def compute(project: Project) -> None:
             "readers": readers.overall(project, history, at),
             "weeks": readers.weekly(history),
             "findings": findings.overall(versions.tree(project), history),
+            "questions": questions.progress(project),
+            "agreement": questions.between_readers(project),
+            "habits": questions.of_readers(project),
             "statements": [
                 {"member_id": member.id, **row}
                 for member in members.everyone(project)

@@ -6,8 +6,10 @@ the database keeps, is a *value*. Both are plain JSON. No method here is ever ha
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any, ClassVar, NamedTuple, TypeGuard
 
 from app.questions.context import Context
@@ -33,6 +35,12 @@ class Panel(NamedTuple):
 
     votes: Mapping[str, Value]
     decided: Value = None
+
+    def others(self, reader: str) -> list[Value]:
+        """What a reader's vote is set against: the decision, or else their colleagues' votes."""
+        if self.decided is not None:
+            return [self.decided]
+        return [value for by, value in self.votes.items() if by != reader]
 
 
 @dataclass
@@ -131,6 +139,20 @@ class Kind(ABC):
     def agreement(self, panels: Sequence[Panel]) -> Iterator[Measure]:
         """Of panels that each have two votes or more."""
         yield from ()
+
+    def of_readers(self, panels: Sequence[Panel]) -> Iterator[tuple[str, Measure]]:
+        """Each reader's habits, by pseudonym. A panel has two votes or more, or a decision."""
+        yield from ()
+
+    def means(
+        self, name: str, values: Iterable[tuple[str, float]]
+    ) -> Iterator[tuple[str, Measure]]:
+        """The mean of each reader's values."""
+        own = defaultdict[str, list[float]](list)
+        for reader, value in values:
+            own[reader].append(value)
+        for reader, each in own.items():
+            yield from ((reader, one) for one in self.measure(name, len(each), fmean(each)))
 
     @abstractmethod
     def rows(self, value: Value, figures: Stored) -> Iterator[AnswerRow]: ...

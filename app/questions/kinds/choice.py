@@ -71,6 +71,14 @@ class Choice(Kind, kind=QuestionKind.CHOICE):
         found = consensus.measure_agreement(self.votes(panels)).fleiss_kappa
         return self.kappa("Fleiss' kappa", len(panels), found)
 
+    def of_readers(self, panels: Sequence[Panel]) -> Iterator[tuple[str, Measure]]:
+        shares = (
+            (by, (others := panel.others(by)).count(value) / len(others))
+            for panel in panels
+            for by, value in panel.votes.items()
+        )
+        return self.means("Same as others", shares)
+
     def kappa(self, name: str, cases: int, found: "Coefficient") -> Iterator[Measure]:
         reach = 1.96 * found.standard_error
         ends = max(found.value - reach, -1), min(found.value + reach, 1)

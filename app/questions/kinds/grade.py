@@ -1,6 +1,7 @@
 """One of some options that are in order, agreed by the ordinal model."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
 
 from app.questions.context import Context
 from app.questions.kinds.base import Panel
@@ -33,3 +34,13 @@ class Grade(Choice, kind=QuestionKind.GRADE):
         from consensus.closeness import weighted_kappa
 
         return self.kappa("Weighted kappa", len(panels), weighted_kappa(self.votes(panels)))
+
+    def of_readers(self, panels: Sequence[Panel]) -> Iterator[tuple[str, Measure]]:
+        step = self.question.values.index
+        leans = (
+            (by, step(value) - fmean(map(step, panel.others(by))))
+            for panel in panels
+            for by, value in panel.votes.items()
+        )
+        yield from super().of_readers(panels)
+        yield from self.means("Grades above others", leans)

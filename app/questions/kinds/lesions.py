@@ -219,6 +219,26 @@ class Lesions(Kind, kind=QuestionKind.LESIONS):
         for each in (*together.agreement([DIAMETER.question], marked), *own):
             yield each._replace(question=f"{self.question.id}/{each.question}")
 
+    def of_readers(self, panels: Sequence[Panel]) -> Iterator[tuple[str, Measure]]:
+        """For each reader, a lesion is real if it was decided so, or if most others marked it."""
+        found, false = [], []
+        for panel in panels:
+            places = _by_lesion([panel])[0]
+            for by in panel.votes:
+                real = [2 * p.others(by).count(YES) > len(p.others(by)) for p in places]
+                marked = [p.votes[by] == YES for p in places]
+                found += [
+                    (by, float(m)) for m, is_real in zip(marked, real, strict=True) if is_real
+                ]
+                alone = (m and YES not in p.others(by) for m, p in zip(marked, places, strict=True))
+                false.append((by, float(sum(alone))))
+        yield from self.means("Lesion sensitivity", found)
+        yield from self.means("Lone marks a case", false)
+        lesions = _by_lesion(panels)[1]
+        own = together.of_readers(self.question.questions, _answers(lesions))
+        for by, each in (*together.of_readers([DIAMETER.question], lesions), *own):
+            yield by, each._replace(question=f"{self.question.id}/{each.question}")
+
     def _with_candidates(self, value: list[Value], figures: Stored) -> list[tuple[Value, Stored]]:
         """An adjudicator's lesions are matched to the readers' again."""
         candidates = figures.get("candidates", [])

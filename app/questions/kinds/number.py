@@ -1,6 +1,7 @@
 """A measurement, agreed by a robust estimate that allows for each reader's bias and spread."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import median
 
@@ -88,6 +89,13 @@ class Number(Kind, kind=QuestionKind.NUMBER):
         yield from self.measure(
             "Limits of agreement", limits.cases, limits.bias, limits.low, limits.high
         )
+
+    def of_readers(self, panels: Sequence[Panel]) -> Iterator[tuple[str, Measure]]:
+        fit, cases = self.learn(panels), Counter(by for panel in panels for by in panel.votes)
+        unit = f" ({self.question.unit})" if self.question.unit else ""
+        for name, values in (("Bias", fit.bias), ("Spread", fit.standard_deviation)):
+            for by, value in zip(fit.readers, values, strict=False):
+                yield from ((by, each) for each in self.measure(name + unit, cases[by], value))
 
     def rows(self, value: float, figures: Stored) -> Iterator[AnswerRow]:
         unit = self.question.unit or None

@@ -153,6 +153,15 @@ def rows(
         yield from [of(question).row(own)] if value is None else of(question).rows(value, own)
 
 
+def of_readers(
+    questions: Sequence[Question], panels: Sequence[Panel]
+) -> Iterator[tuple[str, Measure]]:
+    for question in questions:
+        own = narrowed(panels, question.id)
+        if judged := [each for each in own if len(each.votes) > 1 or each.decided is not None]:
+            yield from of(question).of_readers(judged)
+
+
 def agreement(questions: Sequence[Question], panels: Sequence[Panel]) -> Iterator[Measure]:
     for question in questions:
         if shared := [each for each in narrowed(panels, question.id) if len(each.votes) > 1]:

@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 
 import polars as pl
 from sqlalchemy import select
 
 from app.cases.models import Case, Series, Status
 from app.core.frames import frame
-from app.releases import files
+from app.releases import answer_tables, files
 from app.releases.models import Release
 from ontology import Ontology
 
@@ -22,6 +23,18 @@ class Drawing:
     mask: str
     probability: str | None
     readers: dict[str, str] = field(default_factory=dict)
+
+
+class AnswerMask(NamedTuple):
+    """The mask of one lesion, or of a question other than the finding's plain mask."""
+
+    finding: str
+    question: str
+    lesion: int | None
+    #: None for the finished one.
+    reader: str | None
+    series_id: int
+    mask_key: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,12 +49,16 @@ class Scan:
     drawings: Mapping[str, Drawing]
     gap: str | None
     """Why what lies outside its masks cannot be called background, if it cannot."""
+    answer_masks: Sequence[AnswerMask] = ()
+
+    @property
+    def on_primary(self) -> list[AnswerMask]:
+        return [mask for mask in self.answer_masks if mask.series_id == self.series_id]
 
     @property
     def mask_keys(self) -> list[str]:
-        return [
-            key for each in self.drawings.values() for key in (each.mask, *each.readers.values())
-        ]
+        drawn = (k for each in self.drawings.values() for k in (each.mask, *each.readers.values()))
+        return [*drawn, *(mask.mask_key for mask in self.on_primary)]
 
 
 @dataclass(frozen=True)
@@ -128,9 +145,12 @@ def load(release: Release, withheld: Collection[str]) -> Contents:
     finished = set[str]().union(*drawings.values())
     drawn = [id_ for id_ in labels.columns if id_ in finished]
     gaps = _gaps(tree, labels, drawings, drawn)
+    others = defaultdict[str, list[AnswerMask]](list)
+    for case, *mask in answer_tables.stored(release, "private_answer_masks").iter_rows():
+        others[case].append(AnswerMask(*mask))
     scans = [
-        Scan(**row, drawings=drawings.get(row["case"], {}), gap=gaps.get(row["case"]))
-        for row in cases.iter_rows(named=True)
+        Scan(**row, drawings=drawings.get(case, {}), gap=gaps.get(case), answer_masks=others[case])
+        for case, row in zip(cases["case"], cases.iter_rows(named=True), strict=True)
     ]
     return Contents(
         release.project.name, release.name, release.created_at, tree, scans, drawn, labels

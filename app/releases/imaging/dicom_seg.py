@@ -1,8 +1,9 @@
 """Each case's masks as DICOM SEG, with the series that they refer to."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -12,9 +13,11 @@ from app.imaging.masks.seg import Frames, Segment, write_seg
 from app.questions import objects
 from app.releases.imaging.contents import Contents, Scan
 from app.releases.imaging.images import MASKED_NOTE, Face, Outgoing
+from ontology import Ontology
 from radquorum.tables.writer import write_table
 
 FOLDER = "dicom-seg"
+_LONGEST_LABEL = 64
 
 
 def _public_identity(scan: Scan, series: Series, slices: int) -> SeriesIdentity:
@@ -41,12 +44,29 @@ def _source_identity(public: SeriesIdentity, series: Series) -> tuple[SeriesIden
     return replace(public, **{name: source[name] for name in names if source[name]}), frames
 
 
-def _segmentations(scan: Scan) -> dict[str, dict[str, str]]:
-    """For each file's name, the key of each finding's mask."""
-    found = {"fused": {finding: drawing.mask for finding, drawing in scan.drawings.items()}}
+class _Part(NamedTuple):
+    finding: str
+    key: str
+    question: str | None = None
+    lesion: int | None = None
+
+    def segment(self, tree: Ontology) -> Segment:
+        finding = tree[self.finding]
+        label = "/".join(str(each) for each in (finding.id, self.question, self.lesion) if each)
+        code = next(iter(finding.codes), None)
+        return Segment(label[-_LONGEST_LABEL:], objects.mask_at(self.key), finding.name, code)
+
+
+def _segmentations(scan: Scan) -> dict[str, list[_Part]]:
+    """By their files' names."""
+    found = defaultdict[str, list[_Part]](list)
     for finding, drawing in scan.drawings.items():
+        found["fused"].append(_Part(finding, drawing.mask))
         for reader, key in drawing.readers.items():
-            found.setdefault(f"reader-{reader}", {})[finding] = key
+            found[f"reader-{reader}"].append(_Part(finding, key))
+    for mask in scan.on_primary:
+        name = f"answers-{mask.reader}" if mask.reader else "answers"
+        found[name].append(_Part(mask.finding, mask.mask_key, mask.question, mask.lesion))
     return found
 
 
@@ -68,11 +88,8 @@ def write_case(
                 image.DerivationDescription = MASKED_NOTE
             image.save_as(folder / "series" / f"{number:04}.dcm", enforce_file_format=True)
     release, tree = contents.release, contents.tree
-    for number, (name, keys) in enumerate(_segmentations(scan).items(), 1):
-        segments = [
-            Segment(id_, objects.mask_at(key), tree[id_].name, next(iter(tree[id_].codes), None))
-            for id_, key in keys.items()
-        ]
+    for number, (name, own) in enumerate(_segmentations(scan).items(), 1):
+        segments = [each.segment(tree) for each in own]
         parts = release, identity.series_uid, scan.case, name
         written = write_seg(
             segments,
@@ -90,11 +107,12 @@ def write_case(
 
 def write_index(root: Path, contents: Contents) -> None:
     rows = [
-        (scan.case, finding, f"{scan.case}/{name}.seg.dcm", number)
+        (scan.case, part.finding, f"{scan.case}/{name}.seg.dcm", number, part.question, part.lesion)
         for scan in contents.scans
-        for name, keys in _segmentations(scan).items()
-        for number, finding in enumerate(keys, 1)
+        for name, parts in _segmentations(scan).items()
+        for number, part in enumerate(parts, 1)
     ]
     schema = {"case": pl.String, "finding": pl.String, "path": pl.String, "segment": pl.Int64}
+    schema |= {"question": pl.String, "lesion": pl.Int64}
     (root / FOLDER).mkdir(exist_ok=True)
     write_table(pl.DataFrame(rows, schema, orient="row"), root / FOLDER / "segments.csv")

@@ -10,6 +10,7 @@ from app.core.frames import frame
 from app.projects.models import Member, Project
 from app.projects.ontologies import versions
 from app.questions.models import Answer, Outcome, Stage, Target
+from app.releases import model_help
 
 _PAIR = ["case_id", "finding"]
 
@@ -29,6 +30,7 @@ def _answers(project: Project) -> pl.DataFrame:
     found = select(
         *(Answer.case_id, Answer.finding, Member.pseudonym.label("reader")),
         *(Answer.side.label("side"), Answer.mask_key.label("mask_key")),
+        Answer.started_from,
     )
     found = found.join(Answer.member).where(Answer.project_id == project.id, Answer.counted)
     finished = select(Target.case_id, Target.finding, Target.questions).where(
@@ -66,7 +68,9 @@ def freeze_masks(
         reader = "case", "finding", "reader"
         return answers.filter(has).unique(reader, keep="last").sort(reader)
 
-    return {
+    by_reader = "case", "finding", "reader"
+    aided = latest(has_mask).drop_nulls("started_from").select(*by_reader, model="started_from")
+    return ({model_help.TABLE: aided} if len(aided) else {}) | {
         "sides": sides.select("case", "finding", "side", pl.when(has_side).then("source")),
         "reader_sides": latest(has_side).select("case", "finding", "reader", "side"),
         "masks": masks.select(
@@ -77,5 +81,5 @@ def freeze_masks(
         "private_mask_index": masks.filter(has_mask).select(
             "case", "finding", "series_id", "mask_key", "probability_key"
         ),
-        "private_reader_masks": latest(has_mask).select("case", "finding", "reader", "mask_key"),
+        "private_reader_masks": latest(has_mask).select(*by_reader, "mask_key", "started_from"),
     }

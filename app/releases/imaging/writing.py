@@ -12,7 +12,7 @@ from app.core.errors import ConflictError
 from app.core.storage import sync
 from app.questions import objects
 from app.releases import files
-from app.releases.imaging import contents, dicom_seg, monai, nifti, nnunet
+from app.releases.imaging import answer_masks, contents, dicom_seg, monai, nifti, nnunet
 from app.releases.imaging.contents import Scan
 from app.releases.imaging.images import Face, Outgoing, on_every_core
 from app.releases.withheld import Copy
@@ -36,7 +36,7 @@ class _Export:
         return bool(
             nifti.FOLDER in self.formats
             or (self.nnunet and scan.gap is None)
-            or (dicom_seg.FOLDER in self.formats and scan.drawings)
+            or (dicom_seg.FOLDER in self.formats and scan.mask_keys)
         )
 
     def write_case(self, scan: Scan, outgoing: Outgoing) -> dict[str, Face]:
@@ -47,6 +47,7 @@ class _Export:
         if nifti.FOLDER in self.formats:
             images[nifti.FOLDER] = root / nifti.FOLDER / nifti.image_path(scan)
             nifti.write_masks(root, scan, geometry)
+            answer_masks.write_case(root, scan, outgoing)
         if monai.FOLDER in self.formats:
             monai.write_empty(root, self.contents, scan, geometry)
         if self.nnunet and scan.gap is None:
@@ -59,7 +60,7 @@ class _Export:
             for path in copies:
                 path.parent.mkdir(exist_ok=True)
                 shutil.copyfile(first, path)
-        if dicom_seg.FOLDER in self.formats and scan.drawings:
+        if dicom_seg.FOLDER in self.formats and scan.mask_keys:
             uids = self.source_uids
             if face := dicom_seg.write_case(root, self.contents, scan, outgoing, source_uids=uids):
                 faces[dicom_seg.FOLDER] = face
@@ -68,6 +69,7 @@ class _Export:
     def write_indexes(self) -> None:
         if nifti.FOLDER in self.formats:
             nifti.write_index(self.root, self.contents)
+            answer_masks.write_index(self.root, self.contents)
         if monai.FOLDER in self.formats:
             monai.write_lists(self.root, self.contents)
         if self.nnunet:

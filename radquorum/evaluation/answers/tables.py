@@ -10,17 +10,11 @@ from ontology import Ontology, OntologyError, Option, Question, QuestionKind
 from ontology.question import SIDE
 from radquorum.errors import InputError
 from radquorum.evaluation.answers.analysis import SCALES, Answered, Scale
-from radquorum.evaluation.scores import SOLE_FINDING
+from radquorum.evaluation.scores import SIDE_SPELLINGS, SOLE_FINDING
 from radquorum.tables.reader import Source, read_table
 from radquorum.tables.spelling import fold
 from radquorum.tables.table import Table
 
-SIDE_SPELLINGS = {
-    **dict.fromkeys(("left", "l"), "left"),
-    **dict.fromkeys(("right", "r"), "right"),
-    **dict.fromkeys(("bilateral", "both", "b"), "bilateral"),
-    **dict.fromkeys(("midline", "central", "m"), "midline"),
-}
 _ALIASES = {"answer": ["value", "prediction"], "question": ["question id"]}
 
 

@@ -38,12 +38,12 @@ def open_marks(source: Source, name: str | None = None) -> Table:
     return read_table(source, ["case", *AXES], optional, aliases=_ALIASES, name=name, empty=True)
 
 
-def marks_in(table: Table) -> pl.DataFrame:
+def marks_in(table: Table, *, is_truth: bool = False) -> pl.DataFrame:
     """Its rows, checked. One with no coordinates names a scan, and is no mark."""
     axes = [table.numbers(a, low=-FURTHEST_MM, high=FURTHEST_MM, required=False) for a in AXES]
     is_mark = pl.select(pl.any_horizontal(axis.is_not_null() for axis in axes)).to_series()
     score = table.numbers("score", required=False)
-    for column in (*axes, *([score] if score.count() else [])):
+    for column in (*axes, *([score] if score.count() and not is_truth else [])):
         table.refuse(is_mark & column.is_null(), column.name, "is empty. Each mark needs one.")
     return pl.DataFrame(
         [
@@ -92,7 +92,11 @@ def _of_finding(tables: dict[Path, pl.DataFrame], finding: str | None) -> None:
 
 def read_scans(truth: Path, predicted: Path, cases: Path | None, rule: Lesions) -> Scans:
     """Either side is a table of marks, and the other may be masks."""
-    tables = {path: marks_in(open_marks(path)) for path in (truth, predicted) if is_table(path)}
+    tables = {
+        path: marks_in(open_marks(path), is_truth=path == truth)
+        for path in (truth, predicted)
+        if is_table(path)
+    }
     _of_finding(tables, rule.finding)
 
     def side(path: Path, threshold: float) -> Side:

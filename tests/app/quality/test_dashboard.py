@@ -39,7 +39,7 @@ def test_the_figures_are_those_worked_out_by_hand(school, world, read):
     [sdh] = [row for row in table("findings") if row["finding"] == "sdh"]
     assert (sdh["prevalence"], sdh["confused_with"]) == (0.5, ["edh"])
     assert sdh["fleiss_kappa"] == pytest.approx((10 / 12 - 74 / 144) / (1 - 74 / 144))
-    for name in store.TABLES:
+    for name in store.TABLES.keys() - {"questions", "agreement", "habits"}:
         text = school.manager.get(f"{world.api}/dashboard/{name}?format=csv").text
         assert len(list(csv.DictReader(io.StringIO(text)))) == len(table(name)) > 0
 

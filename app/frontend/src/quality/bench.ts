@@ -6,7 +6,7 @@ import { demographics, showHistory } from "../reading/history";
 import { describeTrouble } from "../reading/trouble";
 import { complain } from "../reading/workbench";
 import { byId, setText } from "../viewer/dom";
-import { type Case, Viewer } from "../viewer/viewer";
+import type { Case, Viewer } from "../viewer/viewer";
 
 export const report = (error: unknown) => complain(...describeTrouble(error));
 
@@ -14,9 +14,9 @@ export function findingsOf({ dataset }: HTMLElement) {
   return fetchFindings(dataset.ontologyUrl ?? "", Number(dataset.version));
 }
 
-export async function showCase(page: HTMLElement, material: Case) {
+export async function showCase(page: HTMLElement, viewer: Viewer, material: Case) {
   setText(byId("patient"), demographics(material));
   showHistory(byId("history"), material);
-  await new Viewer(byId("images")).show(material);
+  await viewer.show(material);
   page.dataset.shown = "";
 }
