@@ -1,0 +1,3 @@
+from tests.app.search.conftest import team
+
+__all__ = ["team"]
