@@ -1,5 +1,6 @@
 """The Cases page: a search, its result, and the way from one of its cases to the next."""
 
+from contextlib import suppress
 from functools import partial
 from urllib.parse import urlencode
 
@@ -25,6 +26,7 @@ from app.search.api import found
 from app.search.askers import Asker
 from app.search.conditions import Tally
 from app.search.options import Search
+from ontology import Ontology
 from radquorum.errors import InputError
 
 pages = page_blueprint("search", __name__)
@@ -49,6 +51,15 @@ def _query(**changes: object) -> str:
     sent = {name: all_ for name, all_ in request.args.lists() if name in Search.model_fields}
     sent |= {name: [str(value or "")] for name, value in changes.items()}
     return urlencode([(name, value) for name, all_ in sent.items() for value in all_ if value])
+
+
+@pages.app_template_global()
+def spelling(tree: Ontology, finding: str) -> str:
+    """Its name, unless that could also mean another."""
+    with suppress(InputError):
+        if tree.resolve(tree[finding].name) == finding:
+            return tree[finding].name
+    return finding
 
 
 @pages.route("/projects/<project>/cases", methods=["GET", "POST"])
