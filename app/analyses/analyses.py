@@ -29,7 +29,7 @@ from radquorum.reporting.document import Section
 
 JOB = "analysis"
 EVERYTHING = "all.zip"
-_LEADING_PLOTS = 4
+_LEADING_PLOTS = 3
 
 
 class AnalysisRecord(TypedDict):

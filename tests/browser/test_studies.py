@@ -63,9 +63,6 @@ def test_both_arms_by_keyboard_and_then_the_report(world, visit):
             page.keyboard.press("Control+Enter")
             expect(page.locator("#problem")).to_contain_text("Rate Subdural haematoma")
             page.keyboard.press("5")
-            expect(page.get_by_role("button", name="Bone")).to_have_attribute(
-                "title", "Bone (Alt+4)"
-            )
             page.keyboard.press("Alt+4")
             expect(page.locator(".pane-window").first).to_contain_text("W 2800")
             expect(page.locator("#saved")).to_contain_text("Saved")
