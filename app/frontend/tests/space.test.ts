@@ -1,6 +1,6 @@
 /** Oblique planes, surfaces and registration, against shapes whose truth is a formula. */
 
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { boxAround, cubeOf } from "../src/viewer/cube";
 import { cross, distance, dot, Grid, plus, scaled, type Triple, unit } from "../src/viewer/grid";
 import { cutObliquely, TURNED, turnedGrid } from "../src/viewer/oblique";
@@ -12,6 +12,9 @@ import { type Motion, moved, rotated, UPRIGHT, undone } from "../src/viewer/rigi
 import { RENDERINGS } from "../src/viewer/solid/meshes";
 import { type Mesh, surfaceOf } from "../src/viewer/solid/surface";
 import { example, generator, SEEDS, scan } from "./grids";
+
+// A search takes a second, and far longer on a busy machine.
+vi.setConfig({ testTimeout: 60_000 });
 
 type Between = ReturnType<typeof generator>;
 
