@@ -9,6 +9,7 @@ export class Adder {
   readonly input = el("input", {
     type: "search",
     role: "combobox",
+    ariaExpanded: "false",
     ariaLabel: "Add a finding",
     placeholder: "Add a finding (/)",
     autocomplete: "off",
@@ -35,6 +36,7 @@ export class Adder {
     input.onblur = () => {
       input.value = "";
       list.hidden = true;
+      input.ariaExpanded = "false";
       onLeave();
     };
   }
@@ -69,6 +71,7 @@ export class Adder {
     const nothing = el("li", { className: "muted" }, "Nothing matches. Try fewer letters.");
     this.list.replaceChildren(...(options.length ? options : [nothing]));
     this.list.hidden = false;
+    this.input.ariaExpanded = "true";
     this.highlight(query ? 0 : -1);
   }
 

@@ -180,6 +180,10 @@ export abstract class Editor<T = Value> extends Row {
     return this.value;
   }
 
+  get isDisputed(): boolean {
+    return Boolean(this.figures?.reasons.length);
+  }
+
   get text(): string {
     return this.textOf(this.answer);
   }
@@ -251,10 +255,6 @@ export abstract class Editor<T = Value> extends Row {
 
   /** Its keys, in a few words. */
   protected abstract get keys(): string;
-
-  protected get isDisputed(): boolean {
-    return Boolean(this.figures?.reasons.length);
-  }
 
   /** Enter moves on from an answer. With none, it accepts the consensus, if there is one. */
   protected confirm() {

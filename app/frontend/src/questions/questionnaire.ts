@@ -75,11 +75,12 @@ export class Questionnaire implements Cursor {
     this.update(true);
   }
 
-  /** Goes to what a form wants first: something to draw, or else its first open question. */
+  /** Goes to what a form wants first: an open question, one in dispute, or something to draw. */
   begin({ rows }: Form) {
     const isDrawn = ({ painting, question }: Row) => painting || question.editor === "lesions";
     const wanting = rows.find(({ lack, question }) => lack && question.kind !== "side");
-    const row = this.hasSideKeys ? (wanting ?? rows.find(isDrawn)) : undefined;
+    const disputed = rows.find((each) => each instanceof Editor && each.isDisputed);
+    const row = this.hasSideKeys ? (wanting ?? disputed ?? rows.find(isDrawn)) : undefined;
     const first = row ?? rows.find(({ lack }) => lack);
     if (first) this.goTo(first);
   }
@@ -126,7 +127,8 @@ export class Questionnaire implements Cursor {
     this.isListening = false;
     this.viewer.stopPlacing();
     if (!this.manner.keepsPainting) this.paint(undefined);
-    if (this.element.contains(document.activeElement)) (document.activeElement as HTMLElement).blur();
+    if (this.element.contains(document.activeElement))
+      (document.activeElement as HTMLElement).blur();
     this.update(false);
   }
 
@@ -164,7 +166,9 @@ export class Questionnaire implements Cursor {
       ...form.rows.filter(isShown).map(({ element }) => element),
     ]);
     // The tools come beneath the mask that they paint, or beneath its lesion's questions.
-    const last = rows.find((row) => row.painting && row.painting === toolbox?.painting)?.rows.findLast(isShown);
+    const last = rows
+      .find((row) => row.painting && row.painting === toolbox?.painting)
+      ?.rows.findLast(isShown);
     if (toolbox) elements.splice(last ? elements.indexOf(last.element) + 1 : 0, 0, toolbox.element);
     setChildren(this.element, elements);
     this.element.hidden = !rows.length;

@@ -162,7 +162,7 @@ export class ReadingPage {
 
   private teach(feedback: Api.Feedback): Promise<void> {
     this.sheet.close(true);
-    showFeedback(byId("feedback"), feedback, this.findings);
+    showFeedback(byId("feedback"), feedback, this.findings, this.viewer);
     this.enter("feedback");
     this.queue.noteTurn();
     return new Promise((resolve) => {
