@@ -48,6 +48,9 @@ export class Toolbar {
     };
     this.updates.push(() => {
       if (text) setText(letters, text());
+      // Someone who speaks to the page says the letters that they see.
+      const name = text?.() ? `${label}: ${text()}` : label;
+      if (button.ariaLabel !== name) button.ariaLabel = name;
       if (pressed) state("ariaPressed", pressed());
       if (available) state("ariaDisabled", !available());
     });

@@ -80,6 +80,8 @@ export class WindowMenu {
     const now = this.stage.windows.of(this.stage.active.series);
     const isNow = ({ width, centre }: Windowing) => width === now?.width && centre === now.centre;
     setText(this.name, this.all.find(isNow)?.name ?? "Window");
+    const label = `Windows: ${this.name.textContent}`;
+    if (this.button.ariaLabel !== label) this.button.ariaLabel = label;
   }
 
   private close() {
