@@ -5,6 +5,7 @@ import { CaseOverlays, REFERENCE } from "../cases/overlays";
 import { goToMask, showOutlines } from "../masks/outlines";
 import { colourOf } from "../masks/panel";
 import { Voxels } from "../masks/voxels";
+import { showStanding } from "../questions/standing";
 import "../styles/reading.css";
 import "../styles/masks.css";
 import { byId, el } from "../viewer/dom";
@@ -31,8 +32,11 @@ Promise.all([
   const outlines = showOutlines(viewer, series, results, ({ reader, mask }) =>
     mask.length ? el("a", { href: `${url}/${reader}.nii.gz` }, "NIfTI") : undefined,
   );
-  const model = new CaseOverlays(viewer, `${caseUrl}`, url?.split("/").at(-1));
+  const finding = url?.split("/").at(-1) ?? "";
+  const model = new CaseOverlays(viewer, `${caseUrl}`, finding);
+  outlines.hidden = !results.readers.some(({ mask, side }) => mask.length || side);
   byId("dispute").replaceChildren(outlines, model.element);
+  showStanding(viewer, `${caseUrl}`, finding).then((marks) => outlines.after(marks));
   model.showModel();
   goToMask(viewer, results.outcome ? fused : new Voxels(series.grid, results.readers[0]?.mask));
 });
