@@ -28,7 +28,7 @@ def main(minutes: float) -> None:
         if steps % 20 == 0:
             print(f"Step {steps}, {share:.0%} of the time: loss {loss:.3f}", flush=True)
     trainer.on_train_end()
-    print(f"{steps} steps on {torch.get_num_threads()} threads")
+    print(f"{steps} steps in {time.process_time():.0f} CPU seconds")
 
 
 if __name__ == "__main__":

@@ -1,12 +1,13 @@
 """The model card: what a model learnt from, how, and how well. It names no case."""
 
 from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import Any
 
 from radquorum.model.folder import Description
 from radquorum.model.losses import HEADS
 from radquorum.model.release import Release
-from radquorum.reporting import plots
-from radquorum.reporting.canvas import Plot
+from radquorum.reporting.canvas import Plot, draw
 from radquorum.reporting.document import Facts, Report, Section, Table, format_interval
 
 Curves = Sequence[Mapping[str, float | None]]
@@ -15,14 +16,20 @@ CURVE_COLUMNS = ("fold", "step", "seconds", *HEADS, *(HELD_OUT + head for head i
 
 
 def curves_plot(curves: Curves) -> Plot:
-    """The folds follow one another along the time."""
-    series = {}
-    for name in CURVE_COLUMNS[3:]:
-        if points := [(row["seconds"], row[name]) for row in curves if row[name] is not None]:
-            seconds, losses = zip(*points, strict=True)
-            series[name.replace(HELD_OUT, "held-out ")] = ([each / 60 for each in seconds], losses)
-    caption = "Each head's loss, fold after fold. A held-out loss is of a few batches, so is noisy."
-    return plots.lines(series, caption, x_label="Minutes", y_label="Loss", y_limits=(0, 2))
+    def paint(axes: Any) -> None:
+        named = {}
+        for at, name in enumerate(CURVE_COLUMNS[3:]):
+            held_out, head = divmod(at, len(HEADS))
+            style = {"color": f"C{head}", "linestyle": ":" if held_out else "-", "linewidth": 1}
+            for _, rows in groupby(curves, lambda row: row["fold"]):
+                if points := [(row["step"], row[name]) for row in rows if row[name] is not None]:
+                    [line] = axes.plot(*zip(*points, strict=True), marker=".", ms=3, **style)
+                    named[name.replace(HELD_OUT, "held-out ")] = line
+        axes.set_ylim(bottom=0)
+        axes.legend(named.values(), named, loc="upper left", bbox_to_anchor=(1, 1))
+
+    caption = "Each head's loss, with a line for each fold. Held-out losses are of a few batches."
+    return draw(paint, caption, x_label="Step", y_label="Loss", size=(6.5, 4))
 
 
 def figures_table(model: Description) -> Table:
@@ -75,7 +82,7 @@ def model_card(model: Description, release: Release, curves: Curves) -> Report:
     units = "HU" if plan.hounsfield else "standard deviations from each image's mean"
     use = (
         "This model is for research and for helping labellers. It is not a medical device. Judge "
-        "it on a test set from the place where it is to be used, with `radquorum model evaluate`."
+        "it on a test set from the place where it is to be used."
     )
     data = {
         "Project": model.release.project,
