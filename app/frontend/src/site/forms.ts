@@ -89,7 +89,8 @@ function markUnsaved(form: HTMLFormElement) {
 /** The field that the server named, or else the one that its message quotes, or the only one. */
 function atFault(form: HTMLFormElement, message: string) {
   const shown = controlsOf(form).filter(({ type }) => type !== "hidden");
-  const isQuoted = ({ value }: Control) => message.toLowerCase().includes(`'${value.trim().toLowerCase()}'`);
+  const isQuoted = ({ value }: Control) =>
+    message.toLowerCase().includes(`'${value.trim().toLowerCase()}'`);
   return (
     shown.find(({ name }) => name === document.body.dataset.refused) ??
     shown.find(isQuoted) ??

@@ -10,6 +10,7 @@ function label(table: HTMLTableElement) {
   table.classList.add("stacks");
   for (const cell of table.querySelectorAll<HTMLTableCellElement>("tbody > tr > *")) {
     cell.dataset.label = headings[cell.cellIndex]?.textContent?.trim() ?? "";
+    if (!cell.innerHTML.trim()) cell.replaceChildren(); // An empty one is left out of the list.
   }
 }
 
