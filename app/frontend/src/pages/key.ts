@@ -10,7 +10,9 @@ import { keys } from "../viewer/keys";
 import { type Case, Viewer } from "../viewer/viewer";
 
 const page = byId("key");
-const key: { case: Case; findings: string[] | null; start: Start } = JSON.parse(page.dataset.key ?? "");
+const key: { case: Case; findings: string[] | null; start: Start } = JSON.parse(
+  page.dataset.key ?? "",
+);
 const note = byId<HTMLTextAreaElement>("note");
 const viewer = new Viewer(byId("images"));
 let unsaved = false;
@@ -49,7 +51,12 @@ async function save() {
   if (objection) return complain(objection);
   const answers = Object.fromEntries(edited());
   const use = byId<HTMLSelectElement>("use").value;
-  await api("PUT", page.dataset.url ?? "", { use, findings: tree.ticked, note: note.value, answers });
+  await api("PUT", page.dataset.url ?? "", {
+    use,
+    findings: tree.ticked,
+    note: note.value,
+    answers,
+  });
   remember();
   location.assign(page.dataset.doneUrl ?? "");
 }
