@@ -5,6 +5,7 @@ PyTorch thus stays out of the worker, and its memory goes back to the system aft
 
 import json
 import os
+import runpy
 import signal
 import subprocess
 import sys
@@ -34,12 +35,12 @@ def require_runner() -> None:
 
 
 def run(
-    words: Sequence[str | Path], progress: Path, watch: Callable[[int, int | None, str], object]
+    words: Sequence[object], progress: Path, watch: Callable[[int, int | None, str], object]
 ) -> str:
     """Gives the command's `--json` answer. An error from `watch` stops it at once."""
     commands.require_pytorch()
     progress.unlink(missing_ok=True)
-    command = [sys.executable, "-P", "-m", __name__, *words, "--json"]
+    command = [sys.executable, "-P", "-m", __name__, *map(str, words), "--json"]
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
         pipes = {"stdin": subprocess.PIPE, "stdout": out, "stderr": errors}
         with subprocess.Popen(command, start_new_session=True, **pipes) as process:  # type: ignore[call-overload]
@@ -79,7 +80,5 @@ def _end_with_job() -> None:
 
 
 if __name__ == "__main__":
-    from app.cli import main
-
     threading.Thread(target=_end_with_job, daemon=True).start()
-    main()
+    runpy.run_module("app", run_name="__main__")

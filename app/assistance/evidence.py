@@ -62,7 +62,7 @@ def gather(model: Model) -> Evidence:
     columns = [known.findings.index(id_) for id_ in findings]
     theirs = np.array(known.case_ids, int)
     is_read = np.isin(theirs, read)
-    cells = np.ix_(is_read & np.isin(theirs, case_ids), columns)
+    cells = np.ix_(np.flatnonzero(is_read & np.isin(theirs, case_ids)), np.array(columns))
     places = case_ids.searchsorted(theirs[cells[0].ravel()])
     labels, decided = np.full(given.shape, np.nan, np.float32), np.zeros(given.shape, bool)
     labels[places], decided[places] = known.score[cells], known.decided[cells]

@@ -27,7 +27,7 @@ LIKELY = 1 / 3
 
 
 class Limit(Input):
-    cases: int = Field(100, ge=1, le=5000, title="The most cases to send")
+    cases: int = Field(default=100, ge=1, le=5000, title="The most cases to send")
 
 
 class Questioned(TypedDict):

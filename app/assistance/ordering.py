@@ -25,7 +25,7 @@ JOB = outputs.ORDER
 
 
 class Choice(Input):
-    cases: int = Field(1000, ge=1, le=MOST_IN_A_BATCH, title="How many cases to put first")
+    cases: int = Field(default=1000, ge=1, le=MOST_IN_A_BATCH, title="How many cases to put first")
 
 
 class Ordered(TypedDict):

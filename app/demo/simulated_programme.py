@@ -1,6 +1,5 @@
 """A project of phantoms, and simulated people who do whatever work waits in it."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +43,7 @@ def begin(name: str, folder: Path, cases: int, size: int) -> None:
     """Make the project and its people, and write the phantoms with their truth."""
     if folder.exists() and any(folder.iterdir()):
         raise ConflictError(f"{folder} is not empty. Give a new or empty folder.")
-    tree, rng, truth = head_ct(), np.random.default_rng(0), []
+    tree, rng, truth = head_ct(), np.random.default_rng(0), list[tuple[str | None, ...]]()
     planted = tree.with_findings(f for f in tree.findings if f.id in tree.present(FINDINGS))
     project = projects.create(name, planted, synthetic=True)
     for role, number in TEAM.items():
@@ -57,7 +56,7 @@ def begin(name: str, folder: Path, cases: int, size: int) -> None:
         findings, file = [f for f in FINDINGS if rng.random() < _PREVALENCE], f"head{number}.nii.gz"
         phantom = make_phantom(number, findings, shape=(size // 3, size, size))
         write_nifti(phantom.volume, folder / "images" / file)
-        truth += [(file, id_, side) for id_, side in phantom.sides.items()] or [(file, None, None)]
+        truth += [(file, *pair) for pair in phantom.sides.items() or [(None, None)]]
         for id_, voxels in phantom.masks.items():
             write_array(voxels, phantom.volume.geometry, folder / "masks" / f"{id_}-{file}")
     columns = dict.fromkeys(("file", "finding", "side"), pl.String)
@@ -156,11 +155,12 @@ class Team:
 
     def rate(self) -> int:
         enrolled = (one for m in self._as(Role.STUDY_READER) for one in studies.enrolments_of(m))
-        return sum(1 for enrolment in enrolled for _ in self._rate(enrolment))
+        return sum(map(self._rate, enrolled))
 
-    def _rate(self, enrolment: Enrolment) -> Iterator[None]:
+    def _rate(self, enrolment: Enrolment) -> int:
         """In the aided arm, the reader leans toward what the model really shows."""
         rating.finish_training(enrolment)
+        done = 0
         while given := rating.next_for(enrolment)[0]:
             truth, arm = self._truth(given[0]), rating.place_of(given[0])[1]
             shown = rating.aid(enrolment.study, given[0].case_id)["findings"]
@@ -170,4 +170,6 @@ class Team:
                 id_: int(np.clip(round(self.rng.normal(means[id_], 1.5)), 1, 7))
                 for id_ in enrolment.study.findings
             }
-            yield rating.submit(given[0], scores, None)
+            rating.submit(given[0], scores, None)
+            done += 1
+        return done

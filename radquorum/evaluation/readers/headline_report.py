@@ -109,7 +109,8 @@ def drawn(analysis: ReaderAnalysis) -> list[Plot]:
             plots.Interval(
                 f"{_findings(mean.over, findings)}: {name}",
                 value.estimate,
-                *(value.ci or (None, None)),
+                low,
+                high,
                 summary=value is mean.model,
             )
             for mean in analysis.means
@@ -119,6 +120,7 @@ def drawn(analysis: ReaderAnalysis) -> list[Plot]:
                 ("model alone", mean.model, mean.model_findings),
             )
             if value and value.estimate is not None
+            for low, high in [value.ci or (None, None)]
         ]
         label = f"Mean {figure.upper()}"
         if rows:
