@@ -47,14 +47,14 @@ def _form(place: Place, id_: str | None) -> ResponseReturnValue:
     question = place.find(id_) if id_ else Question("", QuestionKind.CHOICE, "", when=When.READ)
     earlier = listed[: listed.index(question)] if id_ else listed
     published = versions.tree(place.project).get(place.finding)
-    draft = drafts.of(place.project)
+    asked, draft = published.questions if published else (), drafts.of(place.project)
     values = {**question.to_dict(), "edit": draft.kinds.get(place.versioned_as(question.id))}
     return render_template(
         "ontology/question.html",
         finding=draft.tree[place.finding],
         lesions=place.of and Place(place.project, place.finding).find(place.of),
         question=question,
-        is_published=bool(published) and (place.of or id_) in (q.id for q in published.questions),
+        is_published=any(each.id == (place.of or id_) for each in asked),
         conditions=[each for each in earlier if each.values and not each.retired],
         kinds={k: v for k, v in question_words.KINDS.items() if not (place.of and k in _DRAWN)},
         shown_for=KINDS_WITH,
