@@ -136,6 +136,11 @@ def test_two_aneurysms_and_a_false_third(world, visit, cli, tmp_path, monkeypatc
     press(page, "2", "Control+Enter")
     expect(page.locator("#adjudication-empty")).to_be_visible()
 
+    page = visit(world.member("analyst"), f"{world.pages}/masks/results/{case.name}/aneurysm")
+    page.locator(".voices dd", has_text="Final").get_by_text("Basilar").click()
+    assert len(shoot(page)[0][1].where(SPOTS["basilar"][2], 1)) > 200
+    picture(page, "lesions-result")
+
     cli("export", "head", out := tmp_path / "out")
     cli("check")
     lesions = pl.read_csv(out / "lesions.csv").sort("answer_artery", descending=True)
