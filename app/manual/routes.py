@@ -10,19 +10,11 @@ from app.manual import rendering
 
 pages = page_blueprint("manual", __name__)
 
-#: The front page. Without this file, it is a list of all the others.
-FRONT = "index.md"
-
 
 @pages.get("/manual/")
 @allow(May.ANYONE)
 def index() -> ResponseReturnValue:
-    if FRONT in rendering.files():
-        return show(FRONT)
-    listed = {
-        name: rendering.page(name).title for name in rendering.files() if name.endswith(".md")
-    }
-    return render_template("manual/index.html", titles=listed)
+    return show("index.md")
 
 
 @pages.get("/manual/<path:name>")
