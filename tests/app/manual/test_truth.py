@@ -63,9 +63,9 @@ def test_every_command_and_option_that_is_named_exists():
 
 
 def test_what_the_guides_put_in_bold_is_on_the_screen():
-    steps = [f"app/{step}/**/*" for step in ("core", *STEPS)]
+    steps = [f"app/{step}/**/*" for step in ("core", "frontend/src", *STEPS)]
     sources = [path for each in (*steps, "radquorum/**/*") for path in ROOT.glob(each)]
-    sources = [path for path in sources if path.suffix in (".html", ".py")]
+    sources = [path for path in sources if path.suffix in (".html", ".py", ".ts")]
     screen = "\n".join(path.read_text() for path in sources)
     guides = [name for name in PAGES if name.startswith(("how-to/", "tutorial", "problems"))]
     labels = {
