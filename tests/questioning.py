@@ -36,8 +36,8 @@ def runs(*place, **more):
 
 
 class Answerers(Team):
-    def __init__(self, app, ontology, name="asked"):
-        super().__init__(World(app, ontology, name))
+    def __init__(self, app, ontology=None, world=None):
+        super().__init__(world or World(app, ontology, "asked"))
 
     def case(self, **fields):
         return self.world.case(brain(TILTED), **fields)

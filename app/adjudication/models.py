@@ -62,7 +62,7 @@ class Review(Base):
 
     @property
     def target(self) -> Target | None:
-        return self.outcome and self.outcome.target
+        return self.outcome.target if self.outcome else None
 
     @property
     def thread(self) -> int:

@@ -114,7 +114,10 @@ def submit(
         return earlier
     if not confirmed:
         sides.query(contents, context)
-    fields = {"questions": tuple(each.id for each in questions), "contents": contents}
+    fields: dict[str, Any] = {
+        "questions": tuple(each.id for each in questions),
+        "contents": contents,
+    }
     fields |= {"not_seen": not_seen, "comment": comment, "active_seconds": active_seconds}
     with context.storing():
         answer = leases.holding(

@@ -67,9 +67,10 @@ class Habits:
 
     def of(self, finding: str, question: Question) -> Any:
         # A reader who mixes up left and right does so whatever the finding.
-        key = (self._project.id, *((None, SIDE) if question.id == SIDE.id else (finding, question)))
-        if key not in self._fresh and (key not in self._kept or self._is_stale(*key[1:])):
-            self._kept[key] = self._learn(*key[1:])
+        pool, asked = (None, SIDE) if question.id == SIDE.id else (finding, question)
+        key = self._project.id, pool, asked
+        if key not in self._fresh and (key not in self._kept or self._is_stale(pool, asked)):
+            self._kept[key] = self._learn(pool, asked)
         self._fresh.add(key)
         return self._kept[key].habits
 

@@ -1,7 +1,7 @@
 """What a reader answers next: test cases first, then by priority, finishing what is started."""
 
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import Select, bindparam, select
@@ -48,8 +48,15 @@ def next_for(member: Member, instead: Instead | None = None) -> list[Assignment]
         if not (first := leases.hand_out(member, [Kind.LOCALISATION, Kind.KEYED], choose=choose)):
             return []
         kind, case_id = first[0].task.kind, first[0].case_id
-        more = partial(_choose_on, member, known, case_id) if kind == Kind.LOCALISATION else None
-        where, more = [Task.case_id == case_id], (lambda _: None) if is_due else more
+
+        def more(started: Select[Task]) -> Task | None:
+            if is_due:
+                return None
+            if kind == Kind.KEYED:
+                return db.session().scalar(started.limit(1))
+            return _choose_on(member, known, case_id, started)
+
+        where = [Task.case_id == case_id]
         return leases.hand_out(member, [kind], MOST_AT_ONCE, where=where, choose=more)
 
 

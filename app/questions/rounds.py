@@ -113,7 +113,8 @@ def _planned(known: Known, fixed: Sequence[tuple[Any, Round]], panels: Panels) -
     finished = (target.contents for target, each in fixed if each.stage == Stage.FINISHED)
     final = {id_: value for contents in finished for id_, value in contents.items()}
     applies = {question.id for question in applying(known.asked, final)}
-    groups, unasked = defaultdict[tuple[When | None, tuple[str, ...]], list[str]](list), []
+    groups = defaultdict[tuple[When | None, tuple[str, ...]], list[str]](list)
+    unasked: list[str] = []
     for question in (each for each in known.asked if each.id not in taken):
         key = question.when, _read_by(counting(None, [question.id], known.answers))
         is_due = question.id in applies or question.depends_on in groups.get(key, ())

@@ -11,6 +11,7 @@ from app.projects.ontologies import versions
 from ontology import Ontology
 from tests.questioning import BEST, CAUSE, SACS, SHIFT, SIGNS
 from tests.workflow.adjudicators import Adjudicating
+from tests.workflow.keying import Keying
 from tests.workflow.labellers import Labelling
 from tests.workflow.managers import Managing
 from tests.workflow.people import Person
@@ -28,7 +29,7 @@ TREE = Ontology.from_dict(
 )
 
 
-class Programme(Labelling, Adjudicating, Managing, Speaking):
+class Programme(Labelling, Adjudicating, Managing, Speaking, Keying):
     def __init__(self, world):
         """With the people and cases that the world has, and a manager."""
         self.world, self.manager = world, Person(world, world.member("manager"))
