@@ -10,4 +10,8 @@ class InputError(ValueError):
         self.hint = hint
 
     def with_hint(self) -> str:
-        return f"{self} {self.hint}".rstrip()
+        """An error that only adds a place to another has that one's hint."""
+        error: BaseException | None = self
+        while isinstance(error, InputError) and not error.hint:
+            error = error.__cause__
+        return f"{self} {error.hint}" if isinstance(error, InputError) else str(self)

@@ -97,7 +97,7 @@ def _parse(
         except OntologyError as error:
             if skipped is None:
                 remedy = "Or choose to leave out findings that the tree lacks."
-                raise InputError(f"{error} {remedy}") from error
+                raise InputError(f"{error} {remedy}", hint="Give --skip-unknown.") from error
             skipped.add(shown(text))
             return None
 

@@ -158,7 +158,7 @@ def test_a_revision_names_what_it_replaces_and_keeps_the_rest(world, judge):
     case = read_by_three(world, ["fracture", "atrophy"])
     sheet = judge.next()
     judge.decide(sheet, {"fracture": "absent", "atrophy": "present"})
-    assert "replaces" in judge.decide(sheet, {"fracture": "present"}, status=409)["message"]
+    assert "to revise it" in judge.decide(sheet, {"fracture": "present"}, status=409)["message"]
     for _ in range(2):
         assert judge.decide(sheet, {"fracture": "present"}, replaces=1)["revision"] == 2
     assert decided(case) == {"fracture": "present", "atrophy": "present"}

@@ -15,7 +15,7 @@ def test_a_test_case_is_decided_on_every_finding(world, judge):
     sheet = judge.next("test")
     assert (group(sheet, "asked"), group(sheet, "positive")) == (["fracture"], ["atrophy"])
     answer = {"fracture": "indeterminate", "atrophy": "present"}
-    assert "rest_absent" in judge.decide(sheet, answer, status=422)["message"]
+    assert "still needs an answer" in judge.decide(sheet, answer, status=422)["message"]
     for _ in range(2):
         assert judge.decide(sheet, answer, rest_absent=True)["revision"] == 1
     assert decided(case) == dict.fromkeys([*TREE.leaves, "bleed"], "absent") | answer

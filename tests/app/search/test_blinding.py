@@ -17,7 +17,7 @@ OPEN_TO_ALL = {
 ASKED = {
     **{"finding": "bleed", "without": "bleed", "label": "any", "min_score": 0, "max_score": 1},
     **{"source": "decision", "contested": "false", "order": "score", "mask": "none"},
-    **{"reader": "R1", "split": "test", "reserved": "false", "use": "live"},
+    **{"reader": "R1", "split": "test", "reserved": "false", "use": "live", "stage": "unread"},
 }
 
 
