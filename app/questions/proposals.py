@@ -10,7 +10,7 @@ from sqlalchemy import ForeignKey, Select, exists, select
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.cases import splits
-from app.cases.models import Use
+from app.cases.models import Case, Use
 from app.core import db
 from app.core.columns import Base, now
 from app.imaging.masks.mask import Mask
@@ -42,6 +42,16 @@ class Proposal(Base):
     data: Mapped[bytes] = mapped_column(deferred=True)
     #: With the reader's latest mask. It is 0 if they did not see the finding.
     dice: Mapped[float | None]
+
+
+#: A condition on cases. Such a case never gets a key, which would take up the model's outline.
+IS_PREFILLED = exists().where(
+    Assignment.case_id == Case.id, Proposal.assignment_id == Assignment.id, Proposal.is_shown
+)
+
+
+def is_prefilled(case: Case) -> bool:
+    return bool(db.session().scalar(select(Case.id).where(Case.id == case.id, IS_PREFILLED)))
 
 
 def awaited(project: Project) -> Select[int]:
