@@ -13,6 +13,8 @@ from app.cases.scrubbing.tokens import NAME, listed
 
 #: Prose has a capital in every ten or so words. With under one in this many, they are left out.
 _WORDS_TO_A_CAPITAL = 25
+#: Anything shorter is more often a code or a category than a sentence.
+_FEWEST_WORDS = 4
 _BEFORE_THINGS = listed("a an the his her their no")
 _QUALIFICATIONS = {each.lower(): each for each in cues.QUALIFICATIONS}
 _CODE_OR_GRADE = re.compile(
@@ -22,7 +24,8 @@ _CODE_OR_GRADE = re.compile(
 
 def are_missing(passage: Passage) -> bool:
     lower = sum(word.written.islower() for word in passage.words)
-    return lower > _WORDS_TO_A_CAPITAL * sum(word.is_title_case for word in passage.words)
+    capitals = sum(word.is_title_case for word in passage.words)
+    return lower >= _FEWEST_WORDS and lower > _WORDS_TO_A_CAPITAL * capitals
 
 
 def _is_likely_name(passage: Passage, index: int) -> bool:
