@@ -55,8 +55,8 @@ def by_question(old: Release, new: Release, shared: pl.Series) -> list[QuestionC
     """Among the `shared` cases."""
     counts = defaultdict[tuple[str, str], Counter[str]](Counter)
     first, second = pl.col("said"), pl.col("said_right")
-    change = pl.when(first.is_null()).then(pl.lit("added"))
-    change = change.when(second.is_null()).then(pl.lit("removed")).otherwise(pl.lit("changed"))
+    added = pl.when(first.is_null()).then(pl.lit("added"))
+    change = added.when(second.is_null()).then(pl.lit("removed")).otherwise(pl.lit("changed"))
     for before, after in ([_answers(old), _answers(new)], _lesions(old, new)):
         rows = before.join(after, before.drop("said").columns, "full", coalesce=True)
         rows = rows.filter(pl.col("case").is_in(shared.implode()), first.ne_missing(second))

@@ -19,9 +19,9 @@ _METHODS = {
     "Numbers": "A robust estimate that allows for each reader's bias and spread. Its 95% interval "
     "is in answers.csv.",
     "Key slices": "The middle one of the readers' slices.",
-    "Lesions": "Marks are matched across readers, one from each at most, if they are nearer than "
-    "three quarters of their mean diameter or than 3 mm. Each group is scored for being real, with "
-    "everyone who did not mark it as a vote against. Places are in patient mm, as in DICOM (LPS).",
+    "Lesions": "Marks are matched across readers, one from each at most, if they are close for "
+    "their size and for the slices' spacing. Each group is scored for being real, with everyone "
+    "who did not mark it as a vote against. Places are in patient mm, as in DICOM (LPS).",
     "Disputes": "An adjudicator saw each reader's answers by pseudonym, with their marks on the "
     "images. An answer that is still in dispute is unfinished, and is empty in answers.csv.",
     "Test cases": "An adjudicator decides a test case's answers even where its readers agree. "
@@ -66,8 +66,9 @@ def _lesions(lesions: pl.DataFrame) -> list[Block]:
         "Cases with a lesion": found["case"].n_unique(),
         "Lesions of cases that an adjudicator settled": int((found["source"] == "decision").sum()),
         "Lesions that no reader marked": int((found["readers"] == 0).sum()),
-        "Median diameter in mm": found["diameter_mm"].median(),
     }
+    if found["diameter_mm"].count():
+        facts["Median diameter in mm"] = found["diameter_mm"].median()
     return [Facts(facts)] if len(found) else []
 
 

@@ -115,5 +115,9 @@ def _sections(
         for each in results
         if each.answers and each.confusion
     ]
-    parts = {"Numbers": numbers, "Confusions": confusions, "Method": [_METHOD]}
+    parts: dict[str, list[Block]] = {
+        "Numbers": numbers,
+        "Confusions": confusions,
+        "Method": [_METHOD],
+    }
     return [Section(title, blocks) for title, blocks in parts.items() if blocks]

@@ -1,6 +1,5 @@
 """Tables of answers: `case,finding,question,answer`, or a `side` for each case and finding."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -114,7 +113,7 @@ def read_answers(
     """The questions that both tables answer, with the true answers of `cases` or of all, and the
     names of those that only the model answers."""
 
-    def load(path: Path) -> Mapping[tuple[str, str], tuple[str, str, Question | None, Table]]:
+    def load(path: Path) -> dict[tuple[str, str], tuple[str, str, Question | None, Table]]:
         found = {}
         for (finding, name), rows in by_question(open_answers(path)).items():
             finding, question = _in_tree(tree, finding, name)

@@ -83,7 +83,7 @@ def _of_finding(tables: dict[Path, pl.DataFrame], finding: str | None) -> None:
         raise InputError(f"No mark is of the finding {finding[:100]!r}. They are of {listed}.")
     for path, rows in tables.items():
         other = pl.Series(
-            [fold(n or finding) != fold(finding) for n in rows["finding"]], dtype=bool
+            [fold(n or finding) != fold(finding) for n in rows["finding"]], dtype=pl.Boolean
         )
         tables[path] = rows.with_columns(
             x=pl.when(~other).then("x"), finished=pl.col("finished") | other
