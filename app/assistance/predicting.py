@@ -26,8 +26,7 @@ from app.predictions.settings import picked_model
 from app.projects.models import Project
 from app.questions import proposals
 from app.releases import files
-from app.releases.imaging import primaries
-from app.releases.imaging.images import on_every_core
+from app.releases.imaging.images import Outgoing, on_every_core
 from app.releases.models import Release
 from app.search import results
 from app.search.askers import Asker
@@ -137,12 +136,15 @@ def _learnt(training: Training) -> set[int]:
 def _write_images(
     cases: Sequence[tuple[int, str, int]], folder: Path, watch: Callable[[], object]
 ) -> dict[str, str]:
-    """As an export writes them, which is how the model met images. Gives the faults, by case."""
+    """As an export writes them, which is how the model met images. Gives the faults, by case.
+
+    But masking a face spares no reader's mask here, or the image would show the model its answer.
+    """
 
     def write(case: tuple[int, str, int]) -> dict[str, str]:
         _, name, series_id = case
         try:
-            primaries.write_image(series_id, folder / f"{name}.nii.gz")
+            Outgoing(series_id, (), keep_faces=False).write_nifti(folder / f"{name}.nii.gz")
         except FileNotFoundError:
             return {name: "Its images are missing from the store. Restore them from a backup."}
         except InputError as error:
