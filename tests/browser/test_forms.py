@@ -51,13 +51,20 @@ def test_typed_work_outlasts_a_neighbour_a_refusal_and_the_session(world, visit)
 def test_a_typo_stays_in_its_field_and_nothing_is_done_twice(world, visit):
     manager, case = world.member("manager"), world.case()
     page = visit(manager, world.pages)
-    for path, label in (("releases/erasure", "hospital id"), ("adjudication/decisions", "Case")):
+
+    def mistype(path, label):
         page.goto(f"{world.pages}/{path}")
         field = page.get_by_label(label).last
         field.fill("MRN-typo")
-        page.get_by_role("button", name="Find").click()
-        expect(field).to_have_accessible_description(re.compile("has no"))
+        with page.expect_navigation():
+            page.get_by_role("button", name="Find").click()
         expect(field).to_have_value("MRN-typo")
+        return field
+
+    mistype("adjudication/decisions", "Case")
+    expect(page.get_by_text("No case with that id")).to_be_visible()
+    field = mistype("releases/erasure", "hospital id")
+    expect(field).to_have_accessible_description(re.compile("has no"))
     page.goto(f"{world.pages}/releases/erasure")
     page.get_by_label("hospital id").fill(case.name)
     page.get_by_role("button", name="Find").click()

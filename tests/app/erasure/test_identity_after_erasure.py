@@ -122,7 +122,7 @@ def test_the_manager_is_asked_and_the_answer_decides_the_splits(desk, cli):
     world, names = desk.world, (one.patient.name, other.patient.name)
     manager = world.client(world.member("manager"))
     assert list(said(summary, "note").values()) == [patients.OTHER_SITE]
-    assert "may be one person" in manager.get(world.pages).text
+    assert "may be one person" in manager.get(f"{world.pages}/outlook").text
     with db.writing():
         one.patient.split = Split.TRAINING
     desk.set("splits.reserved_share=1")
@@ -131,7 +131,7 @@ def test_the_manager_is_asked_and_the_answer_decides_the_splits(desk, cli):
     answer = {"one": names[0], "other": names[1], "same": False}
     assert manager.post(f"{world.api}/duplicates", json=answer).status_code == 200
     assert cohort.load(world.project)["due"].to_list() == ["training", "test"]
-    assert "may be one person" not in manager.get(world.pages).text
+    assert "may be one person" not in manager.get(f"{world.pages}/outlook").text
 
     for _ in range(2):
         cli("duplicates", "head", "--same", *names)
