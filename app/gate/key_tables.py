@@ -67,7 +67,7 @@ def read(
             if purpose is None:
                 raise InputError(
                     "It has no use. Add a column 'use' that holds practice, assessment or gold, "
-                    "or choose one for the whole table (--use)."
+                    "or choose one for the whole table."
                 )
             keys.require_curatable(db.session().get_one(Case, matched[value]), Purpose(purpose))
             given = [each for each in findings if each.casefold() not in _NOTHING]

@@ -65,13 +65,13 @@ def candidates(project: Project, *, by_labels: bool) -> list[Candidate]:
     is_leaf = np.array([finding in leaves for finding in found.findings])
     is_asked = found.decided | (found.votes >= PanelSettings.of(project).reads)
     is_labelled = (is_asked & ~np.isnan(found.score))[:, is_leaf].all(axis=1)
-    in_full = found.decided[:, is_leaf].all(axis=1)
+    in_full = np.asarray(found.decided[:, is_leaf].all(axis=1))
     is_settled = is_labelled & ~found.contested.any(axis=1) & (in_full | by_labels)
     by_patient: dict[int, Candidate] = {}
-    for at in sorted(np.flatnonzero(is_settled), key=lambda at: not in_full[at]):
+    for at in sorted(np.flatnonzero(is_settled).tolist(), key=lambda at: not in_full[at]):
         row = rows[found.case_ids[at]]
         present = np.flatnonzero(is_leaf & (found.score[at] > scores.POSITIVE_ABOVE))
-        findings = tuple(sorted(found.findings[column] for column in present))
+        findings = tuple(sorted(found.findings[column] for column in present.tolist()))
         candidate = Candidate(row.id, row.name, findings, bool(in_full[at]), row.key is not None)
         by_patient.setdefault(row.patient_id, candidate)
     return list(by_patient.values())

@@ -44,8 +44,20 @@ class Comparison(Options):
         default="ustat",
         title="Method",
         description="The FDA's U-statistic, Obuchowski–Rockette–Hillis, or maximum likelihood.",
+        json_schema_extra={
+            "x-titles": {
+                "ustat": "U-statistic",
+                "orh": "Obuchowski–Rockette–Hillis (orh)",
+                "mle": "Maximum likelihood",
+            }
+        },
     )
-    covariance: Covariance = Field(default="jackknife", title="Covariance", description="For orh.")
+    covariance: Covariance = Field(
+        default="jackknife",
+        title="Covariance",
+        description="For orh.",
+        json_schema_extra={"x-titles": {"delong": "DeLong"}},
+    )
     bootstrap: int | None = Field(
         default=None,
         title="Bootstrap samples",
@@ -116,7 +128,10 @@ class Matching(Options):
     """When a predicted lesion is a true one."""
 
     match: Literal["overlap", "iou"] = Field(
-        default="overlap", title="Matching", description="Any shared voxel, or one to one by IoU."
+        default="overlap",
+        title="Matching",
+        description="Any shared voxel, or one to one by IoU.",
+        json_schema_extra={"x-titles": {"iou": "Intersection over union"}},
     )
     iou: float = Field(default=0.1, gt=0, le=1, title="Least intersection over union")
     within: float = Field(

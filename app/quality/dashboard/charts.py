@@ -40,7 +40,7 @@ def _both(rows: Rows, x: str, y: str) -> plots.Series:
 
 def _progress(days: Rows, summary: Rows) -> Plot:
     (totals,), (x, y) = summary, _points(days, "day", "total_finished")
-    series = {"Finished": ([x[0] - timedelta(days=1), *x], [0, *y])} if x else {}
+    series = {"Fully read": ([x[0] - timedelta(days=1), *x], [0, *y])} if x else {}
     if x and totals["projected_end"]:
         end = date.fromisoformat(totals["projected_end"])
         series["Projected"] = ([x[-1], end], [y[-1], totals["cases"]])
@@ -98,7 +98,7 @@ def _commonest(rows: Rows) -> Plot:
 
 #: name: (caption, the tables that it is drawn from, how)
 CHARTS: dict[str, tuple[str, tuple[str, ...], Callable[..., Plot]]] = {
-    "progress": ("Cases finished, and the projected end", ("progress", "summary"), _progress),
+    "progress": ("Cases fully read, and the projected end", ("progress", "summary"), _progress),
     "pace": ("Reads each day", ("progress",), _reads_each("day", 1)),
     "accuracy": (
         "Each reader's sensitivity and specificity",
