@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from app.cases import cases, splits
 from app.cases.models import Case, Patient, Split, Status, Use
 from app.core import audit, db, events
-from app.core.columns import now
+from app.core.columns import later_table, now
 from app.core.errors import ConflictError, NotFoundError
 from app.gate import examples, marks
 from app.gate.answers import keys as answer_keys
@@ -18,6 +18,7 @@ from app.gate.answers import marks as answer_marks
 from app.gate.models import KeyAnswers, Mark
 from app.projects.models import Project
 from app.projects.ontologies import versions
+from app.questions import proposals
 from app.questions.context import Context
 from app.questions.models import Stage, Target
 from app.reading import reads
@@ -121,6 +122,11 @@ def require_curatable(case: Case, purpose: Purpose = Purpose.PRACTICE) -> None:
         raise ConflictError(
             f"{case.name} belongs to a patient who is reserved or chosen for testing, whose "
             "answers no labeller may meet. Choose another case."
+        )
+    if proposals.is_prefilled(case):
+        raise ConflictError(
+            f"Masks on {case.name} began as a model's proposal, so its key would teach and test "
+            "the model's outline. Choose another case."
         )
     if case.status != Status.READY:
         raise ConflictError(f"{case.name} is {case.status}, so nobody can read it. Choose another.")
@@ -264,11 +270,11 @@ def retire(key: AnswerKey) -> bool:
 
 def _free_patient(patient: Patient) -> None:
     """One who was in training only to teach labellers can be tested on again."""
-    teaches = exists().where(Case.patient_id == patient.id, Case.use == Use.TRAINING)
+    is_questioned = Case.id.in_(select(later_table("suspicions").c.case_id))
+    keeps = (Case.use == Use.TRAINING) | proposals.IS_PREFILLED | is_questioned
+    kept = select(Case.id).where(Case.patient_id == patient.id, keeps).limit(1)
     is_released = patient.fold is not None
-    if patient.split == Split.TRAINING and not (
-        is_released or db.session().scalar(select(teaches))
-    ):
+    if patient.split == Split.TRAINING and not (is_released or db.session().scalar(kept)):
         patient.split = None
 
 

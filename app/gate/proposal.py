@@ -16,6 +16,7 @@ from app.gate import keys
 from app.gate.settings import GateSettings
 from app.projects.models import Project
 from app.projects.ontologies import versions
+from app.questions.proposals import IS_PREFILLED
 from app.reading.models import AnswerKey
 from app.reading.panels import PanelSettings
 from app.scoring import scores
@@ -55,7 +56,7 @@ def candidates(project: Project, *, by_labels: bool) -> list[Candidate]:
         .outerjoin(AnswerKey, AnswerKey.case_id == Case.id)
         .where(Ruling.project_id == project.id, Case.status == Status.READY)
         .where(splits.OUTSIDE_TEST_SET, ~teaches, AnswerKey.is_retired.is_not(True))
-        .where(AnswerKey.case_id.is_(None) | ~is_met)
+        .where(AnswerKey.case_id.is_(None) | ~is_met, ~IS_PREFILLED)
     )
     newest = query.order_by(Case.id.desc()).limit(SEARCHED)
     rows = {row.id: row for row in db.session().execute(newest)}

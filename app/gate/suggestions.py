@@ -21,6 +21,7 @@ from app.gate import coverage
 from app.gate.keys import KeyUse
 from app.projects.models import Project
 from app.projects.ontologies import versions
+from app.questions.proposals import IS_PREFILLED
 from app.reading.models import AnswerKey
 from app.scoring.models import CaseSummary
 from app.work import disclosures
@@ -85,6 +86,7 @@ def _candidates(project: Project, by_labels: bool) -> Iterator[_Candidate]:
         .filter_by(project_id=project.id, status=Status.READY, use=Use.LIVE)
         .join(Case.patient)
         .where(splits.OUTSIDE_TEST_SET, ~exists().where(AnswerKey.case_id == Case.id))
+        .where(~IS_PREFILLED)
         .order_by(Case.id.desc())
         .limit(SEARCHED)
     )

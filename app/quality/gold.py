@@ -15,6 +15,7 @@ from app.projects.models import Member, Project
 from app.projects.ontologies import versions
 from app.quality import evidence
 from app.quality.settings import GoldSettings
+from app.questions import proposals
 from app.reading.models import AnswerKey
 from app.work import offers
 from app.work.models import Kind, Purpose, Task
@@ -60,9 +61,8 @@ def follow_decision(case: Case) -> bool:
         tree, ruling = versions.tree(case.project), session.get_one(Ruling, case.id)
         key = session.get(AnswerKey, case.id)
         if key is None:
-            if not (
-                GoldSettings.of(case.project).replenish and decisions.is_complete(tree, ruling)
-            ):
+            is_due = GoldSettings.of(case.project).replenish and decisions.is_complete(tree, ruling)
+            if not is_due or proposals.is_prefilled(case):
                 return False
             key = AnswerKey(case_id=case.id, project_id=case.project_id, purpose=Purpose.GOLD)
         keys.answer(key, ruling.present, {*ruling.present, *ruling.absent})
