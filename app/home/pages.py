@@ -31,6 +31,12 @@ def steps(project: Project) -> dict[str, Any] | None:
     return found._asdict() if (found := checklist.of(project)) else None
 
 
+@pages.app_template_global()
+def is_setting_up(project: Project) -> bool:
+    """Whether the home page shows its checklist, which a card then need not repeat."""
+    return may(May.MANAGE) and checklist.of(project) is not None
+
+
 def picture(project: Project) -> dict[str, Any] | None:
     counts = programme.counts(project, Asker.of_request())
     release = next(iter(releases.everything(project)), None)

@@ -43,8 +43,8 @@ _WORK = {
 class Obstacle(NamedTuple):
     why: str
     remedy: str
-    #: The page on which to do it.
-    endpoint: str
+    #: The page on which to do it, unless that is each case's own.
+    endpoint: str | None
     #: The ids of the cases that it holds up.
     cases: Select[Any]
 
@@ -206,7 +206,7 @@ def _cases(project: Project) -> Iterator[Obstacle]:
     yield Obstacle("A reader has flagged them.", "Answer the flags.", "reading.flag_list", flagged)
     live = select(Case.id).filter_by(project_id=project.id, use=Use.LIVE)
     held = live.filter_by(status=Status.HELD).where(Case.id.not_in(flagged.correlate(None)))
-    yield Obstacle("They are held.", "Release or exclude each on its page.", "search.index", held)
+    yield Obstacle("They are held.", "Release or exclude each on its page.", None, held)
     short = exists().where(
         Task.case_id == Case.id, Task.kind == Kind.PANEL, Task.done < Task.wanted
     )
@@ -233,7 +233,7 @@ def every(project: Project) -> Iterator[Obstacle]:
         yield from source(project)
 
 
-def of(project: Project) -> Iterator[tuple[str, Stuck]]:
+def of(project: Project) -> Iterator[tuple[str | None, Stuck]]:
     """Each obstacle that holds up any case, after the endpoint of the page that has its remedy."""
     for why, remedy, endpoint, query in every(project):
         if case_ids := sorted(set(db.session().scalars(query))):

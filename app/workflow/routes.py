@@ -23,7 +23,10 @@ class Remediable(obstacles.Stuck):
 
 
 def linked(project: Project) -> list[Remediable]:
-    return [{**stuck, "url": url_for(endpoint)} for endpoint, stuck in obstacles.of(project)]
+    return [
+        {**stuck, "url": url_for(endpoint) if endpoint else obstacle_cases(stuck)}
+        for endpoint, stuck in obstacles.of(project)
+    ]
 
 
 @pages.get("/projects/<project>/stuck")

@@ -7,6 +7,8 @@ import pytest
 
 from app.gate import keys
 from app.projects.ontologies import versions
+from app.threads import threads
+from app.threads.models import Topic
 from app.work.models import Purpose
 from ontology import parse_yaml
 from tests.app.releases.conftest import TREE
@@ -61,6 +63,7 @@ def test_each_number_opens_exactly_its_cases(team):
 
     (address,) = re.findall(r'href="(.*?)">1 case</a>: They are held', outlook(team))
     assert listed(team.manager, address) == wanted["aside"]
+    assert f'{address}">Release or exclude each' in team.manager.get(f"{team.pages}/stuck").text
     assert "Free the cases that are stuck" in outlook(team)
     team.manager.post(held, data={"do": "release"})
     assert "No case is stuck for this reason" in team.manager.get(address).text
@@ -105,3 +108,20 @@ def test_the_checklist_reserves_test_patients_before_any_case_comes(team):
     team.agreed()
     assert "Freeze a release" in outlook(team)
     assert "Stuck" not in outlook(team, team.client(team.member("analyst")))
+
+
+def headings(team, client):
+    page = re.sub(r"</?a\b.*?>", "", client.get(team.pages).text)
+    return re.findall(r"<h2.*?>(.*?)</h2>", page)
+
+
+def test_no_card_repeats_the_checklist_and_an_urgent_finding_comes_first(team):
+    assert headings(team, team.manager) == ["Setting up"]
+    assert "Adjudication" in headings(team, team.client(team.member("adjudicator")))
+    assert "Nothing is waiting for you" in team.client(team.member("analyst")).get(team.pages).text
+    read = team.read(team.labellers[0], team.case())
+    threads.begin(team.labellers[0], Topic.URGENT, "A large bleed", assignment=read.assignment)
+    assert headings(team, team.manager) == ["⚠ Urgent findings", "Setting up"]
+    team.agreed()
+    team.export()
+    assert {"Findings", "Teaching cases"} <= set(headings(team, team.manager))
