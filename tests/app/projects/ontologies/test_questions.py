@@ -97,6 +97,9 @@ def test_an_example_follows_a_change_of_meaning_and_says_so(world, manager, publ
     for id_ in ("nodule", "nodule_v2"):
         publish(("PATCH", id_, {"definition": f"Unlike {id_}.", "kind": "meaning"}))
         assert labels() == ["Example 1 (of its earlier meaning)"]
+    labeller = world.client(world.member("labeller"))
+    for page in ("ontology", "qualify/definitions"):
+        assert "Example 1 (of its earlier meaning)" in labeller.get(f"{world.pages}/{page}").text
     manager.post(f"{world.api}/ontology/examples", json=body | {"finding": "nodule_v3"})
     assert labels() == ["Example 1"]
 
