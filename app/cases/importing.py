@@ -37,13 +37,10 @@ TABLE_NAME = re.compile(r"\.(csv|tsv|xlsx|parquet)$", re.I)
 CASE_TABLE_NAME = re.compile(r"(^|/)case(s|[ _-]?table)\.\w+$", re.I)
 TABLE_USED = "It was taken as the case table."
 TABLE_UNREAD = (
-    "It cannot be read as a case table, and was not used. To see why, give it with --cases, or "
-    "under “Case table” on the Import page."
+    "It cannot be read as a case table, and was not used. To see why, import it again as the "
+    "case table."
 )
-TABLE_NOT_USED = (
-    "A table, which was not used. If it is a case table, give it with --cases, or under "
-    "“Case table” on the Import page."
-)
+TABLE_NOT_USED = "A table, which was not used. If it is the case table, import it again as that."
 CRASHED = "Reading it stopped its worker: the file is damaged, or the machine lacks the memory."
 
 Reader = Callable[[StudyFiles, Opener], list[StudyImages]]

@@ -93,7 +93,8 @@ def _require_room(upload: Upload, count: int, size: int) -> None:
     if upload.files + count > MAX_FILES or upload.size + size > MAX_BYTES:
         raise InputError(
             f"An upload may hold {MAX_FILES:,} files and {MAX_BYTES >> 30} GiB. Send it in parts, "
-            "or run `radquorum import` on the server."
+            "or import it from the server's own disks.",
+            hint="`radquorum import` does that.",
         )
 
 
@@ -132,7 +133,9 @@ def start(upload: Upload, **arguments: Any) -> Job:
     """Queue the upload's import, unless it is queued already. One that failed is tried again."""
     with db.writing() as session:
         if not (upload.files or upload.table):
-            raise InputError("There is nothing to import. Send `files`, or a table as `cases`.")
+            raise InputError(
+                "There is nothing to import.", hint="Send `files`, or a table as `cases`."
+            )
         job = session.get(Job, upload.job_id) if upload.job_id else None
         if job is None or job.state == JobState.FAILED:
             arguments = job.arguments if job else arguments | {"upload": upload.id}

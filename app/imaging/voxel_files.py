@@ -28,9 +28,7 @@ TWO_SIDES = (
     "mirrored."
 )
 NO_SIDES = "It does not say how it lies in the patient. It is shown as axial, and may be mirrored."
-A_MASK = (
-    "A segmentation, with a few labels on a background of 0. `radquorum masks import` takes masks."
-)
+A_MASK = "A segmentation, with a few labels on a background of 0. Import it as a mask of its case."
 MOST_LABELS = 16
 
 

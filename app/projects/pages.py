@@ -13,11 +13,12 @@ from app.core.paging import Page, paginate
 from app.core.web import CONTENT_SECURITY_POLICY, back, page_blueprint
 from app.projects import guard, invitations, links, members, projects, settings
 from app.projects.models import Member, Project
-from app.projects.trail import TrailQuery, details, in_words
+from app.projects.trail import TrailQuery, action_in_words, details, in_words
 from ontology import parse_yaml, templates
 
 pages = page_blueprint("projects", __name__)
 pages.add_app_template_filter(in_words)
+pages.add_app_template_filter(action_in_words)
 pages.add_app_template_filter(details)
 
 

@@ -26,7 +26,9 @@ def named(name: str) -> Project | None:
 def find(name: str) -> Project:
     project = named(name)
     if project is None:
-        raise NotFoundError(f"There is no project {name!r}. `radquorum project list` shows them.")
+        raise NotFoundError(
+            f"There is no project {name!r}.", hint="`radquorum project list` shows them."
+        )
     return project
 
 

@@ -12,11 +12,20 @@ from app.core.paging import Paged
 from app.projects.settings import SECTIONS
 
 _JOINS = ".-_"
+#: Stored actions whose words the pages do not use.
+_REWORDED = {"ontology ": "findings ", "study trained": "study definitions read"}
 
 
 def in_words(name: str) -> str:
     """An action or a detail's name, such as `case.viewed`."""
     return re.sub(f"[{re.escape(_JOINS)}]", " ", name).capitalize()
+
+
+def action_in_words(action: str) -> str:
+    words = in_words(action).lower()
+    for stored, shown in _REWORDED.items():
+        words = words.replace(stored, shown)
+    return words.capitalize()
 
 
 def _value(value: Any) -> str:
@@ -26,6 +35,8 @@ def _value(value: Any) -> str:
         return ", ".join(f"{name} {_value(each)}" for name, each in value.items())
     if isinstance(value, list):
         return ", ".join(map(_value, value)) or "none"
+    if isinstance(value, float):
+        return f"{value:.10g}"
     return "not set" if value is None else str(value)
 
 
@@ -64,7 +75,7 @@ class TrailQuery(Paged):
                 query = query.where(column.in_(_spellings(column, wanted, project_id)))
         if wanted := self.action.strip():
             action: Any = AuditEvent.action
-            for join in _JOINS:
-                action = func.replace(action, join, " ")
-            query = query.where(action == in_words(wanted).lower())
+            for stored, shown in (dict.fromkeys(_JOINS, " ") | _REWORDED).items():
+                action = func.replace(action, stored, shown)
+            query = query.where(action == action_in_words(wanted).lower())
         return query

@@ -17,7 +17,10 @@ class LocalisationSettings(Section):
         description="It applies to findings that nobody has started.",
     )
     method: Literal["staple", "majority"] = Field(
-        "staple", title="Fusion", description="How readers' masks become one."
+        "staple",
+        title="Fusion",
+        description="How readers' masks become one.",
+        json_schema_extra={"x-titles": {"staple": "STAPLE"}},
     )
     least_dice: float = Field(
         0.5,
