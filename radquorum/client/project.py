@@ -42,7 +42,7 @@ class Event(NamedTuple):
     #: Give it as `after`, to go on from this event.
     cursor: int
     at: datetime
-    #: `case.finished`, `case.decided`, `case.flagged` or `release.frozen`.
+    #: `case.finished`, `case.decided`, `case.answered`, `case.flagged` or `release.frozen`.
     kind: str
     #: The case's id, or the release's name.
     subject: str

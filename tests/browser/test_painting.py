@@ -224,6 +224,7 @@ def test_every_tool_paints_without_webgl(world, team, visit, launch):
     picture(page, "painting")
     page.keyboard.press("Escape")
     expect(query).to_be_hidden()
+    expect(page.locator("#questions")).to_have_js_property("inert", False)
     saved(page)
     page.keyboard.press("Shift+L")
     page.keyboard.press("Control+Enter")

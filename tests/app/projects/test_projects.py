@@ -1,5 +1,7 @@
 import json
 
+from app.home import checklist
+
 
 def test_a_manager_makes_a_project_and_invites_people(world):
     manager = world.client(world.member("manager"))
@@ -19,16 +21,15 @@ def test_the_open_tab_is_marked_in_a_project_with_a_space_in_its_name(world):
         assert f'href="{path}" aria-current="page"' in manager.get(path).text
 
 
-def test_the_home_page_says_who_is_missing(world):
-    manager = world.client(world.member("manager"))
-    assert "no labellers yet" in manager.get(world.pages).text
-    world.member("labeller")
-    world.member("labeller", qualified=False)
-    page = manager.get(world.pages).text
-    assert "1</span> of 2 labellers" in page
-    assert "no adjudicator" in page
-    world.member("adjudicator")
-    assert "no adjudicator" not in manager.get(world.pages).text
+def test_the_checklist_waits_for_a_panel_and_an_adjudicator(world):
+    def is_staffed():
+        (step,) = (s for s in checklist.of(world.project).steps if "Each case needs 3" in s.why)
+        return step.is_done
+
+    for role in ("labeller", "labeller", "labeller", "adjudicator"):
+        assert not is_staffed()
+        world.member(role)
+    assert is_staffed()
 
 
 def test_separate_groups_need_a_recorded_exception(world, cli):
