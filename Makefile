@@ -25,6 +25,9 @@ lint: types model
 reference: install
 	$(BIN)/python -m docs.reference
 
+pictures: bundle model
+	$(BIN)/python -m docs.screenshots
+
 install: .venv/installed
 model: .venv/model-installed
 bundle: app/static/manifest.json

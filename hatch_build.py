@@ -12,7 +12,10 @@ class BundleHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if version == "editable":
             return  # A checkout builds its bundle with `make bundle`, whenever its source changes.
-        build_data["force_include"][str(Path(self.root, "docs"))] = "app/manual/docs"
+        for path in Path(self.root, "docs").rglob("*"):
+            if path.suffix in (".md", ".png"):
+                packed = Path("app", "manual", path.relative_to(self.root))
+                build_data["force_include"][str(path)] = packed.as_posix()
         frontend = Path(self.root, "app", "frontend")
         # npm leaves out Vite, a development dependency, when NODE_ENV says production.
         options = {"cwd": frontend, "check": True, "env": {**os.environ, "NODE_ENV": ""}}

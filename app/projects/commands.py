@@ -40,7 +40,7 @@ def create(name: str, ontology: Path | None, template: str | None) -> None:
     tree = load(ontology) if ontology else None
     made = projects.create(name, tree, template=templates.find(template) if template else None)
     click.echo(f"Made {made}.")
-    if template and not tree:
+    if tree is None:
         click.echo("Its definitions are model-written. Have a specialist review them before use.")
 
 

@@ -26,6 +26,12 @@ SUBMIT_UNSEEN = """new MutationObserver(() => {
 }).observe(document, { subtree: true, attributeFilter: ["open"] })"""
 
 
+def chromium_path():
+    return os.environ.get("RADQUORUM_TEST_CHROMIUM") or next(
+        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+    )
+
+
 @pytest.fixture
 def database():
     return "sqlite"
@@ -34,10 +40,7 @@ def database():
 @pytest.fixture(scope="session")
 def launch():
     """Starts a Chromium, with any further flags."""
-    path = os.environ.get("RADQUORUM_TEST_CHROMIUM") or next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-    )
-    if path is None:
+    if (path := chromium_path()) is None:
         pytest.skip("No Chromium on PATH; install it, or set RADQUORUM_TEST_CHROMIUM.")
     with sync_playwright() as playwright:
         yield lambda *flags: playwright.chromium.launch(executable_path=path, args=[*FLAGS, *flags])
