@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from PIL import Image
+from PIL import Image, ImageOps
 from playwright.sync_api import Page, expect, sync_playwright
 
 from ontology import head_ct
-from tests.browser.conftest import FLAGS, TIMEOUT_MS, chromium_path
+from tests.browser.conftest import FLAGS, chromium_path
 from tests.browser.screens import wait_for_case, wait_until_drawn
 from tests.browser.top_bar import open_tab
 
@@ -20,15 +20,15 @@ FOLDER = Path(__file__).with_name("pictures")
 #: In the report of the demo's first live case.
 PLANTED = "Acute MCA infarct, on the left."
 UNDECIDED = 3
-JOB_MS = 20 * 60_000
+#: Long enough for training, on a busy machine.
+TIMEOUT_MS = 20 * 60_000
 
 
 def keep(page: Page, name: str) -> None:
-    """With a palette, which makes the file a third of the size."""
+    """With five bits a colour, which makes the file smaller. A palette would tint the greys."""
     page.mouse.move(0, 0)
     picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
-    small = picture.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
-    small.save(FOLDER / f"{name}.png", optimize=True)
+    ImageOps.posterize(picture, 5).save(FOLDER / f"{name}.png", optimize=True)
 
 
 def choose(page: Page, label: str) -> None:
@@ -100,16 +100,16 @@ def analyst(page: Page) -> None:
     open_tab(page, "Releases")
     page.get_by_label("Name").fill("second")
     choose(page, "Freeze")
-    page.get_by_role("link", name="second", exact=True).click(timeout=JOB_MS)
+    page.get_by_role("link", name="second", exact=True).click()
     choose(page, "Train on this release")
     for label, value in (("Model's name", "net"), ("Folds", "1"), ("Steps", "200")):
         page.get_by_label(label).fill(value)
     choose(page, "Train on this release")
-    expect(page.get_by_role("heading", name="Judge it")).to_be_visible(timeout=JOB_MS)
+    expect(page.get_by_role("heading", name="Judge it")).to_be_visible()
     page.wait_for_load_state()
     keep(page, "model")
     choose(page, "Evaluate")
-    expect(page.get_by_role("button", name="Open the report")).to_be_visible(timeout=JOB_MS)
+    expect(page.get_by_role("button", name="Open the report")).to_be_visible()
 
 
 @contextmanager
@@ -134,6 +134,7 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=chromium_path(), args=FLAGS)
         page = browser.new_page(base_url=address, viewport={"width": 1280, "height": 780})
         page.set_default_timeout(TIMEOUT_MS)
+        expect.set_options(timeout=TIMEOUT_MS)
         page.goto("/")
         for part in (manager, labeller, adjudicator, analyst):
             page.get_by_label("Name").fill(part.__name__)

@@ -69,17 +69,19 @@ def _steps(project: Project) -> Iterator[Step]:
     yield Step(
         "people",
         "Invite the team",
-        f"Each case needs {counted(reads, 'labeller')}, and an adjudicator settles their disputes.",
+        f"Each case needs {counted(reads, 'labeller')}, and an adjudicator settles their disputes. "
+        "There is no assessment to pass yet, so waive the gate for the first labellers as you "
+        "invite them.",
         roles.count(Role.LABELLER) >= reads and Role.ADJUDICATOR in roles,
         ("Invite people", "projects.people", May.MANAGE),
     )
     yield Step(
         "read",
         "Have the first cases read",
-        "There is no assessment to pass yet, so waive the gate for "
-        f"{counted(reads, 'labeller')} whom you trust.",
+        "Send each labeller their link. Until there is an assessment, only those whose gate you "
+        "have waived can read.",
         _any(select(Read.id).filter_by(purpose=Purpose.LIVE), project),
-        ("Choose them under People", "projects.people", May.MANAGE),
+        ("See whose gate is waived", "projects.people", May.MANAGE),
     )
     yield Step(
         "adjudicate",

@@ -12,6 +12,6 @@ def install(app: Flask) -> None:
     app.register_blueprint(proposal_pages.pages)
     navigation.add(
         app,
-        Panel(10, "home/picture.html", May.VIEW_ANSWERS, pages.picture),
-        Panel(20, "home/checklist.html", May.MANAGE, pages.steps),
+        Panel(10, "home/checklist.html", May.MANAGE, pages.steps),
+        Panel(20, "home/picture.html", May.VIEW_ANSWERS, pages.picture),
     )

@@ -184,15 +184,27 @@ def question() -> None:
 _finding = click.argument("finding")
 _of = click.option("--of", metavar="ID", help="It is asked about each lesion of this question.")
 _QUESTION_FIELDS = (
-    click.option("--kind", type=click.Choice([kind.value for kind in QuestionKind])),
+    click.option(
+        "--kind",
+        type=click.Choice([kind.value for kind in QuestionKind]),
+        help="The kind of answer.",
+    ),
     click.option("--definition", help="How to answer it."),
-    click.option("--when", type=click.Choice([when.value for when in When])),
+    click.option(
+        "--when",
+        type=click.Choice([when.value for when in When]),
+        help="Asked with the read, or once the finding is positive.",
+    ),
     click.option("--option", "options", multiple=True, help="Give each, a grade's lowest first."),
-    click.option("--unit"),
+    click.option("--unit", help="A number's unit, such as mm."),
     click.option("--min", help="The least that a number can be."),
     click.option("--max", help="The most that it can be."),
     click.option("--tolerance", help="Answers that are no further apart agree."),
-    click.option("--mark", type=click.Choice([mark.value for mark in Mark])),
+    click.option(
+        "--mark",
+        type=click.Choice([mark.value for mark in Mark]),
+        help="How each lesion is marked.",
+    ),
     click.option("--series", metavar="WORDS", help="The series that it is answered on."),
     click.option("--depends-on", metavar="ID", help="An earlier question."),
     click.option("--if-answer", multiple=True, help="An answer to that one which leads to this."),
@@ -231,7 +243,7 @@ def add_question(name: str, finding: str, wording: str, of: str | None, **fields
 @_project
 @_finding
 @click.argument("id_", metavar="ID")
-@click.option("--name", "wording")
+@click.option("--name", "wording", help="What readers see it called.")
 @_of
 @_question_fields
 @on_platform
