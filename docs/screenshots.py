@@ -17,8 +17,8 @@ from tests.browser.screens import wait_for_case, wait_until_drawn
 from tests.browser.top_bar import open_tab
 
 FOLDER = Path(__file__).with_name("pictures")
-#: In the report of the demo's first live case.
-PLANTED = "Acute MCA infarct, on the left."
+#: Only the demo's first live case has it.
+PRIOR = "CT, 210 days earlier"
 UNDECIDED = 3
 #: Long enough for training, on a busy machine.
 TIMEOUT_MS = 20 * 60_000
@@ -54,7 +54,7 @@ def manager(page: Page) -> None:
 def labeller(page: Page) -> None:
     choose(page, "Start reading")
     wait_for_case(page)
-    while PLANTED not in page.inner_text("#history"):  # One case in twenty is gold.
+    while PRIOR not in page.inner_text("#history"):  # One case in twenty is gold.
         shown = page.inner_text("#case-name")
         choose(page, "Skip")
         page.get_by_role("dialog").get_by_role("textbox").fill("Not the tutorial's case.")
@@ -66,7 +66,7 @@ def labeller(page: Page) -> None:
     page.keyboard.press("Enter")
     page.keyboard.press("Control+Enter")
     choose(page, "Submit anyway")
-    expect(page.locator("#history")).not_to_contain_text(PLANTED)
+    expect(page.locator("#history")).not_to_contain_text(PRIOR)
 
 
 def decide_as_reported(page: Page) -> None:
