@@ -58,8 +58,9 @@ def arguments(model: Model, search: Search) -> dict[str, object]:
     """For the job. Refuses a model that cannot be run."""
     if model.training is None:
         raise ConflictError(
-            f"{model.name} was imported, so its weights are not here. Run it on the files that "
-            "`radquorum images` writes, and import what it gives."
+            f"{model.name} was imported, so its weights are not here. Run it elsewhere, and "
+            "import what it gives.",
+            hint="`radquorum images` writes the files to run it on.",
         )
     child.require_runner()
     return {"model": model.id, "search": search.model_dump(mode="json", exclude_unset=True)}
