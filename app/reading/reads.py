@@ -10,6 +10,7 @@ from sqlalchemy import bindparam, exists, select, update
 from app.cases import identity
 from app.cases.models import Case
 from app.core import audit, db, events
+from app.core.columns import later_table
 from app.core.errors import ConflictError, NotFoundError
 from app.decisions.models import Ruling
 from app.projects import members
@@ -158,11 +159,26 @@ def _require_amendable(earlier: Read, replaces: int | None) -> None:
         raise refusal_of_another(earlier)
     if earlier.assignment_id != _last_assignment_id(earlier.member):
         raise ConflictError("Only your last read can be amended, and you have read a case since.")
-    ruling = db.session().get(Ruling, earlier.case_id)
-    if earlier.purpose == Purpose.LIVE and ruling is not None:
+    if earlier.purpose == Purpose.LIVE and _is_adjudicated(earlier.case_id):
         raise ConflictError("This case has been adjudicated, so its reads can no longer change.")
     if disclosures.has_seen(earlier.member.user_id, earlier.case_id):
         raise ConflictError("You have seen feedback on this case, so your read cannot change.")
+    told = select(Assignment).filter_by(member_id=earlier.member_id, case_id=earlier.case_id)
+    if db.count(told.filter_by(purpose=Purpose.LOCALISATION)):
+        raise ConflictError(
+            "You have since been asked about what others found on this case, so your read stands."
+        )
+
+
+def _is_adjudicated(case_id: int) -> bool:
+    """Some finding has been decided, or its answers settled."""
+    targets, outcomes = later_table("localisation_targets"), later_table("localisation_outcomes")
+    settled = exists().where(
+        targets.c.case_id == case_id,
+        outcomes.c.id == targets.c.outcome_id,
+        outcomes.c.member_id.is_not(None),
+    )
+    return bool(db.session().scalar(select(settled | exists().where(Ruling.case_id == case_id))))
 
 
 def recount(assignment_ids: Collection[int]) -> None:
