@@ -29,6 +29,13 @@ findings:
   - {id: level, name: Level, kind: slice, series: DWI}
   - {id: core, name: Core, kind: mask, when: read}
 - {id: atrophy, name: Atrophy}
+- id: clot
+  name: Clot
+  questions:
+  - {id: width, name: Width, kind: number, unit: mm, min: 0, max: 30}
+  - {id: presses, name: Presses, kind: choice, options: [Mildly, Badly]}
+  - {id: shift, name: Shift, kind: number, unit: mm, min: 0, max: 30,
+     depends_on: presses, if_answer: [Badly]}
 - id: tumour
   name: Tumour
   side: true
@@ -146,6 +153,19 @@ def test_questions_with_the_read(world, visit, cli, tmp_path):
     manager = world.client(world.member("manager"))
     (final,) = manager.get(f"{world.api}/cases/{case.name}/answers").json
     assert (final["final"]["shift"], final["final"]["age"]) == (5, "Old")
+
+
+def test_a_length_answers_the_question_that_it_was_drawn_for(world, visit):
+    case = world.case(Volume(np.full(GRID.shape, 30, np.int16), GRID))
+    page = visit(world.member("labeller"), f"{world.pages}/read")
+    wait_for_case(page, case)
+    middle = at(page)
+    page.keyboard.type("clot\n\n")
+    drag(page, middle, np.add(middle, (200, 0)))
+    page.keyboard.type("\n2\n")
+    drag(page, np.add(middle, (0, 100)), np.add(middle, (100, 100)))
+    width, shift = (page.get_by_role("textbox", name=n).input_value() for n in ("Width", "Shift"))
+    assert float(shift) == pytest.approx(float(width) / 2, abs=0.2)
 
 
 def test_lesions_afterwards_are_undone_after_a_reload_and_amended(world, visit):

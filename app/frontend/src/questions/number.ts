@@ -2,6 +2,7 @@
 
 import { el, setText } from "../viewer/dom";
 import { ShapeTool } from "../viewer/placing";
+import type { Length, Triple } from "../viewer/viewer";
 import { button, type Desk, Editor, type Kind, type Question, type Value } from "./editor";
 
 const MOST_LENGTHS = 3;
@@ -28,7 +29,8 @@ export class NumberEditor extends Editor<string> {
     },
   });
   private readonly lengths = el("span", { className: "lengths" });
-  private known: number[] = [];
+  /** The ends of the lengths that are on offer. Moving one gives it new ends. */
+  private known: Triple[][] = [];
 
   constructor(question: Question, desk: Desk) {
     super(question, desk, number);
@@ -40,7 +42,7 @@ export class NumberEditor extends Editor<string> {
       button("", () => this.measure(false), "Measure"),
       this.lengths,
     );
-    this.measured();
+    this.offerLengths();
   }
 
   get answer(): Value {
@@ -62,24 +64,18 @@ export class NumberEditor extends Editor<string> {
     this.load(typeof answer === "number" ? `${answer}` : answer);
   }
 
-  /** Offers the latest lengths. One that is drawn or changed while it is asked is the answer. */
+  /** A length that is drawn or changed while it is asked is the answer. */
   measured() {
     const { viewer, cursor } = this.desk;
-    const own = viewer.lengths.filter(({ series }) => !viewer.series(series)?.study);
-    const fresh = own.find(({ mm }) => !this.known.includes(mm));
-    this.known = own.map(({ mm }) => mm);
-    const inUnit = (mm: number) =>
-      Math.round(mm * 10) / (/^cm$/i.test(this.question.unit) ? 100 : 10);
-    const offers = this.known.slice(-MOST_LENGTHS).map(inUnit);
-    this.lengths.replaceChildren(
-      ...offers.map((each) => button("link", () => this.set(each), this.textOf(each))),
-    );
+    const [fresh] = this.offerLengths();
     if (!fresh || !this.question.from_length || !this.isCurrent || !cursor.isListening) return;
-    this.set(inUnit(fresh.mm));
+    this.set(this.inUnit(fresh.mm));
     viewer.putToolDown();
   }
 
   focus() {
+    // It hears of no length while it is off the page, and those were drawn for other questions.
+    this.offerLengths();
     this.input.focus({ preventScroll: true });
     this.input.select();
   }
@@ -113,6 +109,24 @@ export class NumberEditor extends Editor<string> {
   private get range(): string {
     const { min, max, unit } = this.question;
     return `from ${min} to ${max} ${unit}`.trim();
+  }
+
+  private inUnit(mm: number): number {
+    return Math.round(mm * 10) / (/^cm$/i.test(this.question.unit) ? 100 : 10);
+  }
+
+  /** Offers the latest lengths, and gives those that are new to it. */
+  private offerLengths(): Length[] {
+    const { viewer } = this.desk;
+    const own = viewer.lengths.filter(({ series }) => !viewer.series(series)?.study);
+    const fresh = own.filter(({ points }) => !this.known.includes(points));
+    if (!fresh.length && own.length === this.known.length) return [];
+    this.known = own.map(({ points }) => points);
+    const offers = own.slice(-MOST_LENGTHS).map(({ mm }) => this.inUnit(mm));
+    this.lengths.replaceChildren(
+      ...offers.map((each) => button("link", () => this.set(each), this.textOf(each))),
+    );
+    return fresh;
   }
 
   private measure(byKeyboard: boolean) {
