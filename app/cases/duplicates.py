@@ -5,6 +5,7 @@ They are worked out from the studies' origins each time. Only a manager's answer
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import combinations, product
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from typing_extensions import TypedDict
 
 from app.cases import patients
 from app.cases.models import Case, DifferentPatients, Origin, Patient, Status
-from app.core import audit, db
+from app.core import audit, db, events
 from app.core.chunks import in_chunks
 from app.core.errors import ConflictError
 from app.projects.models import Project
@@ -21,6 +22,13 @@ from app.projects.models import Project
 #: An id that more patients share is an anonymiser's, and says nothing of who they are.
 MOST_SHARING = 100
 _SAID = ("header_id", "table_id", "authority", "has_issuer", "birth", "sex", "name_marks")
+
+
+@dataclass(frozen=True)
+class Erasing:
+    """A manager is about to erase this patient, by joining them to one who was erased."""
+
+    patient: Patient
 
 
 class Pair(NamedTuple):
@@ -115,6 +123,9 @@ def _answer(one: Patient, other: Patient, same: bool, may_erase: bool) -> str | 
             "page and answer again.",
             hint="Or add --erase, or `erase` in the API.",
         )
+    if patients.is_erased(one):
+        events.announce(Erasing(other))
+        events.follow_now()
     patients.mark_known(one)
     return patients.move(patients.cases_of(other.id), one)
 

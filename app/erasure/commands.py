@@ -24,6 +24,8 @@ def erase(name: str, given: str, everywhere: bool, yes: bool, as_json: bool) -> 
     project = projects.find(name)
     patient = finding.find(project, given)
     before = outcomes.preview(patient, given, named=True)
+    if before["obstacle"]:
+        raise click.ClickException(before["obstacle"])
     reached = [each for each in before["other_projects"] if everywhere and each["same_pixels"]]
     others = [f"{each['patient']} in {each['project']}" for each in reached]
     if not yes:

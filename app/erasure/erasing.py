@@ -22,7 +22,7 @@ from app.core.columns import now
 from app.core.errors import ConflictError
 from app.core.installation import current
 from app.core.models import Job, JobState
-from app.erasure import copies, finding, outcomes, rewriting, rows, tombstones
+from app.erasure import copies, finding, outcomes, rewriting, rows, tombstones, urgent
 from app.erasure.models import Erasure
 from app.predictions import importing as model_import
 from app.predictions.models import Model
@@ -121,6 +121,8 @@ def _commit(plan: _Plan) -> Erasure:
             plan.frozen,
         ):
             raise ErasedMeanwhileError
+        urgent.require_none(patient)
+        urgent.tell_of_loss(patient)
         erasure = session.get(Erasure, patient.id)
         if erasure is None:
             erasure = Erasure(patient=patient, project_id=patient.project_id, actor=audit.actor())
@@ -200,6 +202,7 @@ def due(project_id: int) -> list[int]:
 
 def arguments(patient: Patient, given: str, *, everywhere: bool) -> dict[str, Any]:
     """For the job. `given` is what the patient was asked for by, and is not stored."""
+    urgent.require_none(patient)
     project = db.session().get_one(Project, patient.project_id)
     same_id = finding.with_id_elsewhere(project, given)
     return {"patient": patient.id, "same_id": same_id, "everywhere": everywhere}

@@ -11,7 +11,7 @@ from app.cases import duplicates, patients
 from app.cases.models import Case, Origin, Patient
 from app.core import db
 from app.core.api import Moment
-from app.erasure import copies, finding
+from app.erasure import copies, finding, urgent
 from app.erasure.models import Erasure
 from app.projects.models import Project
 
@@ -34,6 +34,8 @@ class Preview(Remaining):
     patient: str
     cases: list[str]
     is_erased: bool
+    #: Why they cannot be erased yet, if that is so.
+    obstacle: str | None
     copies: list[str]
 
 
@@ -99,6 +101,7 @@ def preview(patient: Patient, given: str, *, named: bool) -> Preview:
         "patient": patient.name,
         "cases": names,
         "is_erased": patients.is_erased(patient),
+        "obstacle": urgent.obstacle(patient),
         "copies": [path.name for path in held],
         **_others(patient, matches, None, named=named),
     }

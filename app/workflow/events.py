@@ -8,12 +8,13 @@ from sqlalchemy import exists
 
 from app.adjudication.models import Review
 from app.adjudication.settings import AdjudicationSettings
-from app.cases import cases, rules
+from app.cases import cases, duplicates, rules
 from app.cases.models import Case
 from app.cases.settings import InclusionSettings
 from app.core import db, jobs
 from app.core.access import Role
 from app.decisions import decisions
+from app.erasure import urgent
 from app.gate import assessment, keys, marks, results
 from app.projects import members, settings
 from app.projects.models import Project
@@ -61,6 +62,8 @@ def _follow(event: object) -> None:
     match event:
         case cases.Changed(project_id, case_ids):
             cases.note_changes(project_id, case_ids)
+        case duplicates.Erasing(patient):
+            urgent.require_none(patient)
         case reads.Submitted(read) if read.counted:
             _score(read.case)
             pausing.follow_vote(read.member)

@@ -1,9 +1,14 @@
 from datetime import timedelta
 
+import pytest
 from sqlalchemy import select
 
+from app.cases import cases
+from app.cases.models import Status
 from app.core import db
+from app.core.errors import ConflictError
 from app.core.models import AuditEvent
+from app.erasure import erasing
 from app.threads import threads
 from app.threads.models import Message, Thread
 from tests.app.cases.importing import Desk
@@ -92,9 +97,47 @@ def test_a_name_that_is_struck_later_goes_and_so_does_an_erased_patient_s_thread
     world.run_jobs()
     assert "falcon" not in manager.open(thread).text
 
-    reader.speak(reader.take(), "urgent", "And a fracture.")
     manager.client.post(f"{world.api}/erasures", json={"patient": case.name})
     world.run_jobs()
     assert (db.count(select(Thread)), db.count(select(Message))) == (0, 0)
     assert (manager.bell["urgent"], manager.open(thread).status_code) == ([], 404)
     assert case.name not in manager.client.get("/notices").text
+
+
+def test_no_way_of_erasing_a_patient_loses_one_that_waits(world, person, cli):
+    manager, reader = person("manager"), person("labeller")
+    case = world.case()
+    work, gone = reader.take(), world.case()
+    cli("erase", "head", gone.name, "--yes")
+
+    def erase():
+        return manager.client.post(f"{world.api}/erasures", json={"patient": case.name})
+
+    assert erase().status_code == 202
+    thread = reader.speak(work, "urgent")  # Before the job has run.
+    with pytest.raises(ConflictError, match="urgent finding"):
+        world.run_jobs()
+    pair = {"one": gone.patient.name, "other": case.patient.name, "same": True, "erase": True}
+    for refusal in (erase(), manager.client.post(f"{world.api}/duplicates", json=pair)):
+        assert (refusal.status_code, "urgent finding" in refusal.text) == (409, True)
+    assert "urgent finding" in cli("erase", "head", case.name, "--yes", status=1).stderr
+    page = manager.client.post(f"{world.pages}/releases/erasure", data={"patient": case.name}).text
+    assert ("Go to Threads" in page, "Erase this patient" in page) == (True, False)
+    assert (case.status, manager.open(thread).json["waiting"]) == (Status.READY, True)
+
+    manager.say(thread, "The ward was told.")
+    assert erase().status_code == 202
+    world.run_jobs()
+    assert (case.status, len(manager.notices)) == (Status.ERASED, 1)
+
+
+def test_the_managers_are_told_if_one_goes_with_a_case_that_a_restore_has_closed(world, person):
+    manager, reader = person("manager"), person("labeller")
+    case = world.case()
+    reader.speak(reader.take(), "urgent")
+    cases.set_status(case, Status.ERASED)
+    erasing.resume()
+    world.run_jobs()
+    assert db.count(select(Thread)) == 0
+    assert f"Ask {reader.member.name}, who reported it" in manager.notices[0]
+    assert case.name not in manager.notices[0]
