@@ -7,9 +7,10 @@ from sqlalchemy import select
 from app.core import db
 from app.reading.models import Read
 from app.threads.models import Thread
+from ontology import templates
 from tests.browser.screens import wait_for_case, wait_until_drawn
 from tests.dicom_files import small_head
-from tests.world import refresh
+from tests.world import World, refresh
 
 TYPED = (
     "infarct",
@@ -80,6 +81,10 @@ def test_a_reader_speaks_up_and_is_answered(world, visit, tmp_path):
 
     press("Alt+c")
     type_("URGENT: unreported aneurysm")
+    press("Alt+s")
+    page.get_by_role("button", name="Report it as urgent").click()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_role("dialog")).to_have_count(0)
     press("Control+Enter")
     page.get_by_role("button", name="Report it as urgent").click()
     expect(page.get_by_label("What did you see?")).to_have_value("URGENT: unreported aneurysm")
@@ -116,3 +121,30 @@ def test_a_reader_speaks_up_and_is_answered(world, visit, tmp_path):
     page.get_by_role("link", name="Your question in head has a reply.").click()
     expect(page.locator(".messages")).to_contain_text("Yes, on end.")
     expect(page.locator(".pane-place").first).to_contain_text("8 / 12")
+
+
+def test_among_ten_ticks_the_marked_question_shows_whole_with_its_finding(world, visit, tmp_path):
+    world = World(world.app, templates.find("head-ct").tree, name="asking")
+    case = world.case(small_head(slices=3), report=REPORT, question="Fall")
+    page = visit(world.member("labeller"), f"{world.pages}/read")
+    page.set_viewport_size({"width": 1366, "height": 640})
+    wait_for_case(page, case)
+    press, type_ = page.keyboard.press, page.keyboard.type
+    type_("".join(f"{each}\n" for each in TYPED[:-1]) + "wobbly edh\n")
+    expect(page.get_by_role("treeitem").first).to_contain_text("Acute epidural haematoma")
+    expect(page.locator(".ticked li")).to_have_count(9)
+    press("ArrowDown")
+    press("Enter")
+    expect(page.locator(".ticked li")).to_have_count(10)
+
+    marked = page.locator(".question[aria-current]")
+    for key, name in (
+        ("Control+Enter", "Acute MCA infarct"),
+        ("Alt+f", "Acute subdural haematoma"),
+    ):
+        press(key)
+        for part in ("header", "input"):
+            expect(marked.locator(part)).to_be_in_viewport(ratio=0.95)
+        for part in (page.get_by_role("heading", name=name), page.locator("#comment")):
+            expect(part).to_be_in_viewport(ratio=0.95)
+        page.screenshot(path=tmp_path / f"{name}.png")

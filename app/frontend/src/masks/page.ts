@@ -145,10 +145,15 @@ export class MaskPage {
     this.root.dataset.phase = "loading";
   }
 
-  private giveUp(way: "skip" | "flag") {
+  private mayLeave(): Promise<boolean> {
+    return this.queue.speaking.mayLeave(...this.targets.map(({ fields }) => fields.comment ?? ""));
+  }
+
+  private async giveUp(way: "skip" | "flag") {
     const { task } = this.queue;
     const open = this.targets.find(({ submitted }) => !submitted);
     if (!task || !open || (way === "skip" && this.isAmending)) return;
+    if (!(await this.mayLeave())) return;
     giveUp(way, { ...task, assignment: open.info.assignment }, (send) => this.finish(send));
   }
 
@@ -176,6 +181,7 @@ export class MaskPage {
       if (unready !== this.target) this.select(unready);
       return complain(this.questionnaire.object() ?? "");
     }
+    if (!(await this.mayLeave()) || this.sending) return;
     this.sending = true;
     this.update();
     try {

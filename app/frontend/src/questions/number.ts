@@ -99,7 +99,8 @@ export class NumberEditor extends Editor<string> {
   }
 
   protected get keys(): string {
-    return `Type it and press Enter.${this.question.from_length ? " Or measure it: Alt+l." : ""}`;
+    const measuring = this.question.from_length ? " Or measure it: Alt+l." : "";
+    return `Type it and press Enter.${measuring} Alt and a digit choose a window.`;
   }
 
   private get isWrong(): boolean {

@@ -107,7 +107,9 @@ export class Questionnaire implements Cursor {
     if (lesionOf(row) !== before && (!staying || row.painting)) lesionOf(row)?.open();
     this.update(true);
     row.focus();
-    row.element.scrollIntoView({ block: "nearest" });
+    // Where it is taller than its room, its name is what must show.
+    for (const part of [row.element, row.element.firstElementChild])
+      part?.scrollIntoView({ block: "nearest" });
     if (!row.lesion) row.enter();
   }
 

@@ -141,7 +141,9 @@ export class ReadingPage {
     const answer = { ...this.sheet.answer, answers: this.sheet.questions.answers };
     if (objection) return complain(objection);
     complain();
-    const isSure = await secondLook(task, answer, this.queue.speaking);
+    const isSure =
+      (await this.queue.speaking.mayLeave(answer.comment)) &&
+      (await secondLook(task, answer.share_viewed));
     if (!isSure || this.phase !== "reading" || this.queue.task !== task) return;
     try {
       await this.finish(async () => {
@@ -170,9 +172,10 @@ export class ReadingPage {
     });
   }
 
-  private giveUp(way: "skip" | "flag") {
+  private async giveUp(way: "skip" | "flag") {
     const { task } = this.queue;
     if (this.phase !== "reading" || !task || (way === "skip" && task.read)) return;
+    if (!(await this.queue.speaking.mayLeave(this.sheet.comment.value))) return;
     giveUp(way, task, (send) => {
       // The study that is flagged may be the next case, or be shown beside it.
       if (way === "flag") this.queue.distrustUpcoming();

@@ -71,8 +71,12 @@ const OPTIONAL = new Set(
     temporoparietal bifrontal fronto parieto temporo lobe upper lower convexity parafalcine
     tentorial territory region a an the of in with`),
 );
+const DENIALS = new Set(wordsOf("no not nil without negative"));
 /** A term means the same without these. */
 const FILLERS = new Set(wordsOf("brain cerebral intracranial head pattern sign of a an the"));
+
+const isOptional = (part: string) =>
+  [SIDES, OPTIONAL, FILLERS].some((words) => words.has(part)) || /^\d/.test(part);
 
 const STANDS_FOR = new Map(
   ALIKE.map(wordsOf).flatMap((words) => words.map((word) => [word, words[0]] as const)),
@@ -139,8 +143,6 @@ export class Search {
   /** Ids, best first. Equally good ones keep the tree's order. */
   find(query: string): string[] {
     const parts = wordsOf(query);
-    const isOptional = (part: string) =>
-      [SIDES, OPTIONAL, FILLERS].some((words) => words.has(part)) || /^\d/.test(part);
     const needed = parts.every(isOptional) ? parts : parts.filter((part) => !isOptional(part));
     const required = needed.map((part, at) =>
       // Once another word follows it, "no" is not the beginning of "non" or "nodule".
@@ -190,6 +192,20 @@ export class Search {
       return at < 0 ? 0 : b.merits[at] - a.merits[at];
     });
     return ranked.map(({ id }) => id);
+  }
+
+  /** For a query that finds nothing: those with some of its words. A rarer word counts for more. */
+  nearest(query: string): string[] {
+    const parts = wordsOf(query);
+    if (parts.some((part) => DENIALS.has(part))) return [];
+    const words = [...new Set(parts)].filter((part) => part.length > 2 && !isOptional(part));
+    const scores = new Map<string, number>();
+    for (const found of words.map((word) => this.find(word))) {
+      const rarity = Math.log(1 + this.entries.length / found.length);
+      for (const [place, id] of found.entries())
+        scores.set(id, (scores.get(id) ?? 0) + rarity + 1 / (1 + place));
+    }
+    return [...scores].sort((a, b) => b[1] - a[1]).map(([id]) => id);
   }
 
   /** The entries that every fit reaches, each with the least sure way that this needed. */

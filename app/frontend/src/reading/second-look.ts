@@ -1,30 +1,17 @@
-/** What a reader is asked before a read goes, each at most once for a case. */
+/** A reader who has seen few of the slices is asked before the read goes, once for a case. */
 
-import type { Speaking } from "../threads/speaking";
 import { ask } from "./notices";
 
 const MOST = 0.5;
-const URGENT = /(?<!\b(not|non)[ -]?)\burgent/i;
-const asked = new Set<string>();
+const asked = new Set<number>();
 
 /** Resolves with whether to submit. */
 export async function secondLook(
   task: { assignment: number; read?: unknown },
-  { comment, share_viewed: share }: { comment: string; share_viewed: number },
-  speaking: Speaking,
+  share: number,
 ): Promise<boolean> {
-  const isFirst = (about: string) => {
-    const name = `${task.assignment} ${about}`;
-    return !asked.has(name) && Boolean(asked.add(name));
-  };
-  if (URGENT.test(comment) && !speaking.hasReported(task) && isFirst("comment")) {
-    const why = "Nobody is alerted by a comment. An urgent finding goes to the managers at once.";
-    if (!(await ask("Is this urgent?", [why], "Report it as urgent", "It can wait"))) {
-      speaking.open("urgent", comment);
-      return false;
-    }
-  }
-  if (share >= MOST || task.read || !isFirst("slices")) return true;
+  if (share >= MOST || task.read || asked.has(task.assignment)) return true;
+  asked.add(task.assignment);
   const why = `You have seen ${Math.floor(100 * share)}% of the main series' slices. If you submit now, your managers will see that.`;
   return (await ask("Most slices are unseen", [why], "Go back", "Submit anyway")) === 1;
 }

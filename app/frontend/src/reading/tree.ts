@@ -151,7 +151,9 @@ export class FindingsTree {
 
   private relist(keep?: Row) {
     const { query } = this;
-    const found = query ? this.search.find(query) : [];
+    const hits = query ? this.search.find(query) : [];
+    const isGuess = Boolean(query) && !hits.length;
+    const found = isGuess ? this.search.nearest(query) : hits;
     this.listed = query
       ? found.slice(0, MOST_RESULTS).flatMap((id) => this.rows.get(id) ?? [])
       : [...this.rows.values()].filter((row) => row.ancestors.every((a) => this.expanded.has(a)));
@@ -166,9 +168,11 @@ export class FindingsTree {
       this.listed.map(({ element }) => element),
     );
     const more = found.length - this.listed.length;
-    const nothing = query && !found.length ? "Nothing matches. Try fewer letters." : "";
-    setText(this.remark, more > 0 ? `And ${more} more: keep typing.` : nothing);
-    this.highlight(keep ?? (query ? this.listed[0] : undefined));
+    const advice = found.length ? "↓ goes to the nearest." : "Try fewer letters.";
+    const rest = more > 0 ? `And ${more} more: keep typing.` : "";
+    setText(this.remark, isGuess ? `Nothing matches. ${advice}` : rest);
+    // Enter ticks what is highlighted, so a guess never is until the reader goes to it.
+    this.highlight(keep ?? (hits.length ? this.listed[0] : undefined));
   }
 
   private highlight(row: Row | undefined) {

@@ -1,6 +1,7 @@
 /** Reporting an urgent finding and asking a question, from any page that works through cases. */
 
 import { type Api, api } from "../api";
+import { ask } from "../reading/notices";
 import { describeTrouble, patience } from "../reading/trouble";
 import { byId, el } from "../viewer/dom";
 import { keys, keyText } from "../viewer/keys";
@@ -26,6 +27,8 @@ const WORDS = {
   },
 };
 
+const URGENT = /(?<!\b(not|non)[ -]?)\burgent/i;
+
 type Topic = keyof typeof WORDS;
 type Assigned = Pick<Api.Work, "assignment">;
 
@@ -33,7 +36,8 @@ export class Speaking {
   private readonly news = el("p", { className: "notice good", role: "status", hidden: true });
   /** What was typed and not sent, by assignment and topic. */
   private readonly unsent = new Map<string, string>();
-  private readonly reported = new Set<number>();
+  /** The assignments whose reader has reported an urgent finding, or said that there is none. */
+  private readonly settled = new Set<number>();
   private findings?: Promise<Api.ShownTree>;
 
   constructor(
@@ -58,14 +62,21 @@ export class Speaking {
     });
   }
 
-  hasReported({ assignment }: Assigned): boolean {
-    return this.reported.has(assignment);
+  /** Resolves with whether the case may be left. A comment that says "urgent" is offered first. */
+  async mayLeave(...comments: string[]): Promise<boolean> {
+    const task = this.current();
+    const comment = comments.find((each) => URGENT.test(each));
+    if (!task || !comment || this.settled.has(task.assignment)) return true;
+    const why = "Nobody is alerted by a comment. An urgent finding goes to the managers at once.";
+    const canWait = await ask("Is this urgent?", [why], "Report it as urgent", "It can wait");
+    if (canWait) this.settled.add(task.assignment);
+    else this.open("urgent", comment, task);
+    return canWait === 1 && this.current() === task;
   }
 
   /** The form stays with its own case, even if the page moves on while it is open. */
-  open(topic: Topic, text = "") {
+  private open(topic: Topic, text = "", task = this.current()) {
     const { viewer } = this;
-    const task = this.current();
     if (!task) return;
     const [words, slot] = [WORDS[topic], `${task.assignment} ${topic}`];
     const isOnScreen = () => this.current()?.assignment === task.assignment && viewer.showing;
@@ -124,7 +135,8 @@ export class Speaking {
       setTimeout(() => dialog.open && document.activeElement === document.body && comment.focus()),
     );
     form.onkeydown = (event) => {
-      if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+      // Its field keeps the focus for a moment after it closes, and the key is then the page's.
+      if (!dialog.open || event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
       event.preventDefault();
       form.requestSubmit();
     };
@@ -139,7 +151,7 @@ export class Speaking {
         return;
       }
       this.unsent.delete(slot);
-      if (topic === "urgent") this.reported.add(task.assignment);
+      if (topic === "urgent") this.settled.add(task.assignment);
       Object.assign(this.news, { hidden: false, textContent: words.sent });
       dialog.close();
     };
