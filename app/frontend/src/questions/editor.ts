@@ -93,6 +93,8 @@ export abstract class Row {
   /** For a lesion's question: the lesion, with which it shows. */
   lesion?: Row;
   painting?: Painting;
+  /** It starts filled in although readers differ, so it is no decision until it has been opened. */
+  protected isUnseen = false;
 
   constructor(
     readonly question: Question,

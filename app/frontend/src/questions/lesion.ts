@@ -120,6 +120,7 @@ export class Lesion extends Row {
 
   get lack(): string | undefined {
     if (this.standing === "doubted") return `lesion ${this.number} kept or removed`;
+    if (this.standing === "kept" && this.isUnseen) return `a look at lesion ${this.number}`;
     const isBare = this.standing === "kept" && this.painting?.isEmpty;
     return isBare ? `a mask for lesion ${this.number}` : undefined;
   }
@@ -148,6 +149,7 @@ export class Lesion extends Row {
   }
 
   take(marked: Marked) {
+    this.isUnseen = false;
     this.takeMark(marked);
     this.group.take(marked.answers);
   }
@@ -167,7 +169,12 @@ export class Lesion extends Row {
       return button("link", () => this.adopt(each.value), ...said(each, text || "marked"));
     });
     const score = `Score for being real: ${candidate.score.toFixed(2)}`;
-    this.others.replaceChildren(...offers, el("span", { className: "muted" }, score));
+    if (!Number.isNaN(candidate.score)) offers.push(el("span", { className: "muted" }, score));
+    this.others.replaceChildren(...offers);
+    // A question of its own that is in dispute starts empty, and so opens the lesion anyway.
+    const asked = Object.values(candidate.figures).flatMap(({ reasons }) => reasons);
+    this.isUnseen = candidate.reasons.some((reason) => !asked.includes(reason));
+    this.element.classList.toggle("disputed", this.isUnseen);
     const answers = marking.map((each) => ({ ...each, value: each.value.answers }));
     this.group.hear(answers, this.consensus.answers, candidate.figures);
   }
@@ -187,6 +194,7 @@ export class Lesion extends Row {
   /** The cursor has come to it, or to one of its questions, from elsewhere. */
   open() {
     const { viewer, cursor } = this.desk;
+    this.isUnseen = false;
     cursor.paint(this.standing === "kept" ? this.painting : undefined);
     const { at } = this.painting ? { at: this.painting.voxels.centre } : this.told;
     viewer.reveal(this.series.id, at);

@@ -27,7 +27,7 @@ import {
 } from "./lesion";
 
 const MOST_LESIONS = 100;
-/** A lesion that an adjudicator takes is shown with the readers' marks of one that is this near. */
+/** An adjudicator's lesion is shown with the readers' marks of one that is this near. */
 const SAME_MM = 5;
 
 const counted = (count: number) => (count === 1 ? "1 lesion" : `${count || "no"} lesions`);
@@ -36,6 +36,8 @@ const keyOf = (candidate: number) => `matched-${candidate}`;
 /** Its own value says "none" or "cannot tell", for when no lesion is kept. */
 class LesionsEditor extends Editor<"none"> {
   private lesions: Lesion[] = [];
+  /** In a dispute, each lesion that a reader or an earlier adjudicator marked. */
+  private candidates: Api.Candidate[] = [];
   private readonly adder = button("", () => this.add());
   private readonly none = button("", () => this.chooseNone(), "There are none");
 
@@ -78,29 +80,27 @@ class LesionsEditor extends Editor<"none"> {
     const marks = (answer ?? []) as Marked[];
     if (!Array.isArray(answer)) return this.load(answer);
     this.load(marks.length ? [] : "none");
-    const left = new Map(
-      this.candidates.map((each, at) => [keyOf(at), this.middleOf(each.lesion)]),
-    );
-    for (const [at, marked] of marks.entries()) {
-      const middle = this.middleOf(marked);
-      const apart = [...left].map(([key, other]) => ({ key, mm: distance(middle, other) }));
-      const [nearest] = apart.sort((a, b) => a.mm - b.mm);
-      const lesion = this.make(nearest?.mm <= SAME_MM ? nearest.key : `${at}`);
-      left.delete(lesion.key);
-      this.lesions.push(lesion);
-      lesion.take(marked);
-    }
-    for (const key of left.keys()) this.list(key).start("removed");
+    const matched = this.match(marks);
+    for (const [at, candidate] of matched.entries())
+      this.list(candidate === undefined ? `${at}` : keyOf(candidate)).take(marks[at]);
+    for (const at of this.candidates.keys())
+      if (!matched.includes(at)) this.list(keyOf(at)).start("removed");
   }
 
   hear(heard: Heard[], best: Value, figures?: Api.Figures) {
     super.hear(heard, best, figures);
     this.others.replaceChildren();
+    this.candidates = structuredClone(figures?.candidates ?? []);
+    // The server matches only the readers' marks.
+    for (const { who, value } of this.voters) {
+      if (!this.candidates.some(({ marks }) => who in marks)) this.enlist(who, value as Marked[]);
+    }
   }
 
   /** Every lesion that anyone marked is listed. One that somebody did not mark is in doubt. */
   start() {
     if (!this.candidates.length) return super.start();
+    if (this.wasOverruled) return this.take(this.best);
     this.load([]);
     this.candidates.forEach(({ marks }, at) => {
       const isAgreed = this.voters.every(({ who }) => who in marks);
@@ -155,8 +155,10 @@ class LesionsEditor extends Editor<"none"> {
     return isCleared && (this.value === "none" || wasOffered);
   }
 
-  private get candidates(): Api.Candidate[] {
-    return this.figures?.candidates ?? [];
+  /** What is sent back for a second look may be an adjudicator's answer, and not the readers'. */
+  private get wasOverruled(): boolean {
+    const real = this.candidates.filter(({ is_real }) => is_real).map(({ lesion }) => lesion);
+    return this.best !== undefined && JSON.stringify(this.best) !== JSON.stringify(real);
   }
 
   private get voters(): Heard[] {
@@ -165,6 +167,34 @@ class LesionsEditor extends Editor<"none"> {
 
   private middleOf(marked: unknown) {
     return tellMark(marked as Marked, this.question, this.series).at ?? this.series.grid.centre;
+  }
+
+  /** For each of one person's marks, the place of its candidate, if it has one. */
+  private match(marks: Marked[]): (number | undefined)[] {
+    const left = new Map(this.candidates.map(({ lesion }, at) => [at, this.middleOf(lesion)]));
+    return marks.map((marked) => {
+      const middle = this.middleOf(marked);
+      const apart = [...left].map(([at, other]) => ({ at, mm: distance(middle, other) }));
+      const [nearest] = apart.filter(({ mm }) => mm <= SAME_MM).sort((a, b) => a.mm - b.mm);
+      left.delete(nearest?.at);
+      return nearest?.at;
+    });
+  }
+
+  private enlist(who: string, marks: Marked[]) {
+    for (const [at, candidate] of this.match(marks).entries()) {
+      if (candidate !== undefined) this.candidates[candidate].marks[who] = at;
+      else
+        this.candidates.push({
+          lesion: marks[at] as unknown as Api.Candidate["lesion"],
+          centre: [...this.middleOf(marks[at])],
+          score: Number.NaN,
+          is_real: false,
+          marks: { [who]: at },
+          reasons: [],
+          figures: {},
+        });
+    }
   }
 
   private make(key: string): Lesion {

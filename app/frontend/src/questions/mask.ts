@@ -42,6 +42,7 @@ class MaskEditor extends Editor<null> {
   }
 
   get lack(): string | undefined {
+    if (this.isUnseen) return `a look at “${this.question.name}”`;
     if (!this.painting.isEmpty || this.value === null) return undefined;
     return this.question.id === "mask" ? "a mask" : `a mask for “${this.question.name}”`;
   }
@@ -51,21 +52,25 @@ class MaskEditor extends Editor<null> {
   }
 
   take(answer: Value) {
+    this.isUnseen = false;
     this.load(answer === null ? null : undefined);
     this.painting.replace((answer as Runs) ?? []);
   }
 
   hear(heard: Heard[], best: Value, figures?: Api.Figures) {
     super.hear(heard, best, figures);
+    this.isUnseen = this.isDisputed;
     this.others.append(el("ul", {}, ...agreement(this.desk.viewer, this.series, figures)));
   }
 
   /** A fusion is worth correcting, even one that is in dispute. */
   start() {
     this.take(this.best);
+    this.isUnseen = this.isDisputed;
   }
 
   enter() {
+    this.isUnseen = false;
     this.desk.cursor.paint(this.painting);
   }
 

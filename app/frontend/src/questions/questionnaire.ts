@@ -91,10 +91,11 @@ export class Questionnaire implements Cursor {
     for (const { rows, asking } of this.forms) {
       const [row, ...more] = rows.filter((each) => each.lack && isWanted(each));
       if (!row) continue;
+      const { lack } = row; // A look at it may be all that it lacks.
       this.goTo(row);
       const where = row.lesion ? ` of ${row.lesion.element.ariaLabel?.toLowerCase()}` : "";
       const rest = more.length === 1 ? ` and ${more[0].lack}` : more.length ? ", and more" : "";
-      return `${asking.name} needs ${row.lack}${where}${rest}.`;
+      return `${asking.name} needs ${lack}${where}${rest}.`;
     }
   }
 

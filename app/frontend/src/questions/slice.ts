@@ -37,8 +37,9 @@ class SliceEditor extends Editor<number> {
     return "Scroll to it and press Enter.";
   }
 
+  /** In a dispute an empty one shows the consensus, so that Enter accepts that. */
   private visit() {
-    const { series, value } = this;
+    const [series, value] = [this.series, this.value ?? this.best];
     if (typeof value === "number") this.desk.viewer.reveal(series.id, middleOf(series, value));
   }
 
