@@ -24,7 +24,7 @@ class Bell(TypedDict):
     urgent: list[str]
 
 
-class NoticeRecord(TypedDict):
+class OwnNoticeRecord(TypedDict):
     text: str
     url: str
     at: datetime
@@ -32,7 +32,7 @@ class NoticeRecord(TypedDict):
 
 
 class Notices(Listed):
-    notices: list[NoticeRecord]
+    notices: list[OwnNoticeRecord]
 
 
 @api.get("/my/bell")
@@ -48,7 +48,7 @@ def bell() -> Bell:
 def listed(query: Paged) -> Notices:
     """The caller's notices, newest first."""
     page = query.of(notices.of(g.user))
-    found: list[NoticeRecord] = [
+    found: list[OwnNoticeRecord] = [
         {"text": each.text, "url": each.path, "at": each.created_at, "seen": each.is_seen}
         for each in page.rows
     ]

@@ -15,6 +15,6 @@ def upgrade() -> None:
         sa.Column("model", sa.Text(), nullable=False),
         sa.Column("is_shown", sa.Boolean(), nullable=False),
         sa.Column("data", sa.LargeBinary(), nullable=False),
-        sa.Column("dice", sa.Float()),
+        sa.Column("dice", sa.Double()),
     )
     op.create_index("ix_proposals_project_id", "proposals", ["project_id"])
