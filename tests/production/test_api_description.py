@@ -145,7 +145,7 @@ def test_every_answer_fits_the_description(served, tmp_path):
             case.path_parameters = made_up | {"project": "demo"}
             case.call_and_validate(headers=caller.headers, checks=CHECKS)
             for body, values in product(bodies(case), real):
-                case.body, case.path_parameters = body, values
+                case.body, case.path_parameters = body, made_up | values
                 case.call_and_validate(headers=caller.headers, checks=CHECKS)
 
         attempt()
