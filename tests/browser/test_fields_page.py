@@ -13,7 +13,7 @@ def test_a_manager_keeps_a_column_and_drops_it(world, visit, tmp_path):
     def finish():
         page.wait_for_url("**/imports/*")
         world.run_jobs()
-        page.reload()
+        expect(page.locator("#result")).to_be_visible()  # The page reloads itself.
 
     page.get_by_text("Keep other columns as fields").click()
     page.get_by_label("Columns to keep").fill("nihss")

@@ -52,18 +52,18 @@ def test_a_typo_stays_in_its_field_and_nothing_is_done_twice(world, visit):
     manager, case = world.member("manager"), world.case()
     page = visit(manager, world.pages)
 
-    def mistype(path, label):
+    def mistype(path, label, typo):
         page.goto(f"{world.pages}/{path}")
         field = page.get_by_label(label).last
-        field.fill("MRN-typo")
+        field.fill(typo)
         with page.expect_navigation():
             page.get_by_role("button", name="Find").click()
-        expect(field).to_have_value("MRN-typo")
+        expect(field).to_have_value(typo)
         return field
 
-    mistype("adjudication/decisions", "Case")
+    mistype("adjudication/decisions", "Case", "C-typo")
     expect(page.get_by_text("No case with that id")).to_be_visible()
-    field = mistype("releases/erasure", "hospital id")
+    field = mistype("releases/erasure", "hospital id", "MRN-typo")
     expect(field).to_have_accessible_description(re.compile("has no"))
     page.goto(f"{world.pages}/releases/erasure")
     page.get_by_label("hospital id").fill(case.name)
