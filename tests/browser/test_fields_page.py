@@ -30,9 +30,10 @@ def test_a_manager_keeps_a_column_and_drops_it(world, visit, tmp_path):
 
     keep("DOB")
     expect(page.get_by_role("alert")).to_contain_text("holds a date")
+    page.get_by_label("DOB", exact=True).uncheck()  # A refused form keeps what was ticked.
     keep("Setting")
     finish()
-    page.get_by_role("link", name="a field", exact=True).click()
+    page.get_by_role("link", name="fields", exact=True).click()
     expect(page.locator("#fields")).to_contain_text("<b>Clinic</b> (1), Emergency (1)")
     expect(page.locator("#fields")).to_contain_text("0 to 12")
     page.on("dialog", lambda dialog: dialog.accept())
