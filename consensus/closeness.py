@@ -54,12 +54,24 @@ def cohen_kappa(
     first: ArrayLike, second: ArrayLike, grades: int, weights: Weights = "quadratic"
 ) -> float:
     """Weighted kappa of two lists of grades, each from 0, such as a model's and the truth."""
-    table, credit = np.zeros((grades, grades)), _credit(grades, weights)
+    table = np.zeros((grades, grades))
     np.add.at(table, (np.asarray(first, int), np.asarray(second, int)), 1)
-    by_chance = table.sum(1) @ (1 - credit) @ table.sum(0)
-    return (
-        float(1 - (table * (1 - credit)).sum() * table.sum() / by_chance) if by_chance else np.nan
-    )
+    return kappa_of_table(table, weights)[0] if table.any() else np.nan
+
+
+def kappa_of_table(table: np.ndarray, weights: Weights | None) -> tuple[float, float]:
+    """Cohen's kappa of a square table of counts, and its large-sample standard error (Fleiss,
+    Cohen and Everitt 1969). With no weights, only an exact match earns credit."""
+    credit = _credit(len(table), weights) if weights else np.eye(len(table))
+    shares = table / table.sum()
+    rows, columns = shares.sum(1), shares.sum(0)
+    by_chance = rows @ credit @ columns
+    if by_chance > 1 - 1e-12:
+        return np.nan, np.nan
+    kappa = float(((credit * shares).sum() - by_chance) / (1 - by_chance))
+    influence = credit - np.add.outer(credit @ columns, rows @ credit) * (1 - kappa)
+    spread = (shares * influence**2).sum() - (kappa - by_chance * (1 - kappa)) ** 2
+    return kappa, float(np.sqrt(max(spread, 0) / table.sum()) / (1 - by_chance))
 
 
 def _shared(given: Measurements) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

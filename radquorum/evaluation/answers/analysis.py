@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from consensus.closeness import Limits, icc, limits_of_agreement
+from consensus.closeness import Limits, icc, kappa_of_table, limits_of_agreement
 from consensus.numbers import Measurements
 from ontology import Question, QuestionKind
 from radquorum.errors import InputError
@@ -73,18 +73,10 @@ class QuestionResult:
 
 
 def _kappa(table: np.ndarray, is_ordered: bool) -> Estimate:
-    """With the large-sample interval of Fleiss, Cohen and Everitt (1969)."""
-    size, total = len(table), table.sum()
-    steps = np.subtract.outer(*[np.arange(size)] * 2) / max(size - 1, 1)
-    credit, shares = 1 - steps**2 if is_ordered else np.eye(size), table / total
-    rows, columns = shares.sum(1), shares.sum(0)
-    by_chance = rows @ credit @ columns
-    if by_chance > 1 - 1e-12:
+    kappa, error = kappa_of_table(table, "quadratic" if is_ordered else None)
+    if np.isnan(kappa):
         return Estimate(None)
-    kappa = float(((credit * shares).sum() - by_chance) / (1 - by_chance))
-    influence = credit - np.add.outer(credit @ columns, rows @ credit) * (1 - kappa)
-    spread = (shares * influence**2).sum() - (kappa - by_chance * (1 - kappa)) ** 2
-    reach = Z_95 * float(np.sqrt(max(spread, 0) / total) / (1 - by_chance))
+    reach = Z_95 * error
     return Estimate(
         kappa, (max(kappa - reach, -1), min(kappa + reach, 1)) if reach > 1e-6 else None
     )
