@@ -123,6 +123,7 @@ def test_a_crooked_head_is_straightened_and_its_prior_aligned(world, visit, head
 
 def orange_in(page):
     """The (x, y) of each patch of the masks' colour in the 3D picture, and that picture's box."""
+    wait_until_drawn(page)
     expect(page.locator(".solid[data-drawn=fully]")).to_be_visible()
     box = page.locator(".solid-scene").bounding_box()
     red, green, blue = imagecodecs.png_decode(page.screenshot(clip=box)).astype(int).T[:3]

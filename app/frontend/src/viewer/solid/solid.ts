@@ -111,6 +111,7 @@ export class Solid {
   private changed(refit: boolean) {
     const bounds = refit && this.scenery.bounds;
     if (bounds) this.eye.fit(bounds);
+    if (this.element.dataset.drawn) this.element.dataset.drawn = "roughly";
     this.frame ||= requestAnimationFrame(() => this.draw());
   }
 
