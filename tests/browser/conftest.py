@@ -16,6 +16,8 @@ FLAGS = [
     "--use-angle=swiftshader",
     "--enable-unsafe-swiftshader",
 ]
+#: Only WebGL goes through the imitated graphics card. Whole pages would take twice as long.
+PLAIN_DRAWING = ["--disable-gpu-compositing", "--disable-accelerated-2d-canvas"]
 # Software WebGL on a busy machine is slow.
 TIMEOUT_MS = 60_000
 expect.set_options(timeout=TIMEOUT_MS)
@@ -26,9 +28,10 @@ SUBMIT_UNSEEN = """new MutationObserver(() => {
 }).observe(document, { subtree: true, attributeFilter: ["open"] })"""
 
 
-def chromium_path():
+def chromium_path(*preferred):
+    names = (*preferred, "chromium", "chromium-browser", "google-chrome")
     return os.environ.get("RADQUORUM_TEST_CHROMIUM") or next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+        filter(None, map(shutil.which, names)), None
     )
 
 
@@ -40,10 +43,12 @@ def database():
 @pytest.fixture(scope="session")
 def launch():
     """Starts a Chromium, with any further flags."""
-    if (path := chromium_path()) is None:
+    if (path := chromium_path("chromium-headless-shell")) is None:
         pytest.skip("No Chromium on PATH; install it, or set RADQUORUM_TEST_CHROMIUM.")
     with sync_playwright() as playwright:
-        yield lambda *flags: playwright.chromium.launch(executable_path=path, args=[*FLAGS, *flags])
+        yield lambda *flags: playwright.chromium.launch(
+            executable_path=path, args=[*FLAGS, *PLAIN_DRAWING, *flags]
+        )
 
 
 @pytest.fixture(scope="session")
