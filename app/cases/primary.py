@@ -44,7 +44,6 @@ class Candidate:
     sharp: bool
     """Whether its reconstruction is one that comes second."""
     contrast: bool
-    """Whether it has contrast and should not, or the other way round."""
     thickness: float
     preferences: list[int]
     """What settles it between equals; less is better."""
@@ -72,20 +71,21 @@ class Candidate:
             ],
             float(geometry.slice_widths.sum()),
             _mentions(words, wanted.avoided_words) or (header.sharp and wanted.kernel == "soft"),
-            wanted.contrast == ("without" if header.contrast else "with"),
+            header.contrast,
             thickness_of(geometry),
             [(not header.original) + 2 * lacks_edge, -geometry.shape[0], header.number or 0],
         )
 
 
-def best(candidates: list[Candidate], modality: str, region_mm: float) -> int:
+def best(candidates: list[Candidate], modality: str, wanted: PrimarySettings) -> int:
     """The index of the candidate to read, in a project of `modality`. The first wins a tie."""
 
     def rank(index: int) -> tuple[object, ...]:
         one = candidates[index]
         longest = max(other.length_mm for other in candidates if other.unfit == one.unfit)
-        partial = one.length_mm < PART_SHARE * min(longest, region_mm)
-        faults = one.modality != modality, one.unfit, partial, one.sharp, one.contrast
+        partial = one.length_mm < PART_SHARE * min(longest, wanted.length_mm)
+        wrong_contrast = wanted.contrast == ("without" if one.contrast else "with")
+        faults = one.modality != modality, one.unfit, partial, one.sharp, wrong_contrast
         return *faults, one.thickness, one.preferences
 
     return min(range(len(candidates)), key=rank)

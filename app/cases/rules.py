@@ -61,13 +61,13 @@ def choose_primary(case: Case) -> bool:
     if not rows:
         return True
     modality = InclusionSettings.of(case.project).preferred_modality
-    length = PrimarySettings.of(case.project).length_mm
+    wanted = PrimarySettings.of(case.project)
     whole = [Candidate(**row.traits["rank"]) for row in rows]
-    if (chosen := rows[best(whole, modality, length)].id) != case.primary_series_id:
+    if (chosen := rows[best(whole, modality, wanted)].id) != case.primary_series_id:
         _make_primary(case, session.get_one(Series, chosen))
     missing = session.scalar(select(Origin.missing).filter_by(case_id=case.id)) or {}
     broken = [Candidate(**each) for each in missing.values()]
-    return best([*whole, *broken], modality, length) < len(whole)
+    return best([*whole, *broken], modality, wanted) < len(whole)
 
 
 def refresh(case: Case) -> None:

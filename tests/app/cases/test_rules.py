@@ -43,6 +43,15 @@ def test_rules_are_off_until_set_and_follow_every_change(mixed, world, monkeypat
     assert len(mixed.listed("--status", "ready")) == 3
 
 
+@pytest.mark.parametrize("wanted", ["without", "with", "either"])
+def test_a_case_says_whether_it_has_contrast_whichever_the_project_wants(desk, wanted):
+    desk.set(f"primary.contrast={wanted}")
+    desk.study("plain", PatientID="1")
+    desk.study("enhanced", PatientID="2", ContrastBolusAgent="Iohexol")
+    desk.run()
+    assert (desk.case("plain").contrast, desk.case("enhanced").contrast) == (False, True)
+
+
 def test_a_persons_choice_outlasts_rules_and_imports_until_it_is_undone(mixed, world):
     mixed.set(*RULES)
     assert mixed.run()["statuses"] == {"ready": 1, "excluded": 5}

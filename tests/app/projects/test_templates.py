@@ -33,7 +33,7 @@ def primary(project):
         )
         geometry = Geometry.stack((round(150 / gap), 4, 4), gaps=gap)
         candidates.append(Candidate.of(SeriesHeader.read(first, "CT"), geometry, wanted))
-    return STUDY[best(candidates, "CT", wanted.length_mm)][0]
+    return STUDY[best(candidates, "CT", wanted)][0]
 
 
 @pytest.mark.parametrize(
