@@ -2,7 +2,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint, text
+from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint, false, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.core.columns import Base, Sealed, now
@@ -34,6 +34,8 @@ class Patient(Base):
     split: Mapped[Split | None]
     #: From 0 to 4, once released for training.
     fold: Mapped[int | None]
+    #: A model has had a hand in their labels, so they stay out of testing for good.
+    is_model_helped: Mapped[bool] = mapped_column(default=False, server_default=false())
     #: The patient to whom all their studies have since been moved.
     joined_to: Mapped[int | None]
 

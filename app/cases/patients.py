@@ -278,6 +278,7 @@ def move(cases: list[Case], target: Patient) -> str | None:
     splits = {source.split, target.split}
     if source.split and target.split != Split.TRAINING:
         target.split, target.fold = source.split, source.fold
+    target.is_model_helped |= source.is_model_helped
     db.session().flush()
     if not cases_of(source.id):
         source.joined_to = target.id

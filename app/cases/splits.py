@@ -17,6 +17,6 @@ def is_in_test_set(case: Case) -> bool:
 def keep_from_testing(case_ids: Collection[int]) -> None:
     """For cases that a model has had a hand in, and on which no model could be judged fairly."""
     theirs = select(Case.patient_id).where(Case.id.in_(case_ids))
-    free = update(Patient).where(Patient.id.in_(theirs), Patient.split.is_(None))
+    free = update(Patient).where(Patient.id.in_(theirs), OUTSIDE_TEST_SET)
     with db.writing() as session:
-        session.execute(free.values(split=Split.TRAINING))
+        session.execute(free.values(split=Split.TRAINING, is_model_helped=True))

@@ -7,10 +7,10 @@ from typing import Any, Literal
 from sqlalchemy import Select, delete, exists, select
 from typing_extensions import TypedDict
 
-from app.cases import cases, splits
+from app.cases import cases, identity, splits
 from app.cases.models import Case, Patient, Split, Status, Use
 from app.core import audit, db, events
-from app.core.columns import later_table, now
+from app.core.columns import now
 from app.core.errors import ConflictError, NotFoundError
 from app.gate import examples, marks
 from app.gate.answers import keys as answer_keys
@@ -159,6 +159,7 @@ def curate(
     """
     if note and (len(note) > LONGEST_NOTE or "\0" in note):
         raise InputError(f"A teaching note is plain text of up to {LONGEST_NOTE:,} characters.")
+    note = note and identity.scrub(case, note)
     context, leaves = Context(case), leaves_named(versions.tree(case.project), findings)
     checked = answer_keys.check(case, leaves, answers or {}, context)
     with context.storing(), db.writing() as session:
@@ -270,11 +271,9 @@ def retire(key: AnswerKey) -> bool:
 
 def _free_patient(patient: Patient) -> None:
     """One who was in training only to teach labellers can be tested on again."""
-    is_questioned = Case.id.in_(select(later_table("suspicions").c.case_id))
-    keeps = (Case.use == Use.TRAINING) | proposals.IS_PREFILLED | is_questioned
-    kept = select(Case.id).where(Case.patient_id == patient.id, keeps).limit(1)
-    is_released = patient.fold is not None
-    if patient.split == Split.TRAINING and not (is_released or db.session().scalar(kept)):
+    teaching = select(Case.id).filter_by(patient_id=patient.id, use=Use.TRAINING).limit(1)
+    is_spent = patient.fold is not None or patient.is_model_helped
+    if patient.split == Split.TRAINING and not (is_spent or db.session().scalar(teaching)):
         patient.split = None
 
 

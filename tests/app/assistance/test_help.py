@@ -6,7 +6,9 @@ from sqlalchemy import select
 from app.assistance.models import Suspicion
 from app.cases.models import Split
 from app.core import db
+from app.gate import keys
 from app.scoring import scores, votes
+from app.work.models import Purpose
 from tests.adjudicating import TREE, Adjudicator, group, read_by_three
 from tests.world import World
 
@@ -75,3 +77,13 @@ def test_likely_rare_cases_are_read_first_and_the_test_set_keeps_its_place(world
         met.append(task["case"]["id"])
         client.put(f"/api/v1/assignments/{task['assignment']}/read", json={"findings": []})
     assert met == [case.name for case in (rare, common, plain, tested)]
+
+
+def test_a_patient_whom_a_model_chose_is_not_freed_for_testing_by_a_retired_key(world, cli, score):
+    read_by_three(world, *[["atrophy"]] * 3)
+    chosen, other = world.case(), world.case()
+    score([(chosen, "subdural", 0.9)])
+    cli("model", "prioritise", "head", "net")
+    for case in (chosen, other):
+        assert keys.retire(keys.curate(case, Purpose.PRACTICE, []))
+    assert (chosen.patient.split, other.patient.split) == (Split.TRAINING, None)

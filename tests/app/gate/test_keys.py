@@ -60,3 +60,14 @@ def test_an_example_never_has_a_hidden_answer(school, world, cli):
     cli("training", "set", "head", shown.name, "sdh", "--use", "practice")
     cli("training", "retire", "head", shown.name)
     assert shown.use == Use.TRAINING
+
+
+def test_a_teaching_note_is_scrubbed(school, world):
+    upload(
+        school,
+        f"case,findings,note\n{world.case().name},sdh,Thin. Call 020 7946 0958\n",
+        use="practice",
+    )
+    (key,) = school.manager.get(f"{world.api}/keys").json
+    assert key["note"].startswith("Thin. Call [")
+    assert "7946" not in key["note"]
