@@ -40,7 +40,8 @@ class Number(Kind, kind=QuestionKind.NUMBER):
         return max(OF_THE_VALUE * abs(value), OF_THE_RANGE * (high - low))
 
     def described(self, series: int) -> AskedQuestion:
-        return {**super().described(series), "from_length": self.question.unit == "mm"}
+        is_length = self.question.unit.lower() in ("mm", "cm")
+        return {**super().described(series), "from_length": is_length}
 
     def check(self, given: object, context: Context) -> float:
         low, high = self._range

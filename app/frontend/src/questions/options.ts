@@ -2,6 +2,7 @@
 
 import { el } from "../viewer/dom";
 import { button, type Question } from "./editor";
+import { numbersOf } from "./option-numbers";
 
 type Option = Question["options"][number];
 
@@ -17,8 +18,7 @@ export class Options {
     private readonly options: Option[],
     private readonly pick: (value: string) => void,
   ) {
-    // All have as many digits as the last, so that none is the start of another.
-    this.numbers = options.map((_, at) => `${at + 1}`.padStart(`${options.length}`.length, "0"));
+    this.numbers = numbersOf(options);
     this.buttons = options.map(({ value, name }, at) => {
       const made = button("", () => pick(value), el("kbd", {}, this.numbers[at]), name);
       made.dataset.value = value;
