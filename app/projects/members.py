@@ -1,6 +1,7 @@
 """Who belongs to a project, in which roles, and whether they are past the gate."""
 
 import secrets
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -96,6 +97,15 @@ def _join(project: Project, **identity: object) -> Member:
     session.add(member)
     session.flush()
     return member
+
+
+def as_imported_before(project: Project, names: Sequence[str]) -> list[str]:
+    """A table's readers, spelt as in earlier tables: `ann` is `Ann`, unless this has both."""
+    query = select(Member.imported_name).filter_by(project_id=project.id).order_by(Member.id.desc())
+    known = [name for name in db.session().scalars(query) if name]
+    spellings, uses = {name.lower(): name for name in known}, Counter(map(str.lower, names))
+    settled = {*known, *(name for name in names if uses[name.lower()] > 1)}
+    return [name if name in settled else spellings.get(name.lower(), name) for name in names]
 
 
 def imported(project: Project, name: str) -> Member:

@@ -203,7 +203,7 @@ def _member(project: Project, name: str) -> Member:
     try:
         return members.find(project, name)
     except NotFoundError:
-        return members.imported(project, name)
+        return members.imported(project, *members.as_imported_before(project, [name]))
 
 
 def _assignment(target: Target, member: Member) -> Assignment:

@@ -7,6 +7,7 @@ import that is cut short can simply be repeated.
 import secrets
 from collections import Counter
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from app.cases import matching
@@ -53,6 +54,7 @@ def import_reads(
     progress(0, None, "Checking the table")
     table, skipped = open_votes(source, name, findings=True), set[str]()
     reads = _parse(table, versions.tree(project), asked, skipped if skip_unknown else None)
+    reads = replace(reads, readers=members.as_imported_before(project, reads.readers))
     patients = _patients(table)
     by_case = TableOfReads(reads, table.name)
     cases = [reads.cases[at] for at in distinct(reads.case)]

@@ -67,6 +67,12 @@ def test_importing_again_changes_nothing_and_a_later_table_revises(world, run):
     assert row_of(world, "007")["sdh"].votes == 3
 
 
+def test_a_reader_in_other_capitals_revises_and_does_not_vote_twice(world, run):
+    run(WIDE)
+    done = run("case,reader,finding,label\n007,r1,sdh,0\n")
+    assert (done["revised"], done["added"], row_of(world, "007")["sdh"].votes) == (1, 0, 3)
+
+
 def test_imported_reads_share_a_panel_with_live_ones(world, panel, run):
     case = panel("sdh")
     run(f"case,reader,findings\n{case.name},ann,Subdural haematoma\n", "--asked", "all")
