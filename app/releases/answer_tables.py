@@ -3,14 +3,16 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from app.projects.models import Project
 from app.projects.ontologies import versions
 from app.questions import agreement, finals, naming
 from app.releases import files
+from app.releases.labels import Labels
 from app.releases.models import Release
-from ontology import QuestionKind
+from ontology import Ontology, QuestionKind
 
 Row = dict[str, Any]
 
@@ -58,12 +60,26 @@ def _lesions(given: finals.Final | finals.Given, about: Row) -> list[Row]:
     ]
 
 
+def _unlabelled(tree: Ontology, names: Mapping[int, str], labels: Labels) -> Iterator[Row]:
+    """With no row, a case that may or may not have lesions would pass for a clear one."""
+    for at, finding in enumerate(labels.findings):
+        for question in tree[finding].asked:
+            if question.kind == QuestionKind.LESIONS:
+                about = {"finding": finding, "question": question.id, "finished": 0}
+                case_ids = labels.case_ids[np.isnan(labels.score[:, at])].tolist()
+                yield from (about | {"case": names[id_]} for id_ in case_ids)
+
+
 def freeze(
-    project: Project, names: Mapping[int, str], positives: Mapping[str, Collection[int]]
+    project: Project,
+    names: Mapping[int, str],
+    positives: Mapping[str, Collection[int]],
+    labels: Labels,
 ) -> dict[str, pl.DataFrame]:
     """`names` has each released case's; `positives`, the ids of the positive cases by finding."""
     rows: dict[str, list[Row]] = {name: [] for name in SCHEMAS}
-    findings = naming.with_own_questions(versions.tree(project))
+    findings = naming.with_own_questions(tree := versions.tree(project))
+    rows["lesions"] += _unlabelled(tree, names, labels)
 
     def is_released(given: finals.Final | finals.Given) -> bool:
         is_positive = given.case_id in positives.get(given.finding, ())

@@ -78,7 +78,8 @@ def _tables(
         if tree[finding].asked
     }
     masks = freeze_masks(project, links, positives)
-    answers = answer_tables.freeze(project, dict(links["case_id", "case"].iter_rows()), positives)
+    names = dict(links["case_id", "case"].iter_rows())
+    answers = answer_tables.freeze(project, names, positives, found)
     # Only a rule's own words: what a person typed about a case might identify its patient.
     by_rule = (pl.col("status") == Status.EXCLUDED.value) & ~pl.col("status_chosen")
     detail = pl.when(by_rule).then("status_note")

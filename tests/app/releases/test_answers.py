@@ -119,3 +119,19 @@ def test_each_lesion_s_mask_lies_where_the_table_says(app, cli, tmp_path):
     seg = pydicom.dcmread(tmp_path / "out/dicom-seg" / case.name / "answers.seg.dcm")
     assert [each.SegmentLabel for each in seg.SegmentSequence] == ["bleed/sacs/1", "bleed/sacs/2"]
     assert seg.pixel_array.sum() == (block(34) | block(4, width=3)).count
+
+
+def test_a_case_with_no_label_is_not_taken_for_a_clear_one(app, cli, tmp_path):
+    team = Answerers(app, tree(bleed=[SACS]))
+    found, clear, unknown = (
+        answered(team, *[{"sacs": BOTH}] * 3),
+        *map(team.read_by_all, ("fracture", "bleed")),
+    )
+    team.decide(unknown, "indeterminate", "bleed")
+    cli("export", "asked", tmp_path / "out")
+    marks = pl.DataFrame({"case": [clear.name, unknown.name], "x": 0, "y": 0, "z": 0})
+    marks.write_csv(tmp_path / "marks.csv")
+    pl.DataFrame({"case": [found.name, clear.name, unknown.name]}).write_csv(tmp_path / "scans.csv")
+    tables = tmp_path / "out/lesions.csv", tmp_path / "marks.csv", "--cases", tmp_path / "scans.csv"
+    result = json.loads(cli("evaluate", "lesions", *tables, "--json").stdout)
+    assert result["unmatched"] == [unknown.name]
