@@ -4,7 +4,7 @@ import io
 import tempfile
 from pathlib import Path
 
-from flask import Response, send_file
+from flask import Response, g, send_file
 
 from app.cases import cases
 from app.core import audit
@@ -69,6 +69,7 @@ def plan(project: Project, finding: str, body: forms.MaskPlan) -> None:
 def listing(project: Project, query: MaskQuery) -> MaskResults:
     """The localisations that have been given to anyone, newest first."""
     page = query.of(results.started(project, query.finding, query.stage))
+    disclosures.record(g.user.id, {target.case_id for target in page.rows})
     return {"results": results.records(page.rows), "has_next": page.has_next}
 
 

@@ -61,9 +61,11 @@ def _texts(target: Target, values: Mapping[str, Any]) -> list[tuple[str, str]]:
 def listing(project: Project) -> ResponseReturnValue:
     tree = versions.tree(project)
     query = results.started(project, request.args.get("finding"), request.args.get("stage"))
+    page = paging.paginate(query)
+    disclosures.record(g.user.id, {target.case_id for target in page.rows})
     return render_template(
         "localisation/results.html",
-        page=paging.paginate(query),
+        page=page,
         tree=tree,
         findings=asking.findings(tree),
         stages=FIXED,

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from flask import redirect, render_template, request, url_for
+from flask import g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import Field, TypeAdapter
 from sqlalchemy import select
@@ -80,6 +80,8 @@ def overview(project: Project) -> ResponseReturnValue:
         .order_by(CaseSummary.worst_error.desc(), CaseSummary.case_id.desc())
     )
     view = request.args.get("view", "cases")
+    if page := paginate(ranked) if view == "cases" else None:
+        disclosures.record(g.user.id, [summary.case_id for _, summary in page.rows])
     return render_template(
         "scoring/overview.html",
         view=view,
@@ -91,7 +93,7 @@ def overview(project: Project) -> ResponseReturnValue:
         figures=figures,
         commonest=[] if figures is None else _commonest(figures.prevalence),
         pseudonyms={member.id: member.pseudonym for member in members.everyone(project)},
-        page=paginate(ranked) if view == "cases" else None,
+        page=page,
     )
 
 

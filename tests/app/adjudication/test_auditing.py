@@ -5,7 +5,10 @@ from scipy.stats import binomtest
 from app.adjudication import accuracy, auditing, testing
 from app.adjudication.settings import AdjudicationSettings
 from app.scoring import scores
+from app.work import disclosures
 from tests.adjudicating import TREE, Adjudicator, decided, read_by_three
+from tests.localising import BLEED, Team
+from tests.world import World
 
 
 def test_the_votes_stay_hidden_until_the_blind_answer(world, judge):
@@ -94,3 +97,15 @@ def test_intervals_cover_the_truth_when_a_cases_findings_go_together():
         low, high = accuracy.rate(random.binomial(trials, random.beta(1.6, 0.4, 60)), trials)["ci"]
         covered += low <= 0.8 <= high
     assert 0.92 <= covered / 400 <= 0.99
+
+
+@pytest.mark.parametrize(
+    "listing", ["{0.pages}/consensus", "{0.pages}/masks/results", "{0.api}/masks/results"]
+)
+def test_a_case_that_was_seen_in_a_list_is_known_to_have_been_seen(app, listing):
+    team = Team(world := World(app, name="listed"))
+    case = team.positive(BLEED)
+    team.take(0)
+    member = world.member("analyst", "adjudicator")
+    assert case.name in world.client(member).get(listing.format(world)).text
+    assert disclosures.has_seen(member.user_id, case.id)
