@@ -96,7 +96,8 @@ def recent(member: Member) -> list[Feedback]:
         for case_id, row in zip(scored.case_ids, scored.score, strict=True)
     }
     keyed = select(AnswerKey.case_id, AnswerKey.present, AskedSet.findings).join(AnswerKey.asked)
-    for case_id, present, asked in session.execute(keyed.where(AnswerKey.case_id.in_(case_ids))):
+    keyed = keyed.where(AnswerKey.case_id.in_(case_ids), ~AnswerKey.is_retired)
+    for case_id, present, asked in session.execute(keyed):
         answers[case_id] = present, asked
     shown = [
         Feedback(

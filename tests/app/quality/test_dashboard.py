@@ -7,7 +7,9 @@ import pytest
 from app.cases.models import Split
 from app.core import db
 from app.core.columns import now
+from app.gate import keys
 from app.quality.dashboard import charts, store
+from app.work.models import Purpose
 
 
 @pytest.fixture
@@ -70,6 +72,22 @@ def test_a_labeller_sees_only_their_own_closed_cases_outside_the_test_set(world,
     assert (month["period"], month["reads"], month["active_hours"]) == (f"{now():%Y-%m}", 5, 0.1)
     for path in ("dashboard/readers", "keys", "attempts"):
         assert labeller.client.get(f"{world.api}/{path}").status_code == 403
+
+
+def test_a_retired_key_no_longer_shapes_feedback(world, read):
+    (*_, labeller), cases = read
+
+    def missed():
+        return labeller.client.get(f"{world.api}/my/figures").json["feedback"][0]["missed"]
+
+    with db.writing():
+        key = keys.or_blank(cases[3], Purpose.GOLD)
+        key.changed_by = "test"
+        keys.answer(key, [], ["sdh"])
+        keys.save(key)
+    assert missed() == []
+    keys.retire(key)
+    assert missed() == ["sdh"]
 
 
 def test_a_read_cannot_be_amended_once_its_feedback_has_been_seen(world, read):
