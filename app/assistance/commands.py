@@ -86,7 +86,8 @@ def predict(project: str, name: str, search: Search, queue: bool, as_json: bool)
         done = _run(predicting.JOB, found, **arguments)
         words = "Cases: {cases:,}. Masks: {masks:,}. Passed over: {passed_over:,}.".format(**done)
         refused = (f"\n{case}: {cause}" for case, cause in done["refused"].items())
-        _tell(done, as_json, words + "".join(refused))
+        left_out = (f"\nLeft out {each}" for each in done["masks_left_out"])
+        _tell(done, as_json, "".join([words, *refused, *left_out]))
 
 
 @model.command()

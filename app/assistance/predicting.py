@@ -21,6 +21,7 @@ from app.core.errors import ConflictError, NotFoundError
 from app.core.models import Job, JobState
 from app.imaging.sources import Source
 from app.predictions import importing, outputs
+from app.predictions.matcher import Receipt
 from app.predictions.models import Model, PredictedCase, Training
 from app.predictions.settings import picked_model
 from app.projects.models import Project
@@ -46,6 +47,8 @@ class Predicted(TypedDict):
     passed_over: int
     #: The cause, by case.
     refused: dict[str, str]
+    #: Masks that the model drew and that could not be kept, each with the cause.
+    masks_left_out: list[str]
 
 
 def model_of(run: jobs.Run) -> Model:
@@ -102,6 +105,7 @@ def _to_do(model: Model, case_ids: Collection[int]) -> list[tuple[int, str, int]
 def predict(run: jobs.Run, model: Model, case_ids: Collection[int]) -> Predicted:
     """Each turn is stored as it ends, so a second run does only what the first did not."""
     to_do, done, masks, refused = _to_do(model, case_ids), 0, 0, dict[str, str]()
+    left_out: list[str] = []
 
     def watch(before: int, more: int, *_: object) -> None:
         run.progress(before + more, len(to_do), "Predicting")
@@ -119,13 +123,20 @@ def predict(run: jobs.Run, model: Model, case_ids: Collection[int]) -> Predicted
                     faults |= {each["case"]: each["reason"] for each in answer["refused"]}
                 done += len(some)
                 if len(faults) < len(some):
-                    masks += _store(model, out, learnt, partial(watch, done, 0))
+                    receipt = _store(model, out, learnt, partial(watch, done, 0))
+                    masks += receipt.masks
+                    left_out += receipt.refused_files
             _note(model, [id_ for id_, *_ in some], faults)
             refused |= faults
     if done:
         audit.record("model.predicted", model.name, model.project_id)
-    cases, passed_over = done - len(refused), len(case_ids) - done
-    return {"cases": cases, "masks": masks, "passed_over": passed_over, "refused": refused}
+    return {
+        "cases": done - len(refused),
+        "masks": masks,
+        "passed_over": len(case_ids) - done,
+        "refused": refused,
+        "masks_left_out": left_out,
+    }
 
 
 def _learnt(training: Training) -> set[int]:
@@ -161,12 +172,12 @@ def _write_images(
     return faults
 
 
-def _store(model: Model, folder: Path, learnt: set[int], watch: Callable[..., None]) -> int:
+def _store(model: Model, folder: Path, learnt: set[int], watch: Callable[..., None]) -> Receipt:
     """A case that the model learnt from gets masks and no score. It keeps its out-of-fold one,
     since thresholds and label errors would be wrong on scores that had seen their labels."""
     output = importing.gather(model.project, [Source(folder.name, str(folder))])
     importing.store(model, output.without_scores_of(learnt), watch)
-    return output.matcher.receipt.masks
+    return output.matcher.receipt
 
 
 def _note(model: Model, case_ids: Collection[int], refused: Collection[str]) -> None:

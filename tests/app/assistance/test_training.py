@@ -145,3 +145,18 @@ def test_the_process_ends_with_its_job_and_its_refusal_is_passed_on(app, tmp_pat
     assert [each.is_running() for each in started if each not in before] == [False]
     with pytest.raises(InputError, match=r"^Invalid value for '--folds'"):
         child.run([*words, "--folds=many"], tmp_path / "progress", lambda *_: None)
+
+
+def test_a_mask_that_cannot_be_kept_is_named(lab, cli, here, monkeypatch):
+    cli("model", "train", "head", "net", "--release=r1", "--folds=1", "--steps=1")
+    run, new = child.run, lab._read(0)
+
+    def with_a_damaged_mask(words, *more):
+        answer = run(words, *more)
+        (words[words.index("--out") + 1] / f"{new.name}__fracture.nii.gz").write_bytes(b"No mask.")
+        return answer
+
+    monkeypatch.setattr(child, "run", with_a_damaged_mask)
+    assert f"{new.name}__fracture" in cli("model", "predict", "head", "net").stdout
+    page = lab.client(lab.member("analyst")).get(f"{lab.pages}/evaluation/models/net")
+    assert "1 mask could not be kept" in page.text
