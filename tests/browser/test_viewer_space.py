@@ -40,7 +40,7 @@ def middle_of(head):
 
 def beads_in(shot):
     """The centres of what is brighter than any bone, from the top of the screen down."""
-    bright = (shot.pixels == 255).all(axis=-1)
+    bright = (shot.pixels > 230).all(axis=-1)
     labels, count = ndimage.label(bright)
     return np.array(ndimage.center_of_mass(bright, labels, range(1, count + 1)))[:, ::-1] + 0.5
 

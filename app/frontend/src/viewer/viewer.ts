@@ -111,9 +111,12 @@ export class Viewer extends Stage {
   }
 
   private async toggleSolid() {
-    const loaded = await import("./solid/solid").catch(() => {});
-    if (!loaded) return this.say("The 3D view could not be fetched. Reload the page.");
-    this.solid ??= new loaded.Solid(this);
+    // Only the first press waits, so that the next key meets the view as this one leaves it.
+    if (!this.solid) {
+      const loaded = await import("./solid/solid").catch(() => {});
+      if (!loaded) return this.say("The 3D view could not be fetched. Reload the page.");
+      this.solid ??= new loaded.Solid(this);
+    }
     if (!this.solid.element.isConnected) this.views.append(this.solid.element);
     this.solid.toggle();
     this.dispatchEvent(new Event("solid"));
