@@ -3,7 +3,8 @@
 import os
 import resource
 
-MEMORY_BYTES, CPU_SECONDS = 400 * 2**20, 30
+#: A server takes 360 MB once it has read a table, and 8 MB more for each connection's thread.
+MEMORY_BYTES, CPU_SECONDS = 480 * 2**20, 30
 
 if __name__ == "__main__":
     os.environ |= {"OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}

@@ -99,7 +99,8 @@ def read_batches(
 @contextmanager
 def _opened(source: Source) -> Iterator[IO[bytes]]:
     if not isinstance(source, str | PathLike):
-        yield io.BytesIO(source if isinstance(source, bytes) else source.read())
+        stream = io.BytesIO(source) if isinstance(source, bytes) else source
+        yield stream if stream.seekable() and not stream.tell() else io.BytesIO(stream.read())
         return
     try:
         file = Path(source).open("rb")  # noqa: SIM115
