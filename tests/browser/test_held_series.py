@@ -23,4 +23,4 @@ def test_a_manager_finds_looks_at_and_releases_a_held_series(world, visit, cli, 
     page.locator(".held-series", has_text="Bone").get_by_role("button", name="Leave it out").click()
     expect(page.locator(".held-series")).to_have_count(1)
     page.get_by_role("button", name="Release the series").click()
-    expect(page.get_by_role("status").first).to_contain_text("The case is ready")
+    expect(page.locator(".notice[data-answer]")).to_contain_text("The case is ready")

@@ -13,7 +13,8 @@ from app.core import db
 from app.questions.models import Answer
 
 PAGE = Path(__file__).parents[3] / "docs" / "whole-run.md"
-SMALL = {"CASES": 14, "SIZE": 24, "TESTED": 4, "DRAWN": 8, "FOLDS": 1, "STEPS": 30}
+#: With fewer steps or waiting cases, whether any mask is drawn depends on the CPU's arithmetic.
+SMALL = {"CASES": 22, "SIZE": 24, "TESTED": 4, "DRAWN": 11, "FOLDS": 1, "STEPS": 60}
 
 
 @pytest.fixture
