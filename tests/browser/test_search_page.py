@@ -45,3 +45,9 @@ def test_a_search_is_stepped_through_and_sent_to_adjudication(world, cli, visit,
     page.get_by_text("Send to adjudication").click()
     page.get_by_role("button", name="Send 2 cases").click()
     expect(page.get_by_role("status")).to_have_text("Cases sent to adjudication: 2.")
+
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(f"{world.pages}/cases")
+    expect(page.get_by_role("link", name=made[0].name)).to_be_in_viewport()
+    page.get_by_text("Narrow the list").click()
+    expect(page.locator("[name=site]")).to_be_visible()

@@ -10,6 +10,10 @@ document.addEventListener("keydown", (event) => {
   search.focus();
 });
 
+// On a phone the options would fill the first screen.
+const narrowing = document.querySelector<HTMLDetailsElement>("#narrowing");
+if (narrowing) narrowing.open = !matchMedia("(width < 40rem)").matches;
+
 // The address holds only what was filled in, so that it can be read, and used with the API.
 document.querySelector<HTMLFormElement>("#options")?.addEventListener("submit", (event) => {
   event.preventDefault();
