@@ -33,6 +33,12 @@ _OWN_FIELDS: dict[QuestionKind, tuple[tuple[str, ...], tuple[str, ...]]] = {
     QuestionKind.MASK: ((), ()),
     QuestionKind.LESIONS: (("mark",), ("questions",)),
 }
+_NEEDED = {
+    "options": "at least two options",
+    "min": "a lowest value",
+    "max": "a highest value",
+    "mark": "a way to mark each lesion",
+}
 _PARTICULAR = {field for lists in _OWN_FIELDS.values() for some in lists for field in some}
 _DRAWN = (QuestionKind.MASK, QuestionKind.LESIONS)
 
@@ -52,7 +58,7 @@ def questions_of(entries: object, *, of_lesion: bool = False) -> tuple[Question,
         try:
             questions.append(_placed(_question(entry, of_lesion), questions))
         except OntologyError as error:
-            label = str(entry.get("id") or entry.get("name") or len(questions) + 1)[:80]
+            label = str(entry.get("name") or entry.get("id") or len(questions) + 1)[:80]
             raise OntologyError(f"Question '{label}': {error}") from error
     return tuple(questions)
 
@@ -86,7 +92,9 @@ def _question(entry: Mapping[str, Any], of_lesion: bool) -> Question:
         questions=questions_of(given.get("questions", ()), of_lesion=True),
     )
     if question.min is not None and question.max is not None and question.min >= question.max:
-        raise OntologyError("'max' must be above 'min'.")
+        raise OntologyError(
+            "Its range must end above where it starts.", hint="Set 'max' above 'min'.", field="max"
+        )
     if question.tolerance is not None and question.tolerance < 0:
         raise OntologyError("'tolerance' cannot be negative.")
     for usual in () if of_lesion else (SIDE, MASK):
@@ -101,7 +109,10 @@ def _question(entry: Mapping[str, Any], of_lesion: bool) -> Question:
 def _check_fields(kind: QuestionKind, given: Mapping[str, Any], of_lesion: bool) -> None:
     needed, allowed = _OWN_FIELDS[kind]
     if missing := [field for field in needed if field not in given]:
-        raise OntologyError(f"The kind '{kind}' needs '{missing[0]}'.")
+        field = missing[0]
+        raise OntologyError(
+            f"Give it {_NEEDED[field]}.", hint=f"The kind '{kind}' needs '{field}'.", field=field
+        )
     if spare := sorted(_PARTICULAR.intersection(given).difference(needed, allowed)):
         raise OntologyError(f"The kind '{kind}' takes no '{spare[0]}'. Leave it out.")
     if of_lesion and kind in (*_DRAWN, QuestionKind.SLICE):
@@ -110,7 +121,11 @@ def _check_fields(kind: QuestionKind, given: Mapping[str, Any], of_lesion: bool)
     if of_lesion and (is_retired or "when" in given or "series" in given):
         raise OntologyError("A lesion's question takes no 'when', 'series' or 'retired'.")
     if ("depends_on" in given) != ("if_answer" in given):
-        raise OntologyError("Give 'depends_on' and 'if_answer' together.")
+        raise OntologyError(
+            "Say which question it depends on, and also for which answers it is asked.",
+            hint="Give 'depends_on' and 'if_answer' together.",
+            field="depends_on",
+        )
 
 
 def _placed(question: Question, earlier: Sequence[Question]) -> Question:
@@ -132,7 +147,11 @@ def _placed(question: Question, earlier: Sequence[Question]) -> Question:
             "grade or side that is still asked."
         )
     if other.when != question.when:
-        raise OntologyError(f"It depends on '{other.id}', so give both the same 'when'.")
+        raise OntologyError(
+            f"It depends on “{other.name}”, so both must be asked with the read, or both after.",
+            hint="Give both the same 'when'.",
+            field="when",
+        )
     spelt = {value.casefold(): value for value in other.values}
     if unknown := [value for value in question.if_answer if value.casefold() not in spelt]:
         raise OntologyError(
@@ -179,9 +198,9 @@ def _options(value: object) -> tuple[Option, ...]:
         stored = _value(entry.get("name") if entry.get("value") in (None, "") else entry["value"])
         options.append(Option(stored, line_of(entry.get("name") or stored, "name")))
     if len(options) < 2:
-        raise OntologyError("Give at least two options.")
+        raise OntologyError("Give at least two options.", field="options")
     for texts in zip(*options, strict=True):
         folded = [text.casefold() for text in texts]
         if twice := [text for text in texts if folded.count(text.casefold()) > 1]:
-            raise OntologyError(f"The option '{twice[0]}' is given twice.")
+            raise OntologyError(f"The option '{twice[0]}' is given twice.", field="options")
     return tuple(options)

@@ -260,7 +260,9 @@ def _flatten(
                 raise OntologyError(f"It is nested under '{parent}' but names another parent.")
             finding = Finding.from_dict(own)
         except OntologyError as error:
-            raise _located(own.get("id") or own.get("name"), place, str(error)) from error
+            # A file is searched by id, while a page shows only names.
+            label = own.get("id" if place else "name") or own.get("name") or own.get("id")
+            raise _located(label, place, str(error)) from error
         found.append((finding, place))
         if entry.get("children"):
             _flatten(entry["children"], finding.id, found, level + 1)

@@ -27,7 +27,7 @@ _NUMBER = r"^[+\-−]?[\d.,' ’]*\d([eE][+-]?\d+)?$"
 _CODE = re.compile(r"[^\W\d]{0,4}[-/ ]?\d{3,}\w?")
 _MONTH = re.compile(r"(19|20)\d\d[-/.](0?[1-9]|1[0-2])")
 _LOOKS_LIKE = {
-    tokens.NAME: "names. If they are not, keep those words on the Words page",
+    tokens.NAME: "names. If they are not, keep those words under Names in reports",
     tokens.PLACE: "hospitals or addresses. A column called site can say where a case is from",
     tokens.ID: "record numbers",
     tokens.DATE: "dates. A column called date is kept as an interval between studies",

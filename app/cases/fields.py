@@ -81,7 +81,7 @@ def drop(project: Project, name: str) -> None:
             if len(some) < _ROWS_A_TURN:
                 session.execute(delete(CaseField).filter_by(id=field_id))
                 audit.record("field.dropped", name, project.id)
-                if is_rare:  # The job makes the Words page's list again.
+                if is_rare:  # The job lists the rare words again.
                     session.add(words := identity.words_of(project.id))
                     words.revision += 1
                     jobs.submit_once(rescrubbing.JOB, project.id)

@@ -1,4 +1,4 @@
-"""The Words page, and the same in the API."""
+"""The page “Names in reports”, and the same in the API."""
 
 from datetime import timedelta
 from typing import Any

@@ -53,7 +53,7 @@ def about(field: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        vars(error).setdefault("field", field)
+        error.field = error.at_fault() or field
         raise
 
 

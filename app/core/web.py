@@ -119,7 +119,7 @@ def _refuse(error: InputError) -> ResponseReturnValue:
     message = error.in_words() if isinstance(error, UnfitError) and not is_api() else str(error)
     if is_api() and request.authorization:  # A program, and not one of our own pages.
         message = error.with_hint()
-    return _answer(status, message, getattr(error, "detail", None), getattr(error, "field", ""))
+    return _answer(status, message, getattr(error, "detail", None), error.at_fault())
 
 
 def _refuse_http(error: HTTPException) -> ResponseReturnValue:

@@ -41,6 +41,7 @@ _WORK = {
 
 
 class Obstacle(NamedTuple):
+    #: Worded to follow a count of one case or of many.
     why: str
     remedy: str
     #: The page on which to do it, unless that is each case's own.
@@ -85,17 +86,17 @@ def _people(project: Project) -> Iterator[Obstacle]:
     is_named = offers.names_readers(Task.batch_id)
     short = offers.beyond_named_readers(project.id).with_only_columns(Task.case_id)
     yield Obstacle(
-        "Their batch names too few readers who can read them.",
+        "In a batch that names too few readers who are able to read.",
         "Name more readers for the batch, or none, so that every labeller reads it.",
         "dashboard.batch_list",
         select(union_all(short, _unfillable(project, Kind.REREAD).where(is_named)).subquery()),
     )
     for kind, (what, remedy) in _WORK.items():
         others = _unfillable(project, kind).where(Task.case_id.not_in(skipped.correlate(None)))
-        yield Obstacle(f"They need {what}.", remedy, "projects.people", others.where(~is_named))
+        yield Obstacle(f"Waiting for {what}.", remedy, "projects.people", others.where(~is_named))
     yield Obstacle(
-        "A labeller skipped them, and nobody else is left.",
-        "Offer them again to those who skipped them, add a labeller, or exclude the cases.",
+        "Skipped by a labeller, and nobody else is left.",
+        "Ask those who skipped once more, add a labeller, or exclude what cannot be read.",
         "obstacles.offer_again",
         skipped,
     )
@@ -103,7 +104,7 @@ def _people(project: Project) -> Iterator[Obstacle]:
         project_id=project.id, is_positive=True, stage=Stage.WAITING
     )
     yield Obstacle(
-        "They have findings to localise, and no labeller here can begin them.",
+        "With findings to localise that no labeller here can begin.",
         _MORE_ANSWERERS,
         "projects.people",
         waiting.where(
@@ -112,7 +113,7 @@ def _people(project: Project) -> Iterator[Obstacle]:
     )
     if full := plans.full(project, plans.of_project(project)):
         yield Obstacle(
-            "They have findings to localise beyond a cap.",
+            "With findings to localise beyond a cap.",
             "Raise the cap, if you want those too.",
             "localisation.overview",
             waiting.where(Target.finding.in_(full)),
@@ -150,13 +151,13 @@ def send_back(project: Project) -> None:
 def _adjudication(project: Project) -> Iterator[Obstacle]:
     stuck = _undecidable(project)
     yield Obstacle(
-        "They wait for a further adjudicator, and all who are here have answered.",
+        "Waiting for a further adjudicator, and all who are here have answered.",
         f"{_MORE_ADJUDICATORS}, ask one to revise their answer, or send the findings back to them.",
         "obstacles.send_back",
         stuck.where(Review.origin.is_not(None)),
     )
     yield Obstacle(
-        "They need a decision that no adjudicator here can give.",
+        "Waiting for a decision that no adjudicator here can give.",
         f"{_MORE_ADJUDICATORS}, or lower the share of cases that go to two.",
         "projects.people",
         stuck.where(Review.origin.is_(None)),
@@ -164,8 +165,8 @@ def _adjudication(project: Project) -> Iterator[Obstacle]:
     in_doubt = select(CaseSummary.case_id).filter_by(project_id=project.id)
     nobody = ~offers.anyone_may_start(project.id, Kind.REVIEW, CaseSummary.case_id)
     yield Obstacle(
-        "Their readers disagree, and no adjudicator here can take them.",
-        f"{_MORE_ADJUDICATORS}. Until then their labels are the consensus.",
+        "The readers disagree, and no adjudicator here can settle it.",
+        f"{_MORE_ADJUDICATORS}. Until then the labels are the consensus.",
         "projects.people",
         in_doubt.where(contested.IS_WAITING, nobody),
     )
@@ -190,7 +191,7 @@ def _unasked(project: Project) -> Iterator[Obstacle]:
             )
             names = ", ".join(tree[id_].name for id_ in new[:5]) + ", …" * (len(new) > 5)
             yield Obstacle(
-                f"They were read before version {version}, so they have no label for: {names}.",
+                f"Read before version {version}, and so with no label for: {names}.",
                 "Order re-reads of all cases.",
                 "rereads.index",
                 panels.where(
@@ -203,23 +204,23 @@ def _unasked(project: Project) -> Iterator[Obstacle]:
 def _cases(project: Project) -> Iterator[Obstacle]:
     unanswered = flags.holding(project).where(Flag.returned.is_(None))
     flagged = unanswered.with_only_columns(Flag.case_id).order_by(None)
-    yield Obstacle("A reader has flagged them.", "Answer the flags.", "reading.flag_list", flagged)
+    yield Obstacle("Flagged by a reader.", "Answer the flags.", "reading.flag_list", flagged)
     live = select(Case.id).filter_by(project_id=project.id, use=Use.LIVE)
     held = live.filter_by(status=Status.HELD).where(Case.id.not_in(flagged.correlate(None)))
-    yield Obstacle("They are held.", "Release or exclude each on its page.", None, held)
+    yield Obstacle("On hold.", "Release or exclude each on its page.", None, held)
     short = exists().where(
         Task.case_id == Case.id, Task.kind == Kind.PANEL, Task.done < Task.wanted
     )
     unseen = Case.status.in_((Status.NO_IMAGES, Status.INCOMPLETE, Status.IMPORTING))
     yield Obstacle(
-        "They need reads, and their images are not all in.",
+        "Waiting for reads, and the images are not all in.",
         "Import the images.",
         "cases.imports",
         live.where(unseen, short),
     )
     if any(job.state == JobState.FAILED for job in jobs.latest(following.FUSE, project.id)):
         yield Obstacle(
-            "Their answers could not be combined.",
+            "The readers' answers could not be combined.",
             "Ask whoever runs the server to run `radquorum check --mend`, which tries again.",
             "localisation.listing",
             select(Target.case_id).filter_by(

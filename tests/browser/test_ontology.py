@@ -29,7 +29,7 @@ def test_a_manager_changes_a_meaning_and_a_labeller_rereads(world, visit):
     page.get_by_label("A change of meaning").check()
     page.get_by_label("Signed off by").fill("Reviewer")
     page.get_by_role("button", name="Publish version 2").click()
-    expect(page.get_by_text("midline_shift → midline_shift_v2")).to_be_visible()
+    expect(page.get_by_text("midline_shift_v2 replaces midline_shift")).to_be_visible()
     page.get_by_role("link", name="Order re-reads").click()
     page.get_by_label("Frontal craniotomy").uncheck()
     page.get_by_role("button", name="Order re-reads").click()
@@ -73,7 +73,8 @@ def test_a_manager_writes_questions_and_a_labeller_reads_them_on_a_phone(world, 
     for number, name in enumerate(["Falx", "Convexity", "Base", "Falx"]):
         page.get_by_label("Option's name").nth(number).fill(name)
     save()
-    expect(page.get_by_role("alert")).to_contain_text("'Falx' is given twice")
+    expect(page.get_by_role("alert")).to_contain_text("'Site': The option 'Falx' is given twice")
+    expect(page.get_by_label("Option's name").first).to_be_focused()
     page.get_by_label("Option's name").nth(3).fill("Other <b>")
     save()
     begin("Depth", "A number")

@@ -94,8 +94,9 @@ def test_a_question_is_asked_only_if_all_that_it_depends_on_is():
     ],
 )
 def test_a_faulty_question_is_refused_by_name(old, new, message):
-    with pytest.raises(OntologyError, match=f"(?s)Finding 'aneurysm', line 4.*{message}"):
+    with pytest.raises(OntologyError, match="Finding 'aneurysm', line 4") as refusal:
         edited(old, new)
+    assert message in refusal.value.with_hint()
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def _place(project: Project, finding: str) -> Place:
 def _posted() -> dict[str, Any]:
     form = request.form
     values: dict[str, Any] = {field: form.get(field, "").strip() for field in _TYPED}
-    rows = zip(form.getlist("option_name"), form.getlist("option_value"), strict=False)
+    rows = zip(form.getlist("options"), form.getlist("option_value"), strict=False)
     values["options"] = [{"name": name, "value": v.strip()} for name, v in rows if name.strip()]
     values["if_answer"] = form.getlist(f"if_answer:{values['depends_on']}")
     del values["questions"]

@@ -15,6 +15,7 @@ from radquorum.tables.spelling import fold
 from radquorum.tables.table import Table
 
 _ALIASES = {"answer": ["value", "prediction"], "question": ["question id"]}
+_TREE_HINT = "Name the tree's file with --ontology."
 
 
 def open_answers(source: Source, name: str | None = None) -> Table:
@@ -75,8 +76,9 @@ def _implied(name: str, sides: list[Table]) -> Question:
     kinds = truth.choices("kind", map(str, QuestionKind), required=False).drop_nulls()
     if kinds.is_empty() and fold(name) != SIDE.id:
         raise InputError(
-            f"{truth.name} does not say what kind of question {name[:100]!r} is. Give its tree "
-            "(--ontology), or a column 'kind' that holds choice, grade or number."
+            f"{truth.name} does not say what kind of question {name[:100]!r} is. Give its tree, "
+            "or a column 'kind' that holds choice, grade or number.",
+            hint=_TREE_HINT,
         )
     question = Question(name, QuestionKind(kinds[0]) if len(kinds) else SIDE.kind, name)
     values: list[str] = []
@@ -86,7 +88,8 @@ def _implied(name: str, sides: list[Table]) -> Question:
                 each.integers("answer", low=0, high=100, required=False) for each in sides
             )
         except InputError as error:
-            raise InputError(f"{error} Or give the tree that orders them (--ontology).") from error
+            remedy = "Or give the tree that orders them."
+            raise InputError(f"{error} {remedy}", hint=_TREE_HINT) from error
         values = [
             str(step)
             for step in range(

@@ -76,7 +76,11 @@ def _of_finding(tables: dict[Path, pl.DataFrame], finding: str | None) -> None:
     names = {fold(name): name for rows in tables.values() for name in rows["finding"].drop_nulls()}
     listed = few(sorted(names.values()))
     if finding is None and len(names) > 1:
-        raise InputError(f"The marks are of several findings: {listed}. Choose one (--finding).")
+        raise InputError(
+            f"The marks are of several findings: {listed}. Choose one.",
+            hint="Name it with --finding.",
+            field="finding",
+        )
     if finding is None or not names:
         return
     if fold(finding) not in names:
@@ -117,7 +121,8 @@ def read_scans(truth: Path, predicted: Path, cases: Path | None, rule: Lesions) 
     if unknown and truth in tables:
         raise InputError(
             f"{truth.name} does not name {few(unknown)}, which may or may not be clear. Give each "
-            "clear scan a row with no coordinates, or list all the scans in a table (--cases)."
+            "clear scan a row with no coordinates, or list all the scans in a table.",
+            hint="Give that table with --cases.",
         )
     # A table has no row for a scan with nothing in it, but such a scan still has a mask file.
     blank = [list if path in tables else None for path in (truth, predicted)]

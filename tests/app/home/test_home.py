@@ -61,7 +61,7 @@ def test_each_number_opens_exactly_its_cases(team):
     wanted["finished"].add(early.name)
     assert picture(team) == wanted
 
-    (address,) = re.findall(r'href="(.*?)">1 case</a>: They are held', outlook(team))
+    (address,) = re.findall(r'href="(.*?)">1 case</a>: On hold', outlook(team))
     assert listed(team.manager, address) == wanted["aside"]
     assert f'{address}">Release or exclude each' in team.manager.get(f"{team.pages}/stuck").text
     assert "Free the cases that are stuck" in outlook(team)

@@ -58,7 +58,7 @@ def test_an_edit_that_breaks_a_rule_changes_nothing(world, manager):
         ("POST", "lung/questions", SIZE, "do not tick"),
         ("POST", "nodule/questions?of=edge", SIZE, "marks no lesions"),
         ("PATCH", "nodule/questions/sise", {}, "There are: edge, size"),
-        ("PATCH", "nodule/questions/size", {"kind": "grade"}, "needs 'options'"),
+        ("PATCH", "nodule/questions/size", {"kind": "grade"}, "two options"),
     ]:
         assert cause in manager.open(f"{url}/{path}", method=method, json=body).json["message"]
     assert drafts.of(world.project).tree == before
