@@ -22,6 +22,14 @@ from radquorum.errors import InputError
 
 log = logging.getLogger(__name__)
 
+port_option = click.option(
+    "--port",
+    default=DEFAULT_PORT,
+    show_default=True,
+    type=click.IntRange(0, 65535),
+    help="The port to listen on. With 0, a free one is chosen.",
+)
+
 
 def _behind_proxy(app: Flask) -> Callable[..., Any]:
     """With an https address, links are made from it, whatever the proxy passes on."""
@@ -113,8 +121,8 @@ def run(
 
 
 @click.command()
-@click.option("--host", default="127.0.0.1", show_default=True)
-@click.option("--port", default=DEFAULT_PORT, show_default=True, type=click.IntRange(0, 65535))
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@port_option
 @click.option(
     "--processes",
     default=4,

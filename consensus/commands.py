@@ -16,7 +16,13 @@ _MOST_NAMED = 12
 @click.command()
 @click.argument("votes", type=IN)
 @click.option("--out", required=True, type=OUT, help="The scores: .csv, .parquet or .xlsx.")
-@click.option("--method", type=click.Choice(METHODS), default="pooled", show_default=True)
+@click.option(
+    "--method",
+    type=click.Choice(METHODS),
+    default="pooled",
+    show_default=True,
+    help="How votes are combined.",
+)
 @click.option("--truth", type=IN, help="Known answers: case, label and, for findings, finding.")
 @click.option("--ontology", type=IN, help="A tree of findings: checks names and adds parents.")
 @click.option("--labels", help="One question's allowed labels, joined by commas.")

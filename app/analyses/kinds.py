@@ -167,7 +167,7 @@ class ReleaseLesions(options.Matching, _OnRelease):
     slug = "release-lesions"
     heading = "Lesions against a release"
 
-    finding: str
+    finding: str = Field(description="The finding whose lesions are matched.")
     no_mask_is_empty: bool = Field(
         False,
         title="A scored case with no mask has no lesion",

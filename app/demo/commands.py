@@ -13,7 +13,7 @@ from app import server
 from app.accounts import passwords
 from app.demo import steps
 from app.factory import create_app
-from config import DEFAULT_PORT, Config
+from config import Config
 
 
 def _populate(config: Config) -> dict[str, str]:
@@ -29,7 +29,7 @@ def _populate(config: Config) -> dict[str, str]:
 
 
 @click.command()
-@click.option("--port", default=DEFAULT_PORT, show_default=True, type=click.IntRange(0, 65535))
+@server.port_option
 def demo(port: int) -> None:
     """Run a populated sample in a folder of its own, which is deleted when it stops."""
     listener, starter = server.listen("127.0.0.1", port), os.getpid()

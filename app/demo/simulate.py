@@ -21,7 +21,13 @@ def simulate() -> None:
 @simulate.command()
 @_project
 @_folder
-@click.option("--cases", default=150, show_default=True, type=click.IntRange(1, 100_000))
+@click.option(
+    "--cases",
+    default=150,
+    show_default=True,
+    type=click.IntRange(1, 100_000),
+    help="How many to make.",
+)
 @click.option("--size", default=48, show_default=True, type=click.IntRange(24, 512), help="Pixels.")
 @on_platform
 def phantoms(project: str, folder: Path, cases: int, size: int) -> None:

@@ -76,7 +76,7 @@ def questions(name: str, out: Path | None, as_json: bool) -> None:
 @project_argument
 @click.argument("case")
 @click.argument("findings", nargs=-1)
-@click.option("--use", type=_uses, required=True)
+@click.option("--use", type=_uses, required=True, help="What the case is kept for.")
 @click.option("--note", help="The teaching note.")
 @json_option
 @on_platform

@@ -35,7 +35,7 @@ _DENIAL = r"\b(no|not|nor|without|negative|absent|absence|excluded?|rule out|res
 
 
 class Sought(Input):
-    use: KeyUse = "assessment"
+    use: KeyUse = Field("assessment", description="The set that they would join.")
     number: int = Field(10, ge=1, le=200, description="The most cases to suggest.")
 
 

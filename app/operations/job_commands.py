@@ -18,7 +18,13 @@ def jobs() -> None:
 @jobs.command("list")
 @click.argument("project")
 @click.option("--state", type=click.Choice(job_list.STATES), help="Only jobs in this state.")
-@click.option("--limit", default=50, show_default=True, type=click.IntRange(1, 100_000))
+@click.option(
+    "--limit",
+    default=50,
+    show_default=True,
+    type=click.IntRange(1, 100_000),
+    help="The most to list.",
+)
 @json_option
 @on_platform
 def list_(project: str, state: str | None, limit: int, as_json: bool) -> None:

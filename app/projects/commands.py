@@ -59,7 +59,7 @@ def list_(as_json: bool) -> None:
 @project.command("add-member")
 @click.argument("name", metavar="PROJECT")
 @click.argument("user")
-@click.option("--role", required=True, type=_ROLE)
+@click.option("--role", required=True, type=_ROLE, help="What they may do in the project.")
 @click.option("--waive-gate", metavar="REASON", help="Let a labeller read without the assessment.")
 @click.option("--exception", metavar="REASON", help="Let them join a second separate group.")
 @on_platform

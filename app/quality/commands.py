@@ -65,7 +65,7 @@ def allow_attempt(name: str, reader: str) -> None:
 @quality.command("waive-questions")
 @project_argument
 @click.argument("reader")
-@click.option("--reason", required=True)
+@click.option("--reason", required=True, help="Why, for the record.")
 @on_platform
 def waive_questions(name: str, reader: str, reason: str) -> None:
     """Let a labeller answer questions without passing their test."""
@@ -75,7 +75,13 @@ def waive_questions(name: str, reader: str, reason: str) -> None:
 @quality.command()
 @project_argument
 @click.argument("reader")
-@click.option("--period", type=click.Choice(list(statements.PERIODS)), default="month")
+@click.option(
+    "--period",
+    type=click.Choice(list(statements.PERIODS)),
+    default="month",
+    show_default=True,
+    help="The time that each row covers.",
+)
 @table_downloads.out_option
 @json_option
 @on_platform
@@ -98,7 +104,7 @@ def _set_excluded(name: str, reader: str, reason: str | None) -> int:
 @quality.command()
 @project_argument
 @click.argument("reader")
-@click.option("--reason", required=True)
+@click.option("--reason", required=True, help="Why, for the record.")
 @on_platform
 def exclude(name: str, reader: str, reason: str) -> None:
     """Stop counting a reader's reads, and have their cases read again."""

@@ -70,7 +70,7 @@ def plan(project: str, finding: str, cap: int | None, no_cap: bool, priority: in
 @click.argument("project")
 @click.argument("file", type=_FILE, required=False)
 @click.option("--case", help="Its id, study UID, accession number or file name.")
-@click.option("--finding")
+@click.option("--finding", help="The finding that the mask outlines.")
 @click.option("--reader", help="A member's name, or any other for an outsider.")
 @click.option(
     "--side",

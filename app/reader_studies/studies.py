@@ -29,8 +29,12 @@ class Design(Input):
     release: str = Field(description="Its test cases are the study's.")
     model: str = Field(description="The model that the aided arm shows.")
     readers: list[str] = Field([], max_length=1000, description="Members who are study readers.")
-    washout_days: float = Field(124, ge=0, le=3650)
-    findings: list[str] = Field([], max_length=5000, description="Default: every leaf.")
+    washout_days: float = Field(
+        124, ge=0, le=3650, description="The least time between a reader's two looks at a case."
+    )
+    findings: list[str] = Field(
+        [], max_length=5000, description="A finding to rate. Default: every leaf."
+    )
     crossover: bool = Field(False, description="Every second reader starts with the aided arm.")
     external: bool = Field(False, description="Take in the release's external cases too.")
     validation_fold: str | None = Field(None, description="The fold that the model held out.")

@@ -60,7 +60,12 @@ def _describe(release: Release, as_json: bool, headline: str, **more: Any) -> No
 @click.command()
 @_project
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
-@click.option("--release", "release_name", metavar="NAME", help="Default: freeze a new one.")
+@click.option(
+    "--release",
+    "release_name",
+    metavar="NAME",
+    help="The one to export. Default: freeze a new one.",
+)
 @options_of(downloads.Contents, "contents", flags={"formats": "--format"})
 @json_option
 @on_platform

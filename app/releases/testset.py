@@ -33,7 +33,7 @@ _IS_TRAINED_ON = Patient.split.is_not_distinct_from(Split.TRAINING)
 class Wanted(Input):
     model_config = ConfigDict(from_attributes=True)
 
-    minimum_size: int = Field(0, ge=0, le=1_000_000)
+    minimum_size: int = Field(0, ge=0, le=1_000_000, description="The fewest cases in all.")
     random_cases: int = Field(0, ge=0, le=1_000_000, description="The random stratum's size.")
     positives: int = Field(0, ge=0, le=1_000_000, description="For each finding.")
 

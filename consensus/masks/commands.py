@@ -25,6 +25,7 @@ FILE = click.Path(dir_okay=False, path_type=Path)
     type=click.Choice(METHODS, case_sensitive=False),
     default="staple",
     show_default=True,
+    help="How the masks are combined.",
 )
 @click.option(
     "--region",

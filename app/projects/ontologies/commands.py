@@ -18,7 +18,7 @@ from radquorum.tables.atomic import replacing
 
 _project = click.argument("name", metavar="PROJECT")
 _file = click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
-_version = click.option("--version", type=int, help="Default: the current one.")
+_version = click.option("--version", type=int, help="The tree's version. Default: the current one.")
 _signer = click.option("--signed-off-by", required=True, metavar="NAME", help="Who reviewed it.")
 
 
@@ -229,7 +229,7 @@ def _given(fields: Mapping[str, object]) -> dict[str, object]:
 @_project
 @_finding
 @click.argument("wording", metavar="NAME")
-@click.option("--id", help="Default: made from the name.")
+@click.option("--id", help="What exports call it. Default: made from the name.")
 @_of
 @_question_fields
 @on_platform

@@ -20,6 +20,17 @@ def test_the_generated_pages_are_current():
     assert not stale, "Run `make reference`."
 
 
+def test_every_option_says_what_it_is_for():
+    silent = [
+        f"{context.command_path} {option.opts[0]}"
+        for context in reference.commands()
+        for option in context.command.params
+        if isinstance(option, click.Option) and not option.hidden
+        if not re.match(r"(?!Default)\w", option.help or "")
+    ]
+    assert silent == []
+
+
 def test_every_variable_of_the_environment_is_described():
     asked = set()
 
