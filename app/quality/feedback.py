@@ -21,7 +21,7 @@ from app.projects.ontologies import versions
 from app.reading.models import AnswerKey, AskedSet, Read
 from app.scoring import scores
 from app.work import disclosures
-from app.work.models import Kind, Purpose, Task
+from app.work.models import IS_SHORT, Kind, Purpose, Task
 
 RECENT_READS = 100
 
@@ -56,7 +56,7 @@ def _closed_reads(member: Member) -> list[int]:
         Task.case_id == Read.case_id,
         Task.kind.in_((Kind.PANEL, Kind.REREAD)),
         Task.is_open,
-        Task.done < Task.wanted,
+        IS_SHORT,
     )
     allowed = splits.OUTSIDE_TEST_SET & (Case.status == Status.READY)
     closed = ~unfinished & (Case.use == Use.LIVE)

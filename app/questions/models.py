@@ -54,6 +54,7 @@ class Target(Base):
             "finding",
             "is_test",
             "id",
+            "case_id",  # A project's home counts the cases without opening each target.
         ),
     )
 

@@ -13,7 +13,7 @@ from app.questions.models import Stage, Target
 from app.releases import files, releases
 from app.scoring.models import CaseSummary
 from app.search.case_ids import Flags, Ids, are_in
-from app.work.models import Kind, Task
+from app.work.models import IS_SHORT, Kind, Task
 
 #: Each stage's name in a search, and its title.
 TITLES = {
@@ -67,7 +67,7 @@ class Stages:
 
     @cached_property
     def reading(self) -> Flags:
-        short = self._tasks.where(Task.kind.in_((Kind.PANEL, Kind.REREAD)), Task.done < Task.wanted)
+        short = self._tasks.where(Task.kind.in_((Kind.PANEL, Kind.REREAD)), IS_SHORT)
         return self._live & ~self.unread & are_in(self._ids, short)
 
     @cached_property

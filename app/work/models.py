@@ -123,6 +123,15 @@ Index(
     sqlite_where=HAS_ROOM,
     postgresql_where=HAS_ROOM,
 )
+IS_SHORT = Task.done < Task.wanted
+Index(
+    "ix_tasks_short",
+    Task.project_id,
+    Task.kind,
+    Task.case_id,
+    sqlite_where=IS_SHORT,
+    postgresql_where=IS_SHORT,
+)
 
 
 class State(StrEnum):

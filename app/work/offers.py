@@ -28,7 +28,7 @@ from app.core.columns import later_table, now
 from app.core.errors import ForbiddenError
 from app.projects.models import Gate, Member
 from app.work import disclosures
-from app.work.models import HAS_ROOM, KINDS, Assignment, Kind, Purpose, State, Task
+from app.work.models import HAS_ROOM, IS_SHORT, KINDS, Assignment, Kind, Purpose, State, Task
 from app.work.purposes import GATED, ROLE
 
 Condition = ColumnElement[bool]
@@ -282,7 +282,7 @@ def _waiting_for(person: Person, kinds: tuple[Kind, ...]) -> Select[Task]:
     )
     within_reach = or_(*(_is_within_reach(person, kind, is_due) for kind in kinds))
     query = select(Task).where(Task.project_id == person.project_id, Task.kind.in_(kinds))
-    return query.where(Task.wanted.is_(None) | (Task.done < Task.wanted), within_reach)
+    return query.where(Task.wanted.is_(None) | IS_SHORT, within_reach)
 
 
 @lru_cache(1024)

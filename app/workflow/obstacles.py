@@ -20,7 +20,7 @@ from app.reading.models import AskedSet, Flag, Read
 from app.reading.panels import PanelSettings
 from app.scoring.models import CaseSummary
 from app.work import leases, offers
-from app.work.models import HAS_ROOM, Assignment, Kind, State, Task
+from app.work.models import HAS_ROOM, IS_SHORT, Assignment, Kind, State, Task
 
 _NAMED = 20
 _MORE_LABELLERS = "Add a labeller, or let one more through the gate"
@@ -208,9 +208,7 @@ def _cases(project: Project) -> Iterator[Obstacle]:
     live = select(Case.id).filter_by(project_id=project.id, use=Use.LIVE)
     held = live.filter_by(status=Status.HELD).where(Case.id.not_in(flagged.correlate(None)))
     yield Obstacle("On hold.", "Release or exclude each on its page.", None, held)
-    short = exists().where(
-        Task.case_id == Case.id, Task.kind == Kind.PANEL, Task.done < Task.wanted
-    )
+    short = exists().where(Task.case_id == Case.id, Task.kind == Kind.PANEL, IS_SHORT)
     unseen = Case.status.in_((Status.NO_IMAGES, Status.INCOMPLETE, Status.IMPORTING))
     yield Obstacle(
         "Waiting for reads, and the images are not all in.",
