@@ -14,6 +14,7 @@ from app.scoring.models import ConsensusRun
 from radquorum.evaluation.model.cohort import banded
 from radquorum.reporting import plots
 from radquorum.reporting.document import Block, Facts, Report, Section, Table, format_interval
+from radquorum.wording import counted
 
 Tables = Mapping[str, pl.DataFrame]
 
@@ -23,7 +24,7 @@ _PLOTTED, _LISTED = 25, 200
 
 
 def _table(frame: pl.DataFrame, caption: str = "") -> Table:
-    columns = [name.replace("_", " ").capitalize() for name in frame.columns]
+    columns = [name.replace("_", " ").capitalize().replace(" f1", " F1") for name in frame.columns]
     return Table(columns, frame.rows(), caption)
 
 
@@ -126,7 +127,7 @@ def _readers(readers: pl.DataFrame, cases: pl.DataFrame, leaves: int) -> Section
     if len(covered := labellers.get_column("gate_findings", default=pl.Series()).drop_nulls()):
         lowest, highest = covered.sort()[[0, -1]]
         facts["Findings present in the cases of each pass"] = f"{lowest} to {highest} of {leaves}"
-    sizes = [f"{number} reads" for number in panels["reads"]]
+    sizes = [counted(number, "read") for number in panels["reads"]]
     plot = plots.bars(sizes, panels["count"].to_list(), "Reads for each case", x_label="Cases")
     return Section("Readers", [Facts(facts), plot, _table(readers)])
 
@@ -148,8 +149,8 @@ def _adjudication(project: Project, cases: pl.DataFrame, summary: Mapping[str, A
         if (rate := audit[name])
     }
     how = (
-        f"An adjudicator read {audit['cases']:,} randomly drawn cases, normal ones included, "
-        "before seeing any vote. Against those answers, the consensus had:"
+        f"An adjudicator read {counted(audit['cases'], 'case')} drawn at random from all, normal "
+        "or not, before seeing any vote. Against those answers, the consensus had:"
     )
     return Section("Adjudication and measured error", [Facts(facts), how, Facts(measured)])
 

@@ -61,7 +61,8 @@ def _answers(
         "Patient selection": "The cases are those that were imported and met the inclusion rules "
         "below. Whether they were consecutive at their source is not recorded here.",
         "De-identification": "Import kept a list of allowed fields, shifted dates, capped ages "
-        "at 90 and struck known identifiers from reports. Faces are not removed from images.",
+        "at 90 and struck known identifiers from reports. An export masks the faces in its "
+        "images, unless a manager gave a reason to keep them, and faces.csv says which it altered.",
         **reading,
         "Combining reads": f"At least {facts['settings']['panel']['reads']} readers read each "
         f"case. Scores are by {_METHODS[facts['consensus']['method']]}, and a label is positive "
@@ -88,11 +89,17 @@ def _answers(
     }
 
 
+def _setting(value: object) -> str:
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    return "Not set" if value is None else str(value)
+
+
 def describe(
     project: Project, facts: Mapping[str, Any], tables: Mapping[str, pl.DataFrame]
 ) -> list[Section]:
     rows = [
-        (kind.heading, kind.model_fields[name].title, "not set" if value is None else str(value))
+        (kind.heading, kind.model_fields[name].title, _setting(value))
         for key, kind in settings.SECTIONS.items()
         for name, value in facts["settings"].get(key, {}).items()
         if name in kind.model_fields
