@@ -86,6 +86,14 @@ def test_all_that_is_disputed_is_opened_and_a_settlement_is_not_lost(world, team
     expect(page.locator(".lesion output")).to_contain_text("16.0 mm")
 
 
+def test_the_key_on_the_indeterminate_button_works_with_the_brush_out(world, case, visit):
+    page = visit(Adjudicator(world).member, f"{world.pages}/adjudication/contested")
+    expect(page.locator("#tool-interpolate")).to_be_visible()
+    glance(page)
+    page.keyboard.press("Shift+I")
+    expect(page.get_by_role("button", name="Indeterminate ⇧I", pressed=True)).to_be_visible()
+
+
 def test_a_third_adjudicator_is_shown_the_pairs_lesions(world, team, case, visit):
     pair = [Adjudicator(world) for _ in range(2)]
     AdjudicationSettings.change(world.project, {"double_share": 1})

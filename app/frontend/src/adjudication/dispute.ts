@@ -14,7 +14,7 @@ import type { Draft, Mark, Sheet } from "./sheet";
 /** What can be said in place of answers, and its key. */
 const INSTEAD: [Mark, string, string][] = [
   ["absent", "It is absent", "A"],
-  ["indeterminate", "Indeterminate", "I"],
+  ["indeterminate", "Indeterminate", "⇧I"],
   ["second-opinion", "Second opinion", "S"],
 ];
 

@@ -75,6 +75,7 @@ export class DecisionForm {
     bind("p", "Present", () => mark("present"));
     bind("a", "Absent", () => mark("absent"));
     bind("i", "Indeterminate", () => mark("indeterminate"));
+    bind("Shift+i", "Indeterminate, while I interpolates a mask", () => mark("indeterminate"));
     bind("s", "Ask for a second opinion", () => {
       if (!this.sheet?.blind) mark("second-opinion");
     });
