@@ -27,6 +27,8 @@ class Kind:
     lane: Lane
     #: Off for a job that completes a change already made, which would be left half done.
     may_cancel: bool = False
+    #: A later job makes good an earlier one's failure, even if it has other arguments.
+    replaces_earlier: bool = False
 
 
 KINDS = {
@@ -47,7 +49,7 @@ KINDS = {
     "top-up-test-set": Kind("Top up the test set", Lane.SHORT),
     "workflow": Kind("Update the queues", Lane.SHORT),
     "analysis": Kind("Run an analysis", Lane.BULK, may_cancel=True),
-    "choose-test-set": Kind("Choose the test set", Lane.BULK),
+    "choose-test-set": Kind("Choose the test set", Lane.BULK, replaces_earlier=True),
     "freeze": Kind("Freeze a release", Lane.BULK, may_cancel=True),
     "import": Kind("Import cases", Lane.BULK, may_cancel=True),
     "import-reads": Kind("Import earlier reads", Lane.BULK, may_cancel=True),

@@ -30,7 +30,10 @@ def _concerns_viewer(job: Job) -> bool:
 def _was_tried_again(job: Job) -> bool:
     later = select(Job.arguments).filter_by(project_id=job.project_id, kind=job.kind)
     later = later.where(Job.id > job.id).order_by(Job.id.desc()).limit(_MOST)
-    return any((each or {}) == (job.arguments or {}) for each in db.session().scalars(later).all())
+    return any(
+        lanes.of(job.kind).replaces_earlier or (each or {}) == (job.arguments or {})
+        for each in db.session().scalars(later).all()
+    )
 
 
 def _failures(project: Project) -> list[Job]:

@@ -1,21 +1,19 @@
 """Choosing the smallest test set that is large enough, and topping it up."""
 
 from datetime import timedelta
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, model_validator
 from sqlalchemy import Select, func, insert, select
 from typing_extensions import TypedDict
 
 from app.adjudication import testing
 from app.cases.models import Case, Patient, Split
 from app.core import audit, db, jobs
-from app.core.api import (
-    Input,
-)
+from app.core.api import Input
 from app.core.columns import now
 from app.core.errors import ConflictError
 from app.projects.models import Project
@@ -25,6 +23,7 @@ from app.releases import cohort, labels, splits
 from app.releases.cover import smallest_cover
 from app.releases.models import ChosenCase, TestSet
 from app.releases.settings import SplitSettings
+from radquorum.wording import counted
 
 #: Its patient has since been joined to one who is in training, so it is no test case any more.
 _IS_TRAINED_ON = Patient.split.is_not_distinct_from(Split.TRAINING)
@@ -36,6 +35,12 @@ class Wanted(Input):
     minimum_size: int = Field(0, ge=0, le=1_000_000, description="The fewest cases in all.")
     random_cases: int = Field(0, ge=0, le=1_000_000, description="The random stratum's size.")
     positives: int = Field(0, ge=0, le=1_000_000, description="For each finding.")
+
+    @model_validator(mode="after")
+    def _asks_for_some(self) -> Self:
+        if not (self.minimum_size or self.random_cases or self.positives):
+            raise ValueError("Ask for a minimum size, some random cases or some positives.")
+        return self
 
 
 class TestSetStatus(TypedDict):
@@ -84,8 +89,6 @@ def _pick(
 
 def choose(project: Project, wanted: Wanted) -> dict[str, Any]:
     """Add the fewest cases that bring the test set up to what is wanted. None is ever removed."""
-    if not any(wanted.model_dump().values()):
-        raise ConflictError("Ask for a minimum size, some random cases or some positives.")
     with db.snapshot():
         cases = cohort.load(project)
         decided = testing.decided_in_full(project)
@@ -101,9 +104,9 @@ def choose(project: Project, wanted: Wanted) -> dict[str, Any]:
         rng = np.random.default_rng([SplitSettings.of(project).seed, len(chosen)])
     if len(chosen) + len(candidates) < max(wanted.minimum_size, wanted.random_cases, 1):
         raise ConflictError(
-            f"Only {len(chosen) + len(candidates):,} cases can be test cases. A test case is read "
-            "in full, and its patient has never been released for training or used to teach "
-            "labellers. Ask for fewer, or read more cases."
+            f"Only {counted(len(chosen) + len(candidates), 'case')} can be in the test set. A test "
+            "case is read in full, and its patient has never been released for training or used "
+            "to teach labellers. Ask for fewer, or read more cases."
         )
     names, is_reserved = (
         [tree[each].name for each in found.findings],

@@ -1,10 +1,12 @@
 import json
 from collections import Counter
 
+import pytest
 from sqlalchemy import select
 
 from app.cases.models import Case
-from app.core import db
+from app.core import db, jobs
+from app.core.errors import ConflictError
 from app.releases import cohort, testset
 from app.releases.models import ChosenCase
 from app.releases.settings import SplitSettings
@@ -61,6 +63,25 @@ def test_the_random_stratum_and_the_minimum_size(team, cli):
     assert choose(cli, "--minimum-size", 5, "--random", 3)["added"] == 0
     reasons = Counter(db.session().scalars(select(ChosenCase.reason)))
     assert reasons == {"Drawn at random": 3, "Drawn to reach the minimum size": 2}
+
+
+def test_a_refused_choice_leaves_no_failure_once_another_succeeds(team):
+    team.agreed()
+    manager, url = team.client(team.member("manager")), f"{team.pages}/releases/test-set"
+
+    def asked_for(size):
+        return manager.post(url, data={"minimum_size": size}, follow_redirects=True).text
+
+    assert "Ask for a minimum size" in asked_for(0)
+    assert not jobs.latest("choose-test-set", team.project.id)
+    asked_for(2)
+    with pytest.raises(ConflictError):
+        team.run_jobs()
+    assert "Only 1 case can" in manager.get(team.pages).text
+    asked_for(1)
+    team.run_jobs()
+    assert len(chosen()) == 1
+    assert "Choose the test set” failed" not in manager.get(team.pages).text
 
 
 def test_patients_keep_their_side_and_fold_and_the_reserve_is_spared(team, cli):
