@@ -11,10 +11,10 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import click
-from flask import Flask
+from flask import Flask, g
 from huey.consumer import Consumer
 
-from app.core import jobs
+from app.core import audit, jobs
 from app.core.lanes import THREADS, Lane
 from app.factory import create_app
 from app.operations import generations, health, logs
@@ -72,6 +72,7 @@ def _sweep(app: Flask) -> None:
                 due[sweep] = time.monotonic() + interval.total_seconds()
                 try:
                     with app.app_context():
+                        g.actor = audit.AUTOMATIC
                         sweep()
                 except Exception:
                     log.exception("%s.%s stopped.", sweep.__module__, sweep.__name__)

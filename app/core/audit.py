@@ -10,6 +10,7 @@ from app.core.models import AuditEvent
 
 # Brackets cannot appear in a user's name.
 COMMAND_LINE = "(command line)"
+AUTOMATIC = "(automatic)"
 _APPEND = insert(AuditEvent)
 
 

@@ -57,7 +57,7 @@ TOPICS = {
     "search": "search.md",
     "studies": "reader-studies.md",
     "threads": "speaking-up.md",
-    "training": "quality.md",
+    "training": "quality.md#teaching-cases",
     "training.covered": "quality.md#what-the-keys-cover",
     "words": "identity.md#reviewing-what-remains",
 }

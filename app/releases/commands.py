@@ -72,7 +72,10 @@ def _describe(release: Release, as_json: bool, headline: str, **more: Any) -> No
 def export(
     name: str, folder: Path, release_name: str | None, contents: downloads.Contents, as_json: bool
 ) -> None:
-    """Write a release's labels to a new or empty folder. --format may be repeated."""
+    """Write a release's labels to a new or empty folder. --format may be repeated.
+
+    Without --release, a new release is frozen first.
+    """
     project = projects.find(name)
     exporting.replaceable(folder)
     chosen = releases.find(project, release_name) if release_name else _freeze(project, None)

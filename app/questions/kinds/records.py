@@ -12,7 +12,7 @@ Editor = Literal["one", "several", "number", "slice", "mask", "lesions"]
 
 #: Why something is in dispute.
 REASONS = {
-    "not-seen": "A reader did not see it",
+    "not-seen": "A reader did not see it, so the others' answers need a check even if it is there",
     "unanswered": "No reader answered a question",
     "unsure": "Most readers could not tell",
     "choice": "Readers chose differently",

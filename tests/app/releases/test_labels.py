@@ -99,6 +99,14 @@ def test_text_is_safe_in_a_spreadsheet_and_in_the_data_sheet(team):
     assert "<script" not in (out.folder / "datasheet.html").read_text()
 
 
+def test_a_case_page_leads_to_its_labels(team):
+    case = team.agreed("subdural")
+    manager = team.client(team.member("manager"))
+    labels = f"{team.pages}/consensus/cases/{case.name}"
+    assert f'href="{labels}"' in manager.get(f"{team.pages}/cases/{case.name}").text
+    assert 'data-finding="subdural"' in manager.get(labels).text
+
+
 def test_an_export_that_is_cut_short_or_damaged_leaves_no_labels(team, cli, tmp_path):
     team.agreed()
     cli("release", "freeze", "head", "first")
