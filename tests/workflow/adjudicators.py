@@ -72,11 +72,11 @@ class Adjudicating:
         finding, luck = dispute["finding"], rng.random()
         if may_refer and luck < 0.1 and not verdicts:
             return {"second_opinion": [finding]}
-        if finding in self.leaves() and (
-            luck > 0.85 or verdicts.get(finding, "present") != "present"
-        ):
-            verdicts.setdefault(finding, "absent")
-            return {}
+        if finding in self.leaves():
+            if luck > 0.85:
+                verdicts.setdefault(finding, "absent")
+            if verdicts.get(finding, "present") != "present":
+                return {}
         if finding == "bleed":
             verdicts.update({id_: "present" for id_ in verdicts if id_ != "fracture"})
         return {"answers": some_answers(rng, dispute["questions"]), "confirmed": True}
