@@ -63,7 +63,7 @@ def _name_readers(batch: Batch, readers: Collection[int]) -> None:
 
 def _with_panels(project: Project, case_ids: Collection[int]) -> list[int]:
     """Those that are live cases, each once, in their order."""
-    panels = select(Task.case_id).filter_by(project_id=project.id, kind=Kind.PANEL)
+    panels = select(Task.case_id).where(Task.project_id + 0 == project.id, Task.kind == Kind.PANEL)
     live = {
         case_id
         for some in in_chunks(case_ids, 5000)

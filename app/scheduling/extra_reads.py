@@ -119,14 +119,17 @@ def _share(project: Project, *conditions: ColumnElement[bool]) -> int:
     if ledger is None or not (number := policy.second_looks(ledger, settings)):
         return 0
     doubtful = (
-        panels(project)
+        select(Task)
+        .filter_by(kind=Kind.PANEL, is_open=True)
         .join(CaseSummary, CaseSummary.case_id == Task.case_id)
         .where(Task.done >= Task.wanted, Task.done < settings.most, CaseSummary.is_ready)
         .where(CaseSummary.expected_error > settings.least_error)
         .where(offers.anyone_may_join(project.id, Kind.PANEL), *conditions)
         .order_by(CaseSummary.expected_error.desc())
     )
-    ranked = session.scalars(doubtful.with_only_columns(Task.case_id).limit(number)).all()
+    # Only here is the project named, or SQLite would go through all its tasks for each few cases.
+    ours = doubtful.where(Task.project_id == project.id)
+    ranked = session.scalars(ours.with_only_columns(Task.case_id).limit(number)).all()
 
     def grant(case_ids: list[int]) -> int:
         still = session.scalars(doubtful.where(Task.case_id.in_(case_ids))).all()

@@ -3,9 +3,11 @@ from collections import Counter
 from itertools import combinations
 
 from app.reading import reads
+from app.scheduling import batches
 from app.work import tasks
 from app.work.models import Kind
 from app.workflow import reading
+from tests import plans
 
 
 def wanted(case):
@@ -100,3 +102,13 @@ def test_a_case_that_is_read_again_after_an_exclusion_is_weighed_again(school, w
     cli("quality", "exclude", "head", crowd[0].name, "--reason", "Shared a login.")
     world.read(crowd[3], case, ["sdh"])
     assert wanted(case) == 4
+
+
+def test_a_few_cases_get_a_read_or_a_batch_without_a_pass_over_the_project(school, world):
+    crowd, case = [world.member("labeller") for _ in range(4)], world.case()
+    for member, ticks in zip(crowd, (["sdh"], [], []), strict=False):
+        world.read(member, case, ticks)
+    with plans.watched() as wasteful:
+        school.set("extra_reads", budget=1, least_error=0)
+        batches.make(world.project, "first", [case.id])
+    assert (wanted(case), wasteful) == (4, [])
