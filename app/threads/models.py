@@ -33,7 +33,7 @@ class Thread(Base):
     #: The finding whose definition it is about.
     finding: Mapped[str | None]
     #: The pin: a series, which may be a related study's, and a patient point in LPS mm.
-    series_id: Mapped[int | None] = mapped_column(ForeignKey("series.id"))
+    series_id: Mapped[int | None] = mapped_column(ForeignKey("series.id"), index=True)
     point: Mapped[list[Any] | None]
     #: The reader spoke last.
     is_waiting: Mapped[bool] = mapped_column(default=True)

@@ -123,6 +123,8 @@ Index(
     sqlite_where=HAS_ROOM,
     postgresql_where=HAS_ROOM,
 )
+for _link in (Task.target_id, Task.review_id, Task.follows_review_id):
+    Index(None, _link, sqlite_where=_link.is_not(None), postgresql_where=_link.is_not(None))
 IS_SHORT = Task.done < Task.wanted
 Index(
     "ix_tasks_short",
@@ -157,7 +159,7 @@ class Assignment(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     task_id: Mapped[int] = mapped_column(ForeignKey("tasks.id"))
     member_id: Mapped[int] = mapped_column(ForeignKey("members.id"))
-    case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"))
+    case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"), index=True)
     purpose: Mapped[Purpose]
     state: Mapped[State]
     #: Which of the task's places it holds, if any.
