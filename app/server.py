@@ -16,7 +16,7 @@ from gunicorn.app.base import BaseApplication
 
 from app import connections
 from app.operations import generations, logs
-from app.worker import LocalWorker, up_to_date
+from app.worker import LocalWorker, share_the_cores, up_to_date
 from config import DEFAULT_PORT
 from radquorum.errors import InputError
 
@@ -56,6 +56,7 @@ class _Gunicorn(BaseApplication):
         except InputError as error:
             log.error("%s", error)
             raise
+        share_the_cores()
         return connections.with_places(_behind_proxy(app))
 
 

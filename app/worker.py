@@ -13,6 +13,7 @@ from contextlib import suppress
 import click
 from flask import Flask, g
 from huey.consumer import Consumer
+from threadpoolctl import threadpool_limits
 
 from app.core import audit, jobs
 from app.core.lanes import THREADS, Lane
@@ -34,6 +35,11 @@ def up_to_date(app: Flask, mark: generations.Mark, leave: Callable[[], object]) 
         app = create_app(app.extensions["installation"].config)
     generations.watch(app, settled, leave)
     return app
+
+
+def share_the_cores() -> None:
+    """After each product of matrices, BLAS's threads would spin on the cores that readers need."""
+    threadpool_limits(1, "blas")
 
 
 class LocalWorker:
@@ -123,6 +129,7 @@ def worker(
     served = _lanes(named)
     os.nice(5)  # Readers come first.
     app = load()
+    share_the_cores()
     logs.to_stderr()
     app = up_to_date(app, generations.read(app), lambda: os.execv(sys.executable, sys.orig_argv))
     queues = app.extensions["queues"]

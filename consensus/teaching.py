@@ -17,6 +17,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
+from threadpoolctl import threadpool_limits
 
 from consensus.correction import Correction, is_disputed
 from consensus.effects import LARGE, SMALL
@@ -34,6 +35,8 @@ _MOST_SOURCES = 500
 _RIDGE = 0.01
 
 
+# Its steps are many and small, so more threads only slow it. SciPy has a BLAS of its own.
+@threadpool_limits.wrap(limits=1, user_api="blas")
 def teach(
     panels: Panels, odds_of: Odds, known: Truth, prompted: Truth | None, leaves: np.ndarray
 ) -> Correction | None:

@@ -10,7 +10,7 @@ from app.core import jobs
 from app.core.models import JobState
 from app.operations import health
 from tests.production.crowd import jobs_in
-from tests.production.processes import until
+from tests.production.processes import free_port, until
 
 
 @pytest.fixture
@@ -49,3 +49,18 @@ def test_a_server_outlasts_its_worker(settings, fleet):
     server.child.send_signal(signal.SIGTERM)
     assert server.child.wait(30) == 0
     assert (len(children), [each for each in children if each.is_running()]) == (2, [])
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_a_job_and_a_request_each_keep_to_one_core(world, settings, fleet):
+    port, counting = free_port(), {"module": "tests.production.counting_threads", **settings}
+    jobs.submit("pack-release", world.project.id)
+    fleet.start("worker", **counting)
+    fleet.start("serve", "--port", port, "--processes", 1, "--no-worker", **counting)
+
+    def counted():
+        return [job.result for job in jobs_in(JobState.DONE) if job.kind == "pack-release"]
+
+    until(counted)
+    until(lambda: requests.get(f"http://127.0.0.1:{port}"))
+    assert [*counted(), requests.get(f"http://127.0.0.1:{port}").json()] == 2 * [{"threads": 1}]
