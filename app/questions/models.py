@@ -54,7 +54,9 @@ class Target(Base):
             "finding",
             "is_test",
             "id",
-            "case_id",  # A project's home counts the cases without opening each target.
+            # With these two, a project's home and a search need not open each target.
+            "case_id",
+            "questions",
         ),
     )
 

@@ -11,7 +11,7 @@ def upgrade() -> None:
     op.create_index(
         "ix_localisation_queue",
         "localisation_targets",
-        ["project_id", "is_positive", "stage", "finding", "is_test", "id", "case_id"],
+        ["project_id", "is_positive", "stage", "finding", "is_test", "id", "case_id", "questions"],
     )
     op.execute(
         "CREATE INDEX ix_tasks_short ON tasks (project_id, kind, case_id) WHERE done < wanted"
