@@ -79,6 +79,12 @@ def test_a_reader_speaks_up_and_is_answered(world, visit, tmp_path):
     slice_, row, column = volume.geometry.to_index(np.array(question.point))
     assert (round(slice_), abs(row - 23.5) < 1, column > 28) == (7, True, True)
 
+    # The browser reports a closing a frame late, when a quick reader is already in the comment.
+    press("Alt+u")
+    page.get_by_role("dialog").evaluate("form => (form.close(), window.comment.focus())")
+    expect(page.locator("dialog.speaking")).to_have_count(0)
+    expect(page.locator("#comment")).to_be_focused()
+
     press("Alt+c")
     type_("URGENT: unreported aneurysm")
     press("Alt+s")

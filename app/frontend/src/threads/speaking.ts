@@ -108,6 +108,8 @@ export class Speaking {
 
     const show = () => {
       if (isOnScreen()) drawPin(viewer, pin);
+      // Closing gives the focus back, and the next Enter would press the button that opened it.
+      (document.activeElement as HTMLElement | null)?.blur();
       dialog.showModal();
       comment.focus();
     };
@@ -115,7 +117,6 @@ export class Speaking {
       if (isPlacing || dialog.open) return;
       dialog.remove();
       drawPin(viewer);
-      (document.activeElement as HTMLElement | null)?.blur();
     };
     cancel.onclick = () => dialog.close();
     move.onclick = async () => {
