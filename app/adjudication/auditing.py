@@ -62,12 +62,18 @@ def draw(project: Project) -> Select[int]:
     )
 
 
-def start(case_id: int) -> None:
-    """Open the audit of a case from the draw. One that does not suit the adjudicator who asks waits
-    for a colleague: passing it over would leave out the very cases that were contested."""
-    case = db.session().get_one(Case, case_id)
-    if db.session().scalar(_drawn(case.project).filter_by(case_id=case.id)) is None:
+def start(case_id: int) -> bool:
+    """Open the audit of a case, and say whether it was still in the draw.
+
+    One that does not suit the adjudicator who asks waits for a colleague: passing it over would
+    leave out the very cases that were contested.
+    """
+    with db.writing() as session:
+        case = session.get_one(Case, case_id)
+        if session.scalar(draw(case.project).where(CaseSummary.case_id == case_id)) is None:
+            return False
         reviews.task_of(reviews.start(case, Queue.AUDIT, None))
+    return True
 
 
 def is_blind(assignment: Assignment) -> bool:

@@ -19,7 +19,8 @@ def kinds_in(queue: Queue) -> list[Kind]:
 
 
 def next_for(member: Member, queue: Queue, number: int = 1) -> list[Assignment]:
-    # The draw scans every case, so it is made before the writer's turn.
+    # The draw scans every case, so it is made before the writer's turn, and again within it
+    # only if one of its cases has left it meanwhile.
     draw = auditing.next_in_the_draw(member.project) if queue == Queue.AUDIT else []
 
     def choose(waiting: Select[Task]) -> Task | None:
@@ -29,7 +30,8 @@ def next_for(member: Member, queue: Queue, number: int = 1) -> list[Assignment]:
                 return contested.start_next(member)
             if not draw:
                 break
-            auditing.start(draw.pop(0))
+            if not auditing.start(draw.pop(0)):
+                draw[:] = auditing.next_in_the_draw(member.project)
         return task
 
     with db.writing():

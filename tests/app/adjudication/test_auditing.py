@@ -1,12 +1,18 @@
 import numpy as np
 import pytest
 from scipy.stats import binomtest
+from sqlalchemy import select
 
 from app.adjudication import accuracy, auditing, testing
+from app.adjudication.models import Review
 from app.adjudication.settings import AdjudicationSettings
+from app.cases import cases, patients
+from app.cases.models import Case, Status, Use
+from app.core import db, jobs
 from app.scoring import scores
 from app.work import disclosures
 from tests.adjudicating import TREE, Adjudicator, decided, read_by_three
+from tests.interrupting import before_first_write
 from tests.localising import BLEED, Team
 from tests.world import World
 
@@ -80,6 +86,26 @@ def test_a_case_already_seen_waits_for_a_colleague_and_the_draw_stops_at_its_siz
         read_by_three(world)
     AdjudicationSettings.change(world.project, {"audit_share": 0.5, "audit_least": 0})
     assert len(auditing.next_in_the_draw(world.project)) == 1
+
+
+@pytest.mark.parametrize(
+    "take_away",
+    [
+        lambda case: cases.set_use(case, Use.TRAINING),
+        lambda case: cases.set_status(case, Status.HELD),
+        lambda case: jobs.run_here(patients.ERASE, case.project_id, patient=case.patient_id),
+    ],
+    ids=["taught", "held", "erased"],
+)
+def test_a_case_that_leaves_the_draw_as_it_is_made_gives_way_to_the_next(world, judge, take_away):
+    names = {case.id: case.name for case in (read_by_three(world), read_by_three(world))}
+    AdjudicationSettings.change(world.project, {"audit_share": 0, "audit_least": 1})
+    (first,) = auditing.next_in_the_draw(world.project)
+    with before_first_write(world.app, lambda: take_away(db.session().get_one(Case, first))):
+        sheet = judge.next("audit")
+    (second,) = names.keys() - {first}
+    assert sheet["case"]["id"] == names[second]
+    assert db.session().scalars(select(Review.case_id)).all() == [second]
 
 
 def test_a_rate_is_wilsons_when_no_case_has_two_findings():
