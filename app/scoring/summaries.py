@@ -20,6 +20,7 @@ from sqlalchemy import case as sql_case
 from sqlalchemy import update as sql_update
 from sqlalchemy.dialects import postgresql, sqlite
 
+from app.cases import cases
 from app.cases.models import Case, Status, Use
 from app.core import bulk, db
 from app.projects.models import Project
@@ -123,10 +124,11 @@ def write(
 
 
 def update(case: Case) -> CaseSummary:
-    """Score a case afresh."""
+    """Score a case afresh, and have its work follow the new scores."""
     with db.writing() as session:
         found = scores.of_case(case)
         write(case.project, found.run_id, columns_of(found, slice(1)))
+        cases.note_change(case)
         return session.get_one(CaseSummary, case.id, populate_existing=True)
 
 

@@ -104,7 +104,6 @@ def _follow(event: object) -> None:
 
 def _score(case: Case) -> None:
     extra_reads.consider(case, summaries.update(case))
-    cases.note_change(case)
 
 
 def _mark(read: Read) -> None:

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import select, update
+from sqlalchemy import delete, select, update
 
 from app.adjudication import contested, queues
 from app.adjudication.models import Queue
@@ -13,9 +13,14 @@ from app.core import db
 from app.core.columns import now
 from app.core.models import AuditEvent
 from app.projects.models import Member
+from app.questions.models import Target
 from app.scoring import runs, scores
+from app.scoring.models import CaseSummary
 from app.work.models import Assignment
+from app.workflow import aligning
 from tests.adjudicating import Adjudicator, decided, group, read_by_three
+from tests.localising import BLEED
+from tests.world import World
 
 
 def expire(model, column):
@@ -45,6 +50,18 @@ def test_a_disagreement_waits_at_once_and_a_decision_outlasts_a_refit(world, jud
     record = world.client(world.member("analyst")).get(f"{world.api}/cases/{case.name}/decisions")
     assert [each["basis"] for each in record.json["decisions"]] == ["report"]
     assert "case.decided" in db.session().scalars(select(AuditEvent.action)).all()
+
+
+def test_a_case_that_the_queue_scores_afresh_has_its_work_follow(app):
+    world = World(app)
+    case = read_by_three(world, [BLEED], [BLEED], [BLEED])
+    with db.writing() as session:  # As it would be until a refit that is under way reaches it.
+        session.execute(delete(Target))
+        session.execute(update(CaseSummary).values(positives=(), contest=1, worst_error=1))
+    assert aligning.out_of_line(world.project) == []
+    assert Adjudicator(world).next() is None
+    assert BLEED in db.session().get_one(CaseSummary, case.id).positives
+    assert aligning.out_of_line(world.project) == []
 
 
 def test_cases_come_by_weighted_error_and_only_when_they_can_be_judged(world, judge):
