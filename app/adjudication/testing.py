@@ -44,7 +44,7 @@ def queue_in_full(project: Project, case_ids: Iterable[int]) -> None:
     """Have these cases decided in full, now and whenever the tree grows. Safe to repeat."""
     for batch in _batches(case_ids):
         with db.writing() as session:
-            new = select(Case.id, Case.project_id).where(Case.id.in_(batch))
+            new = select(Case.id, Case.project_id).where(Case.id.in_(cases.still_there(batch)))
             new = new.filter_by(project_id=project.id).where(
                 ~exists().where(FullCase.case_id == Case.id)
             )

@@ -10,6 +10,7 @@ from sqlalchemy import select
 from app.cases.models import Case, Patient, Series, Status, Use
 from app.cases.primary import thickness_of
 from app.core import audit, db, events
+from app.core.chunks import in_chunks
 from app.core.errors import NotFoundError
 from app.core.installation import current
 from app.imaging.stored import SeriesIndex, decode_series, encode_series, pixel_digest
@@ -47,6 +48,17 @@ def find(project: Project, name: str) -> Case:
     if case is None:
         raise NotFoundError(f"{project} has no case {name[:100]!r}.")
     return case
+
+
+def still_there(case_ids: Iterable[int]) -> list[int]:
+    """Those that are not erased, in their order. An erased case keeps its own row, so no foreign
+    key stops a new row from naming it: ask this in the `writing` block that adds one."""
+    found: list[int] = []
+    for some in in_chunks(case_ids, 5000):
+        query = select(Case.id).where(Case.id.in_(some), Case.status != Status.ERASED)
+        kept = set(db.session().scalars(query))
+        found += (id_ for id_ in some if id_ in kept)
+    return found
 
 
 def patient_of(project: Project, identity: str | None) -> Patient:

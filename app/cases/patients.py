@@ -6,14 +6,14 @@ from app.cases import identity, rescrubbing
 from app.cases.cases import note_changes, pseudonym, set_status
 from app.cases.models import Case, Origin, Patient, Split, Status
 from app.cases.scrubbing import is_placeholder
-from app.core import db, jobs
+from app.core import db, jobs, lanes
 from app.core.errors import NotFoundError
 from app.imaging.study_header import StudyHeader
 from app.projects.models import Project
 
 #: An id that thousands of studies share is compared with only the latest of them.
 MOST_COMPARED = 200
-ERASE = "erase-patient"
+ERASE = lanes.ERASURE
 
 CONFLICT = (
     "Its patient id belongs to someone of another name, birth date or sex, so it is linked to "

@@ -28,7 +28,7 @@ from sqlalchemy import event, select, update
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
-from app.core import audit, db, lanes, outages
+from app.core import audit, db, lanes, outages, overtaking
 from app.core.columns import now
 from app.core.errors import ConflictError
 from app.core.installation import current
@@ -63,6 +63,15 @@ class Run:
     attempt: int = 1
     is_superseded: bool = False
     clean_ups: list[Callable[[], object]] = field(default_factory=list)
+    began: float = field(default_factory=time.monotonic)
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self.began
+
+    def passing_cause(self, error: BaseException) -> str | None:
+        """Why the job is to be tried again after this error, or None if it has failed."""
+        return outages.cause(error) or overtaking.cause(error, self.seconds, self.job_id)
 
     def afterwards(self, clean_up: Callable[[], object]) -> None:
         """Call this once the job is recorded as done: it may remove what a second run needs."""
@@ -185,18 +194,21 @@ def run(job_id: int, watcher: Watcher | None = None) -> Any:
 
 
 def _do(job: Job, running: Run) -> Any:
-    g.actor, kind, outages_met, began = job.actor, job.kind, job.outages, time.monotonic()
+    g.actor, kind, outages_met = job.actor, job.kind, job.outages
     try:
         with _heartbeat(running), _fenced(running):
             result = _handlers[kind](running)
     except (Exception, KeyboardInterrupt) as error:
         db.session().rollback()
-        if not _record_stop(running, error, outages_met + 1):
+        outage = running.passing_cause(error)
+        if not _record_stop(running, error, outage, outages_met + 1):
             raise SupersededError from error
+        if outage == overtaking.OVERTAKEN:
+            raise overtaking.OvertakenError from error
         raise
     else:
         if _save(running, state=JobState.DONE, result=result, finished_at=now()):
-            log.info("Job %d (%s) took %.1f s.", running.job_id, kind, time.monotonic() - began)
+            log.info("Job %d (%s) took %.1f s.", running.job_id, kind, running.seconds)
             for clean_up in running.clean_ups:
                 clean_up()
         return result
@@ -204,10 +216,9 @@ def _do(job: Job, running: Run) -> Any:
         _here.pop((running.job_id, running.attempt), None)
 
 
-def _record_stop(running: Run, error: BaseException, number: int) -> bool:
+def _record_stop(running: Run, error: BaseException, outage: str | None, number: int) -> bool:
     """`number` counts outages, if this is one. With the database out too, nothing is recorded: the
     job falls silent, and is revived."""
-    outage = outages.cause(error)
     if outage and number < MAX_OUTAGES:
         running.position = (0, None, f"{outage} Waiting to try again")
         due_at = now() + _silence() * number
@@ -247,6 +258,8 @@ def run_logged(job_id: int) -> None:
     """`run` for a worker. An error's own text can name a patient's file, so the log omits it."""
     try:
         run(job_id)
+    except overtaking.OvertakenError:
+        log.info("Job %d was overtaken by an erasure, and will run again.", job_id)
     except InputError:
         log.info("Job %d was refused; its page says why.", job_id)
     except SupersededError:

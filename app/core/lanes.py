@@ -31,10 +31,13 @@ class Kind:
     replaces_earlier: bool = False
 
 
+#: The kind of job that deletes cases' rows.
+ERASURE = "erase-patient"
+
 KINDS = {
     "consensus": Kind("Refit the consensus", Lane.SHORT),
     "dashboard": Kind("Compute the dashboard", Lane.SHORT),
-    "erase-patient": Kind("Erase a patient", Lane.SHORT),
+    ERASURE: Kind("Erase a patient", Lane.SHORT),
     "exclusion": Kind("Exclude or restore a reader's work", Lane.SHORT),
     "extra-reads": Kind("Choose cases for extra reads", Lane.SHORT),
     "gold": Kind("Replenish the gold cases", Lane.SHORT),

@@ -11,7 +11,7 @@ from werkzeug.exceptions import InternalServerError
 
 from app.accounts import credentials
 from app.accounts.models import Kind
-from app.core import outages, web
+from app.core import outages, overtaking, web
 from app.core.access import May, allow
 from app.core.installation import current
 from app.operations import health
@@ -81,7 +81,7 @@ def _log_failure(error: Any) -> None:
 def _answer_failure(error: Exception) -> ResponseReturnValue:
     _log_failure(error)
     status, message = 500, str(InternalServerError.description)
-    if outage := outages.cause(error):
+    if outage := outages.cause(error) or overtaking.cause(error, time.perf_counter() - g.began):
         status, message = 503, f"{outage} Try again shortly, or tell whoever runs this server."
     # The page's top bar would ask the database who this is.
     g.user = None

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 from sqlalchemy import delete, insert, select
 
-from app.cases.models import Case, Status
+from app.cases.cases import still_there
 from app.core import db
 from app.core.chunks import in_chunks
 from app.predictions.matcher import Matcher
@@ -81,8 +81,7 @@ def store(model: Model, given: Given, matcher: Matcher) -> None:
         about = {"model_id": model.id, "finding": finding, "question": question}
         for batch in in_chunks(values, 500):
             with db.writing() as session:
-                kept = select(Case.id).where(Case.id.in_(batch), Case.status != Status.ERASED)
-                rows = [about | {"case_id": c, "value": values[c]} for c in session.scalars(kept)]
+                rows = [about | {"case_id": c, "value": values[c]} for c in still_there(batch)]
                 earlier = delete(ModelAnswer).filter_by(**about)
                 session.connection().execute(earlier.where(ModelAnswer.case_id.in_(batch)))
                 if rows:

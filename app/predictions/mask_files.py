@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from app.cases import cases
 from app.cases.models import Case, Series
 from app.core import db
 from app.core.installation import current
@@ -149,11 +150,13 @@ def _read(opener: Opener, file: MaskFile, geometry: Geometry, matcher: Matcher) 
 def keep(model: Model, series: Series, finding: str, mask: Mask) -> None:
     token = secrets.token_hex(16)
     key = f"model-masks/{token[:2]}/{token}"
+    case_id, unnamed = series.case_id, key
     current().store.put(key, mask.encode())
     with db.writing() as session:
-        place = {"model_id": model.id, "case_id": series.case_id, "finding": finding}
-        earlier = session.get(ModelMask, place)
-        replaced = earlier and earlier.key
-        session.merge(ModelMask(**place, series_id=series.id, key=key))
-    if replaced:
-        current().store.delete(replaced)
+        if cases.still_there([case_id]):
+            place = {"model_id": model.id, "case_id": case_id, "finding": finding}
+            earlier = session.get(ModelMask, place)
+            unnamed = earlier.key if earlier else ""
+            session.merge(ModelMask(**place, series_id=series.id, key=key))
+    if unnamed:
+        current().store.delete(unnamed)

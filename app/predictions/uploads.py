@@ -9,7 +9,7 @@ from pathlib import Path
 
 from werkzeug.datastructures import FileStorage
 
-from app.core import jobs, outages
+from app.core import jobs
 from app.core.installation import current
 from app.imaging.sources import Source
 
@@ -50,7 +50,7 @@ def fetched(run: jobs.Run) -> Iterator[dict[str, list[Path]]]:
                     paths.setdefault(field, []).append(path)
             yield paths
         except Exception as error:
-            if not (outages.cause(error) or isinstance(error, jobs.SupersededError)):
+            if not (isinstance(error, jobs.SupersededError) or run.passing_cause(error)):
                 discard()
             raise
     run.afterwards(discard)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
+from app.cases.cases import still_there
 from app.cases.models import Case, Series
 from app.core import db
 from app.core.installation import current
@@ -101,13 +102,15 @@ class Context:
 
     @contextmanager
     def storing(self) -> Iterator[None]:
-        """Store what was kept, for a block that calls `register`. If it refuses, they go again."""
+        """Store what was kept, for a block that calls `register`. If it refuses, or fails because
+        the case has been erased, they go again. After any other failure it may have committed."""
         for key, (_, mask) in self._new.items():
             current().store.put(key, mask.encode())
         try:
             yield
-        except InputError:
-            self.unstore()
+        except Exception as error:
+            if self._new and (isinstance(error, InputError) or not still_there([self.case.id])):
+                self.unstore()
             raise
 
     def unstore(self) -> None:

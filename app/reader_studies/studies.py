@@ -118,7 +118,8 @@ def create(project: Project, design: Design) -> Study:
         study.model.shown_in = study.model.shown_in or name
         session.add(study)
         session.flush()
-        session.execute(insert(StudyCase), [{"study_id": study.id, "case_id": c} for c in case_ids])
+        if rows := [{"study_id": study.id, "case_id": c} for c in cases.still_there(case_ids)]:
+            session.execute(insert(StudyCase), rows)
         cases.note_changes(project.id, case_ids)
         audit.record("study.created", name, project.id, washout_days=design.washout_days)
         for reader in design.readers:

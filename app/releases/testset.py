@@ -11,6 +11,7 @@ from sqlalchemy import Select, func, insert, select
 from typing_extensions import TypedDict
 
 from app.adjudication import testing
+from app.cases.cases import still_there
 from app.cases.models import Case, Patient, Split
 from app.core import audit, db, jobs
 from app.core.api import Input
@@ -119,9 +120,11 @@ def choose(project: Project, wanted: Wanted) -> dict[str, Any]:
         splits.place(cases.join(added, "group", how="semi")["patient_id"], Split.TEST)
         if _chosen_count(project) != cases["chosen"].sum():
             raise ConflictError("Test cases were chosen at the same time. Try again.")
+        kept = set(still_there(added["case_id"]))
         rows = [
             {"case_id": case_id, "project_id": project.id, "is_random": random, "reason": reason}
             for case_id, (random, reason) in zip(added["case_id"], picks.values(), strict=True)
+            if case_id in kept
         ]
         if rows:
             session.execute(insert(ChosenCase), rows)

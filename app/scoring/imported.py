@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sqlalchemy import Row, Text, select, type_coerce, update
 
+from app.cases.cases import still_there
 from app.cases.models import Case, Status, Use
 from app.core import bulk, db
 from app.core.chunks import in_chunks
@@ -138,8 +139,7 @@ def store_reads(
         left_out = select(Member.id).filter_by(project_id=project.id)
         excluded = set(session.scalars(left_out.where(Member.excluded_because.is_not(None))))
         # A patient may be erased while a long import runs.
-        still_there = select(Case.id).where(Case.id.in_(by_case), Case.status != Status.ERASED)
-        by_case = {case_id: by_case[case_id] for case_id in sorted(session.scalars(still_there))}
+        by_case = {case_id: by_case[case_id] for case_id in still_there(sorted(by_case))}
         new, said, rows, replaced = [], [], [], []
         for case_id, given in by_case.items():
             for read in given:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from sqlalchemy import ColumnElement, Text, select, type_coerce
 
-from app.cases.models import Case, Status
+from app.cases.cases import still_there
+from app.cases.models import Case
 from app.core import db
 from app.core.turns import Turns
 from app.projects.models import Project
@@ -93,6 +94,5 @@ def rewrite(
 
 
 def _score_again(project: Project, case_ids: Collection[int]) -> None:
-    kept = select(Case.id).where(Case.id.in_(case_ids), Case.status != Status.ERASED)
-    again = scores.of_cases(project, db.session().scalars(kept).all())
+    again = scores.of_cases(project, still_there(case_ids))
     summaries.write(project, again.run_id, summaries.columns_of(again, slice(None)))

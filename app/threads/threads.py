@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from app.accounts import notices
-from app.cases import identity
+from app.cases import cases, identity
 from app.cases.models import Case, Series, Status
 from app.core import audit, db
 from app.core.access import May, Role
@@ -110,7 +110,8 @@ def meet(caller: Caller, thread: Thread) -> None:
         visit = {"member_id": caller.member.id, "case_id": thread.case_id}
         if db.session().get(Visit, visit) is None:
             with db.writing() as session:
-                session.merge(Visit(**visit))
+                if cases.still_there([visit["case_id"]]):
+                    session.merge(Visit(**visit))
 
 
 def add_message(caller: Caller, thread_id: int, comment: str) -> Thread:

@@ -16,10 +16,10 @@ from app.work.models import Disclosure
 def record(user_id: int, case_ids: Collection[int]) -> None:
     """Call this before showing them."""
 
-    def unseen() -> set[int]:
+    def unseen() -> list[int]:
         seen = select(Disclosure.case_id).filter_by(user_id=user_id)
         found = db.session().scalars(seen.where(Disclosure.case_id.in_(case_ids)))
-        return set(case_ids).difference(found)
+        return cases.still_there(set(case_ids).difference(found))
 
     if unseen():
         with db.writing() as session:

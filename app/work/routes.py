@@ -1,7 +1,8 @@
 """What every kind of assignment has: its material, its images and its draft."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, NotRequired, TypeVar
+from functools import wraps
+from typing import Any, Generic, NotRequired, TypeVar, cast
 
 from flask import Response, g, url_for
 from pydantic import Field, JsonValue
@@ -19,6 +20,7 @@ from app.projects.models import Project
 from app.work import drafts, leases, offers, shown
 from app.work.models import Assignment, Purpose, State
 from app.work.purposes import GATED, ROLE, VIEW
+from radquorum.errors import InputError
 
 api = Operations("work", __name__)
 
@@ -84,13 +86,18 @@ class KnownDraft(Input):
     """A stored draft whose `changed_at` is above this stays, and is given back as `newer`."""
 
 
-def _admit(arguments: dict[str, Any]) -> None:
-    """Replace a route's `assignment` number with the assignment, if it is the caller's own."""
-    assignment = leases.find(arguments["assignment"])
+def _own(assignment_id: int) -> Assignment:
+    assignment = leases.find(assignment_id)
     if assignment is None or assignment.member.user_id != g.user.id:
         raise NotFoundError(
-            f"You have no assignment {arguments['assignment']}. Its case may have been withdrawn."
+            f"You have no assignment {assignment_id}. Its case may have been withdrawn."
         )
+    return assignment
+
+
+def _admit(arguments: dict[str, Any]) -> None:
+    """Replace a route's `assignment` number with the assignment, if it is the caller's own."""
+    assignment = _own(arguments["assignment"])
     member, role = assignment.member, ROLE[assignment.purpose]
     if role not in member.roles:
         raise ForbiddenError(f"You are no longer {role} in this project.")
@@ -100,7 +107,21 @@ def _admit(arguments: dict[str, Any]) -> None:
 
 def own_assignment(max_bytes: int | None = None) -> Callable[[View], View]:
     """In place of `allow`, for a route whose `assignment` must be the caller's own."""
-    return allow(May.WORK_ON_OWN_ASSIGNMENT, max_bytes=max_bytes, admit=_admit)
+
+    def declare(view: View) -> View:
+        @wraps(view)
+        def call(assignment: Assignment, **arguments: Any) -> Any:
+            assignment_id = assignment.id
+            try:
+                return view(assignment=assignment, **arguments)
+            except InputError:
+                _own(assignment_id)  # If it was erased meanwhile, that is the real reason.
+                raise
+
+        admitted = allow(May.WORK_ON_OWN_ASSIGNMENT, max_bytes=max_bytes, admit=_admit)
+        return admitted(cast(View, call))
+
+    return declare
 
 
 class Submission(Input):

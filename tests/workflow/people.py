@@ -6,6 +6,7 @@ from sqlalchemy import select
 
 from app.cases.models import Case
 from app.core import db
+from app.core.overtaking import OVERTAKEN
 from app.work.models import Disclosure
 from tests.workflow import speaking
 
@@ -36,6 +37,8 @@ class Person:
 
     def call(self, method, url, body=None, also=()):
         response = self.client.open(url, method=method, json=body)
+        if response.status_code == 503 and OVERTAKEN in response.text:
+            response = self.client.open(url, method=method, json=body)
         assert response.status_code in {*ANSWERS, *also}, (method, url, body, response.text)
         return response.json if response.status_code in (200, 201, 202) else None
 
