@@ -40,7 +40,7 @@ class Client(FlaskClient):
 
 class World:
     def __init__(self, app, ontology=None, name="head", project=None):
-        self.app = app
+        self.app, self.name = app, name
         self.project = project or projects.create(name, ontology)
         self.pages = f"/projects/{name}"
         self.api = f"/api/v1/projects/{name}"

@@ -6,6 +6,8 @@ the server acknowledged, and asserts as it goes that nobody is asked twice or un
 
 from itertools import count
 
+from app.cases import cases
+from app.cases.models import Use
 from app.projects import members
 from app.projects.ontologies import versions
 from ontology import Ontology
@@ -75,5 +77,8 @@ class Programme(Labelling, Adjudicating, Managing, Speaking, Keying):
         person.pages[kind] = [*others, page]
 
     def show_votes(self, person, case):
-        assert case not in person.auditing - person.saw_votes, "An auditor was shown the votes."
+        if case in person.auditing - person.saw_votes:
+            # A case that becomes a teaching case is no longer audited.
+            use = cases.find(self.world.project, case).use
+            assert use != Use.LIVE, "An auditor was shown the votes."
         person.saw_votes.add(case)

@@ -4,6 +4,7 @@ import os
 from itertools import count
 from random import Random
 
+import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -78,6 +79,7 @@ def machine(app, monkeypatch):
     return Workflow
 
 
+@pytest.mark.usefixtures("fixed_lots")
 def test_no_answer_goes_astray_and_no_case_is_stranded(app, monkeypatch):
     how = settings(max_examples=PROGRAMMES, stateful_step_count=20, phases=[Phase.generate])
     run_state_machine_as_test(machine(app, monkeypatch), settings=how)

@@ -11,21 +11,19 @@ from random import Random
 import pytest
 from sqlalchemy import func, select
 
-from app.core import db, jobs, locks
-from app.core.models import Job, JobState
-from app.projects import projects
+from app.core import db, locks
 from app.quality.settings import GoldSettings
 from app.reading.models import Read
 from app.scheduling.models import ExtraReads, Ledger
 from app.scheduling.settings import ExtraReadSettings
-from app.scoring import runs, scores
+from app.scoring import scores
 from app.scoring.models import CaseSummary
 from app.work.models import Kind, Purpose, Task
 from tests.databases import DATABASES
-from tests.localising import block
 from tests.workflow import invariants
 from tests.workflow.people import Person
 from tests.workflow.programme import TREE, Programme
+from tests.workflow.seats import ADJUDICATING, LABELLING, MANAGING, RARE, P, own_world, work_on_jobs
 from tests.world import World, refresh
 
 LONG_RUN = int(os.environ.get("RADQUORUM_TEST_ROUNDS", 0))
@@ -39,50 +37,12 @@ def patient(monkeypatch):
         monkeypatch.setattr(locks, name, 300)
 
 
-def read(programme, rng):
-    programme.next_read(programme.labellers[0], prefetch=rng.random() < 0.5)
-    programme.submit_open_read(rng)
-
-
-def paint(programme, rng):
-    programme.take_masks(rng)
-    person, page = programme.some_page(rng, programme.labellers, "mask")
-    if page and page["needs_mask"]:
-        person.on(page, "PATCH", "mask", {"paint": block().runs.tolist()})
-
-
-def review(programme, rng):
-    programme.take_review(rng)
-    programme.submit_open_review(rng)
-
-
-def work_on_jobs(programme, rng):
-    runs.refit_soon(programme.world.project)
-    for job_id in db.session().scalars(select(Job.id).filter_by(state=JobState.QUEUED)).all():
-        with programme.world.app.app_context():
-            jobs.run(job_id)
-
-
-P = Programme
-#: An action that asserts that nothing happened between two calls is left out.
-LABELLING = [*[read] * 10, *[paint, P.submit_open_mask] * 2, P.save_draft, P.prefetch, P.skip]
-ADJUDICATING = [review, review, P.take_review, P.defer]
-MANAGING = [
-    *(P.lapse, P.lapse, P.add_case, P.add_case, P.make_gold, P.answer_flag, P.hold_or_release),
-    *(P.change_rules, P.refer, P.exclude_or_reinstate),
-]
-RARE = [P.change_tree, P.change_questions, P.erase, P.want_in_full]
-
-
 def at_once(world, calls):
     """Each call has a thread, a session and a `World` of its own."""
-    name = world.project.name
 
     def alone(call):
         with world.app.app_context():
-            own = World(world.app, name=name, project=projects.find(name))
-            own._numbers, own.run_jobs = world._numbers, lambda: None
-            return call(own)
+            return call(own_world(world))
 
     with ThreadPoolExecutor(len(calls)) as pool:
         results = list(pool.map(alone, calls))
