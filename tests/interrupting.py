@@ -3,6 +3,7 @@
 import contextvars
 import threading
 from contextlib import contextmanager
+from itertools import count
 
 import pytest
 from flask import has_app_context
@@ -10,6 +11,11 @@ from sqlalchemy import event
 
 from app.core import db
 from app.core.installation import current
+
+
+def is_main_thread():
+    """A job's heartbeat has a thread of its own, whose timing no seed decides."""
+    return threading.current_thread() is threading.main_thread()
 
 
 @contextmanager
@@ -26,7 +32,7 @@ def interrupted(app, interrupt):
             interrupt(is_write)
 
     def gap(is_write):
-        is_ours = threading.current_thread() is threading.main_thread() and has_app_context()
+        is_ours = is_main_thread() and has_app_context()
         if is_ours and not (busy or db.session() is tests_own or db.is_writing()):
             busy.append(True)
             try:
@@ -50,7 +56,25 @@ def interrupted(app, interrupt):
         event.remove(current().engine, "before_cursor_execute", before_query)
 
 
-def before_first_write(app, change):
-    """The request has read what it needs, and has yet to take its turn."""
-    waiting = [change]
-    return interrupted(app, lambda is_write: is_write and waiting and waiting.pop()())
+def before_write(app, change, number=1):
+    """The request has read what it needs, and has yet to begin that transaction."""
+    writes = count(1)
+    return interrupted(app, lambda is_write: is_write and next(writes) == number and change())
+
+
+@contextmanager
+def done_twice(is_undone=lambda: True):
+    """A change side by side turns out, at its very end, to need the writer's turn."""
+    transaction = db._transaction
+
+    @contextmanager
+    def undone(rows):
+        with transaction(rows) as session:
+            yield session
+            if rows is not None and is_main_thread() and is_undone():
+                session.follow_events()
+                raise db._NeedsTurn
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(db, "_transaction", undone)
+        yield

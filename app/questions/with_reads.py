@@ -77,7 +77,8 @@ def submit(
 
     with context.storing():
         read = reads.submit(assignment, findings, beside=store, **details)
-    if not stored:  # It was taken for a repeat, by its ticks.
+    # Unless this call made it, it was taken for a repeat by its ticks. An attempt may be undone.
+    if read not in stored:
         known = of(read)
         is_same = known.keys() == contents.keys() and all(
             are_same(asked[id_], contents[id_], known[id_], context) for id_ in contents

@@ -12,7 +12,7 @@ from app.core import db, jobs
 from app.scoring import scores
 from app.work import disclosures
 from tests.adjudicating import TREE, Adjudicator, decided, read_by_three
-from tests.interrupting import before_first_write
+from tests.interrupting import before_write
 from tests.localising import BLEED, Team
 from tests.world import World
 
@@ -101,7 +101,7 @@ def test_a_case_that_leaves_the_draw_as_it_is_made_gives_way_to_the_next(world, 
     names = {case.id: case.name for case in (read_by_three(world), read_by_three(world))}
     AdjudicationSettings.change(world.project, {"audit_share": 0, "audit_least": 1})
     (first,) = auditing.next_in_the_draw(world.project)
-    with before_first_write(world.app, lambda: take_away(db.session().get_one(Case, first))):
+    with before_write(world.app, lambda: take_away(db.session().get_one(Case, first))):
         sheet = judge.next("audit")
     (second,) = names.keys() - {first}
     assert sheet["case"]["id"] == names[second]

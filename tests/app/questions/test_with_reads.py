@@ -5,6 +5,7 @@ from sqlalchemy import select
 
 from app.cases.models import Series
 from app.core import db
+from app.core.installation import current
 from app.projects.ontologies import versions
 from app.quality import exclusion
 from app.questions import agreement, finals
@@ -12,6 +13,7 @@ from app.questions.models import Answer, MaskDraft, StoredMask
 from app.reading.models import Read
 from app.workflow import aligning
 from tests.adjudicating import Adjudicator
+from tests.interrupting import before_write, done_twice
 from tests.questioning import BEST, CAUSE, GRADE, SHIFT, SIGNS, TILTED, Answerers, runs, tree
 
 ALL = [GRADE, SHIFT, CAUSE, SIGNS, BEST]
@@ -74,6 +76,23 @@ def test_a_read_with_a_bad_answer_is_refused_whole(app):
         body = {"findings": [ticked], "answers": {"bleed": given}}
         assert why in team.call(0, "PUT", assignment, "read", body, 422)["message"]
     assert db.count(select(Read)) == db.count(select(Answer)) == 0
+
+
+@pytest.mark.parametrize(("grade", "status"), [("2", 200), ("3", 409)])
+def test_a_submit_that_is_undone_and_overtaken_by_another_window_is_compared(app, grade, status):
+    clot = {"id": "clot", "name": "Clot", "kind": "mask", "when": "read"}
+    team = Answerers(app, tree(bleed=[GRADE, clot]))
+    team.case()
+    at = team.open_read(0)
+
+    def send(fisher, status):
+        body = {"findings": ["bleed"], "answers": {"bleed": {"fisher": fisher, "clot": runs()}}}
+        team.call(0, "PUT", at, "read", body, status)
+
+    with done_twice(), before_write(app, lambda: send("2", 200), number=2):
+        send(grade, status)
+    assert db.session().scalars(select(Answer)).one().contents["fisher"] == "2"
+    assert len(list(current().store.sizes("masks"))) == 1
 
 
 def test_answers_are_drafted_repeated_and_amended_with_their_read(app):
