@@ -10,6 +10,7 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+pytest.register_assert_rewrite("tests.workflow")
 pytest_plugins = ["tests.compiled_once", "tests.databases", "tests.serving"]
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -6,10 +6,13 @@ the server acknowledged, and asserts as it goes that nobody is asked twice or un
 
 from itertools import count
 
+from sqlalchemy import select
+
 from app.cases import cases
-from app.cases.models import Use
+from app.core import db
 from app.projects import members
 from app.projects.ontologies import versions
+from app.work.models import Kind, Task
 from ontology import Ontology
 from tests.questioning import BEST, CAUSE, SACS, SHIFT, SIGNS
 from tests.workflow.adjudicators import Adjudicating
@@ -78,7 +81,8 @@ class Programme(Labelling, Adjudicating, Managing, Speaking, Keying):
 
     def show_votes(self, person, case):
         if case in person.auditing - person.saw_votes:
-            # A case that becomes a teaching case is no longer audited.
-            use = cases.find(self.world.project, case).use
-            assert use != Use.LIVE, "An auditor was shown the votes."
+            # A colleague may have finished the audit, or the case may have left live work.
+            audits = select(Task).filter_by(kind=Kind.AUDIT, is_open=True)
+            audits = audits.filter_by(case_id=cases.find(self.world.project, case).id)
+            assert not db.count(audits), "An auditor was shown the votes."
         person.saw_votes.add(case)
