@@ -1,6 +1,7 @@
 """An erasure commits at each moment of a request or job in turn."""
 
 from contextlib import suppress
+from functools import partial
 from itertools import count
 
 import polars as pl
@@ -15,14 +16,20 @@ from app.core.models import Job, JobState
 from app.core.overtaking import OVERTAKEN, OvertakenError
 from app.erasure import rows
 from app.predictions import importing, mask_files, outputs
+from app.projects import projects
 from app.questions import following
 from app.questions.models import StoredMask
+from app.reader_studies.models import StudyCase
+from app.releases import testset
+from app.releases.models import ChosenCase
 from app.work import leases, tasks
 from app.work.models import Kind
 from radquorum.tables.table import Table
 from tests.adjudicating import Adjudicator, read_by_three
-from tests.interrupting import interrupted
+from tests.app.threads.conftest import Person
+from tests.interrupting import before_write, interrupted
 from tests.localising import Team, block
+from tests.studying import Lab
 from tests.workflow.programme import TREE
 from tests.world import World, refresh
 
@@ -127,3 +134,32 @@ def test_late_work_adds_nothing_to_an_erased_case(world):
 
     assert rows.remaining([case.id]) == []
     assert list(current().store.sizes("model-masks")) == []
+
+
+def test_a_thread_that_is_being_opened_leaves_no_visit(world):
+    reader, judge = Person(world, "labeller"), Person(world, "adjudicator")
+
+    def prepare():
+        case = world.case()
+        thread = reader.speak(reader.take(), "question")
+        return case, lambda: judge.open(thread)
+
+    statuses = {each.status_code for each in at_each_moment(world, prepare)}
+    assert {404} <= statuses <= {200, 404, 503}
+
+
+def test_the_test_set_leaves_out_a_case_that_is_erased_as_it_is_chosen(world):
+    gone, kept = read_by_three(world), read_by_three(world)
+    meanwhile = partial(erase, gone.project_id, gone.patient_id)
+    with before_write(world.app, meanwhile), world.app.app_context():
+        testset.choose(projects.find(world.name), testset.Wanted(minimum_size=2))
+    assert db.session().scalars(select(ChosenCase.case_id)).all() == [kept.id]
+    assert rows.remaining([gone.id]) == []
+
+
+def test_a_study_leaves_out_a_case_that_is_erased_as_it_is_made(app, cli, tmp_path):
+    (lab := Lab(app, cli, tmp_path)).model()
+    gone, *kept = lab.tested
+    with before_write(app, partial(erase, gone.project_id, gone.patient_id)):
+        lab.study(readers=0)
+    assert set(db.session().scalars(select(StudyCase.case_id))) == {case.id for case in kept}
