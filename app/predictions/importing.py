@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import delete, insert, select
 
-from app.cases.models import Case, Status
+from app.cases.cases import still_there
 from app.core import audit, db, jobs
 from app.core.chunks import in_chunks
 from app.core.errors import ConflictError
@@ -214,8 +214,7 @@ def _store(model: Model, given: _Given, progress: Callable[[int, int, str], None
             )
             new = given.scores[[given.rows[case_id] for case_id in batch]]
             scores[:, columns] = np.where(np.isnan(new), scores[:, columns], new)
-            closed = select(Case.id).where(Case.id.in_(batch), Case.status == Status.ERASED)
-            erased = set(session.scalars(closed))
+            kept = set(still_there(batch))
             rows = [
                 {
                     "model_id": model.id,
@@ -225,7 +224,7 @@ def _store(model: Model, given: _Given, progress: Callable[[int, int, str], None
                     | given.sides.get(case_id, {}),
                 }
                 for case_id, row in zip(batch, scores, strict=True)
-                if case_id not in erased
+                if case_id in kept
             ]
             if before:
                 session.connection().execute(delete(ModelCase).where(chosen))
