@@ -13,7 +13,6 @@ from app.projects.models import Project
 
 #: An id that thousands of studies share is compared with only the latest of them.
 MOST_COMPARED = 200
-ERASE = lanes.ERASURE
 
 CONFLICT = (
     "Its patient id belongs to someone of another name, birth date or sex, so it is linked to "
@@ -285,7 +284,7 @@ def move(cases: list[Case], target: Patient) -> str | None:
     if erases:
         for case in cases:
             set_status(case, Status.ERASED)
-        jobs.submit(ERASE, target.project_id, patient=target.id)
+        jobs.submit(lanes.ERASURE, target.project_id, patient=target.id)
         return ERASED_TOO
     rescrubbing.at_once(behind)
     note_changes(target.project_id, (case.id for case in cases_of(target.id)))

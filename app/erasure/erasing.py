@@ -17,7 +17,7 @@ from app.assistance import checkpoints
 from app.cases import cases, patients, report
 from app.cases.mentions import Mentions
 from app.cases.models import Case, ImportNotice, Patient, Status
-from app.core import audit, db, events, jobs, schema
+from app.core import audit, db, events, jobs, lanes, schema
 from app.core.columns import now
 from app.core.errors import ConflictError
 from app.core.installation import current
@@ -33,7 +33,7 @@ from app.releases.models import Download, Release
 from app.scoring import importing as reads_import
 from app.search import labels
 
-JOB = patients.ERASE
+JOB = lanes.ERASURE
 _UNFINISHED = Job.state.in_((JobState.QUEUED, JobState.RUNNING))
 _REST_AFTER_FAILURE = timedelta(hours=1)
 

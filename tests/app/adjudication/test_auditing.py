@@ -6,9 +6,9 @@ from sqlalchemy import select
 from app.adjudication import accuracy, auditing, testing
 from app.adjudication.models import Review
 from app.adjudication.settings import AdjudicationSettings
-from app.cases import cases, patients
+from app.cases import cases
 from app.cases.models import Case, Status, Use
-from app.core import db, jobs
+from app.core import db, jobs, lanes
 from app.scoring import scores
 from app.work import disclosures
 from tests.adjudicating import TREE, Adjudicator, decided, read_by_three
@@ -93,7 +93,7 @@ def test_a_case_already_seen_waits_for_a_colleague_and_the_draw_stops_at_its_siz
     [
         lambda case: cases.set_use(case, Use.TRAINING),
         lambda case: cases.set_status(case, Status.HELD),
-        lambda case: jobs.run_here(patients.ERASE, case.project_id, patient=case.patient_id),
+        lambda case: jobs.run_here(lanes.ERASURE, case.project_id, patient=case.patient_id),
     ],
     ids=["taught", "held", "erased"],
 )

@@ -9,8 +9,7 @@ import pytest
 from sqlalchemy import select
 
 from app.adjudication import testing
-from app.cases import patients
-from app.core import db, jobs
+from app.core import db, jobs, lanes
 from app.core.installation import current
 from app.core.models import Job, JobState
 from app.core.overtaking import OVERTAKEN, OvertakenError
@@ -40,7 +39,7 @@ def world(app):
 
 
 def erase(project_id, patient_id):
-    jobs.run_here(patients.ERASE, project_id, patient=patient_id)
+    jobs.run_here(lanes.ERASURE, project_id, patient=patient_id)
 
 
 def at_each_moment(world, prepare):
