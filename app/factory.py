@@ -7,7 +7,7 @@ from huey import Huey, PostgresHuey, SqliteHuey
 from sqlalchemy import Engine
 from sqlalchemy.exc import DatabaseError
 
-from app.core import db, jobs, schema, web
+from app.core import db, jobs, schema, web, working_files
 from app.core.installation import Installation
 from app.core.keys import Keys
 from app.core.storage import Store
@@ -65,6 +65,7 @@ def create_app(config: Config | None = None) -> Flask:
     installation = app.extensions["installation"] = _open(config or Config.from_environment())
     app.teardown_appcontext(db.close)
     jobs.install(app)
+    working_files.install(app)
     web.install(app)
     for step in STEPS:
         import_module(f"app.{step}.wiring").install(app)

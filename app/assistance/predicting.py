@@ -14,7 +14,7 @@ from typing_extensions import TypedDict
 from app.assistance import child, evidence, weights
 from app.cases import splits
 from app.cases.models import Case, Status
-from app.core import audit, db, jobs
+from app.core import audit, db, jobs, working_files
 from app.core.chunks import in_chunks
 from app.core.columns import now
 from app.core.errors import ConflictError, NotFoundError
@@ -110,7 +110,7 @@ def predict(run: jobs.Run, model: Model, case_ids: Collection[int]) -> Predicted
     def watch(before: int, more: int, *_: object) -> None:
         run.progress(before + more, len(to_do), "Predicting")
 
-    with jobs.scratch(run) as scratch:
+    with working_files.folder_for(run) as scratch:
         training = db.session().get_one(Training, model.id)
         trained, learnt = weights.unpack(training, scratch), _learnt(training)
         for some in in_chunks(to_do, _CASES_A_TURN):

@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlalchemy import select
 
 from app.assistance import checkpoints, child, predicting, weights
-from app.core import audit, db, jobs
+from app.core import audit, db, jobs, working_files
 from app.core.errors import ConflictError, about
 from app.core.installation import current
 from app.core.models import Job
@@ -66,7 +66,7 @@ def _train(run: jobs.Run) -> outputs.ModelRecord:
     training = db.session().get_one(Training, model.id)
     release = db.session().get_one(Release, training.release_id)
     while training.key is None:
-        with jobs.scratch(run) as scratch, suppress(ErasedMeanwhileError):
+        with working_files.folder_for(run) as scratch, suppress(ErasedMeanwhileError):
             _learn(run, training, release, scratch)
         db.session().expire_all()
         checkpoints.sweep()

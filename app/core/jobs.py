@@ -11,7 +11,6 @@ wait without a thread, so no piece of work is done twice at once.
 import json
 import logging
 import re
-import shutil
 import threading
 import time
 import traceback
@@ -19,7 +18,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
-from pathlib import Path
 from typing import Any
 
 from flask import Flask, current_app, g
@@ -39,7 +37,7 @@ MAX_DEATHS = 5
 #: A job that meets an outage waits a little longer each time, and is given up after so many.
 MAX_OUTAGES = 30
 _BEATS_PER_SILENCE = 6
-_UNFINISHED = (JobState.QUEUED, JobState.RUNNING)
+UNFINISHED = (JobState.QUEUED, JobState.RUNNING)
 _INPUT = re.compile(r'"(uploads/\w+/[0-9a-f]{32})"')
 
 Watcher = Callable[[int, int | None, str], object]
@@ -291,7 +289,7 @@ def revive() -> None:
 
 
 def _due() -> list[Job]:
-    due = select(Job).where(Job.state.in_(_UNFINISHED), Job.due_at <= now()).order_by(Job.id)
+    due = select(Job).where(Job.state.in_(UNFINISHED), Job.due_at <= now()).order_by(Job.id)
     jobs = db.session().scalars(due).all()
     return [job for job in jobs if not _has_running_twin(job.kind, job.project_id, job.arguments)]
 
@@ -308,7 +306,7 @@ def _save(running: Run, **values: Any) -> bool:
     """False, with nothing saved, if a later attempt has begun."""
     done, total, stage = running.position
     change = update(Job).filter_by(id=running.job_id, attempts=running.attempt)
-    change = change.where(Job.state.in_(_UNFINISHED))
+    change = change.where(Job.state.in_(UNFINISHED))
     change = change.values(done=done, total=total, stage=stage, **values)
     return db.side_by_side(
         lambda: db.session().connection().execute(change).rowcount > 0, {Job: [running.job_id]}
@@ -356,27 +354,6 @@ def _heartbeat(running: Run) -> Iterator[None]:
         thread.join()
 
 
-@contextmanager
-def scratch(running: Run) -> Iterator[Path]:
-    """An empty folder for a job's working files. `sweep_scratch` removes what a crash leaves."""
-    sweep_scratch()
-    folder = current().config.home / "scratch" / f"{running.job_id}-{running.attempt}"
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
-
-
-def sweep_scratch() -> None:
-    for folder in (current().config.home / "scratch").glob("[0-9]*-[0-9]*"):
-        job_id, attempt = map(int, folder.name.split("-"))
-        in_use = select(Job.id).filter_by(id=job_id, attempts=attempt)
-        if db.session().scalar(in_use.where(Job.state.in_(_UNFINISHED))) is None:
-            shutil.rmtree(folder, ignore_errors=True)
-
-
 def every(app: Flask, interval: timedelta, sweep: Callable[[], object]) -> None:
     """Have each worker call this at its start and then at intervals. It must be quick."""
     app.extensions["sweeps"].append((interval, sweep))
@@ -398,4 +375,3 @@ def install(app: Flask) -> None:
     app.extensions.update(queues=queues, sweeps=[])
     app.extensions["enqueue"] = lambda job_id, lane: tasks[lane](job_id)
     every(app, timedelta(seconds=1), revive)
-    every(app, timedelta(minutes=10), sweep_scratch)

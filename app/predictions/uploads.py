@@ -9,7 +9,7 @@ from pathlib import Path
 
 from werkzeug.datastructures import FileStorage
 
-from app.core import jobs
+from app.core import jobs, working_files
 from app.core.installation import current
 from app.imaging.sources import Source
 
@@ -38,7 +38,7 @@ def fetched(run: jobs.Run) -> Iterator[dict[str, list[Path]]]:
         for key in keys:
             store.delete(key)
 
-    with jobs.scratch(run) as folder:
+    with working_files.folder_for(run) as folder:
         paths: dict[str, list[Path]] = {}
         try:
             for field, files in held.items():

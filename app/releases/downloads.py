@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, select
 
 from app.cases import identity
 from app.cases.review import MAX_REASON
-from app.core import db, jobs
+from app.core import db, jobs, working_files
 from app.core.api import Input
 from app.core.columns import now
 from app.core.installation import current
@@ -95,7 +95,7 @@ def _make(run: jobs.Run) -> Download:
     formats, source_uids = run.arguments["formats"], run.arguments["source_uids"]
     keep_faces = run.arguments.get("keep_faces")
     key, erasures = leftovers.new_key("downloads", run), release.erasures
-    with jobs.scratch(run) as scratch:
+    with working_files.folder_for(run) as scratch:
         folder, archive = scratch / "release", scratch / "release.zip"
         exported = export.write(
             release,

@@ -12,7 +12,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from app.core import db, jobs, outages
+from app.core import db, jobs, outages, working_files
 from app.core.installation import current
 from app.core.models import Job, JobState
 from app.releases.models import Download, Release
@@ -49,7 +49,7 @@ def _delete(
 def sweep(spared: Collection[str] = ()) -> None:
     """Delete all but those of the jobs that are running, which clear their own."""
     _delete(lambda maker, running: maker not in running, spared)
-    jobs.sweep_scratch()
+    working_files.sweep()
 
 
 @contextmanager
